@@ -1,0 +1,1 @@
+"""Presets (TOML) and fitted calibrations (JSON), installed as `pipeline.configs`."""

@@ -1,0 +1,1 @@
+"""scene-actors: who is on screen, when, and how sure. The public functions are in `pipeline.api`."""

@@ -1,0 +1,137 @@
+"""The answer, exactly as actors.json holds it. docs/formats.md describes each field."""
+
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+FORMAT_VERSION = 1
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Span(_Record):
+    start: float
+    end: float
+
+
+class FilmInfo(_Record):
+    path: str
+    sha256: str
+    duration: float
+    start: float
+    width: int
+    height: int
+    fps: float
+    rate: str
+    timecode: str | None
+
+    @property
+    def exact_rate(self) -> Fraction:
+        return Fraction(self.rate)
+
+
+class Shot(Span):
+    id: int
+    scene: int
+    people: list[int]
+    actors: list[str]
+
+
+class Scene(Span):
+    id: int
+    shots: list[int]
+    people: list[int]
+    actors: list[str]
+    keyframe: int
+
+
+class Candidate(_Record):
+    name: str | None  # None is "nobody in the cast"
+    probability: float
+
+
+class Track(Span):
+    id: int
+    shot: int
+    actor: str | None
+    person: int | None
+    probability: float
+    margin: float
+    candidates: list[Candidate]
+    runner_up: Candidate | None
+    changed_by_joint_naming: bool
+    corrected: bool
+    frames: int
+    observations: int
+    n_eff: float
+    log_odds: float | None
+    belief: list[float]
+    views: list[int]
+    portrait: int | None
+    quality: float
+    boxes: list[tuple[float, int, int, int, int]]  # time, left, top, width, height
+
+    @property
+    def anchor(self) -> tuple[float, int, int]:
+        """A time and a point at which to find this face again, whatever the scan."""
+        time_s, left, top, width, height = self.boxes[len(self.boxes) // 2]
+        return time_s, left + width // 2, top + height // 2
+
+    def boxes_at(self, times_s: np.ndarray) -> np.ndarray:
+        """(n, 4) boxes, interpolated between samples and held beyond them."""
+        samples = np.array(self.boxes)
+        return np.column_stack([np.interp(times_s, samples[:, 0], column) for column in samples[:, 1:].T])
+
+
+class Appearance(Span):
+    shot: int
+
+
+class Person(_Record):
+    id: int
+    name: str | None
+    label: str
+    role: str | None
+    screen_time: float
+    time_in_shot: float
+    time_in_scene: float
+    shots: int
+    confidence: float | None
+    picture: int
+    appearances: list[Appearance]
+
+    @property
+    def label_with_role(self) -> str:
+        return f"{self.label} ({self.role})" if self.role else self.label
+
+
+class CastMember(_Record):
+    name: str
+    role: str | None
+    photos: int
+    status: Literal["seen", "not seen", "not measured"]
+    screen_time: float | None
+
+
+class Summary(_Record):
+    """All but the shots and tracks: small enough to read for every film of a library."""
+
+    format_version: int = FORMAT_VERSION
+    film: FilmInfo
+    warnings: list[str]
+    people: list[Person]
+    cast: list[CastMember]
+    scenes: list[Scene]
+
+
+class Result(Summary):
+    provenance: dict[str, Any]
+    shots: list[Shot]
+    tracks: list[Track]
+
+    def labels(self) -> dict[int, str]:
+        return {person.id: person.label for person in self.people}
