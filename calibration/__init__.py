@@ -1,0 +1,1 @@
+"""Turn an embedder's similarities into likelihood ratios. Never imports `pipeline`."""

@@ -1,0 +1,2 @@
+class CalibrationError(Exception):
+    """Data that cannot give a trustworthy calibration. The message is written for the user."""

@@ -1,0 +1,129 @@
+"""Fit a profile: once on most people to measure it on the rest, then again on everyone."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from calibration import diagnostics
+from calibration.curves import Curve, probability
+from calibration.errors import CalibrationError
+from calibration.pairs import Faces, Pairs, person_pairs, same_person_rows, view_pairs
+from calibration.profile import EmbedderIdentity, HeldOutReport, Kind, Profile
+from calibration.signatures import SignatureModel, features, linearised, unit
+
+MIN_PEOPLE = 20
+_ADVISED_PEOPLE = 100
+_HELD_OUT_SHARE = 0.25
+_FALSE_ACCEPT_RATES = (0.1, 0.01, 0.001)
+_POOR_TRUE_ACCEPTS = 0.35  # at 1% false accepts; a working face embedder is far above this
+_DRIFT_SHRINKAGE_PEOPLE = 30
+
+
+def fit_profile(faces: Faces, embedder: EmbedderIdentity, kind: Kind) -> Profile:
+    rng = np.random.default_rng(0)
+    people = np.unique(faces.person[same_person_rows(faces, rng)[0]])
+    if len(people) < MIN_PEOPLE:
+        raise CalibrationError(
+            f"only {len(people)} people have two or more different usable faces. "
+            f"At least {MIN_PEOPLE} are needed, and {_ADVISED_PEOPLE} or more are advised."
+        )
+    is_held_out = np.isin(faces.person, rng.permutation(people)[: round(_HELD_OUT_SHARE * len(people))])
+    report = _measure(*_fit_identity(faces[~is_held_out], rng), faces[is_held_out], rng)
+    signature, same_person = _fit_identity(faces, rng)
+    same_view = fit_curve(view_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng))
+    return Profile(
+        embedder=embedder,
+        kind=kind,
+        people=len(np.unique(faces.person)),
+        faces=len(faces),
+        signature=signature,
+        same_person=same_person,
+        same_view=same_view,
+        held_out=report,
+        warnings=_doubts(report, len(people), embedder),
+    )
+
+
+def fit_curve(pairs: Pairs) -> Curve:
+    _require_both_kinds(pairs)
+    low, high = np.quantile(pairs.quality, [0.005, 0.995])
+    quality = pairs.quality.clip(low, high)
+    terms = np.column_stack([pairs.cosine, pairs.cosine * quality, quality, quality**2]).astype(float)
+    model = LogisticRegression(C=100, class_weight="balanced", solver="newton-cholesky").fit(terms, pairs.is_same)
+    a, b, c, d = _rounded(model.coef_[0])
+    return Curve(slope=(a, b), offset=(_rounded(model.intercept_)[0], c, d), quality_range=_rounded([low, high]))
+
+
+def _fit_identity(faces: Faces, rng: np.random.Generator) -> tuple[SignatureModel, Curve]:
+    signature = fit_signature(faces, rng)
+    pairs = person_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng)
+    return signature, fit_curve(pairs)
+
+
+def fit_signature(faces: Faces, rng: np.random.Generator) -> SignatureModel:
+    values = linearised(faces.traits)
+    means, deviations = values.mean(axis=0), values.std(axis=0)
+    terms = features(faces.traits, means, deviations)
+    # Each person counts once, and the fit is shrunk, lest the mean of a few people take their identity with it.
+    weights = 1 / np.bincount(faces.person)[faces.person]
+    drift = Ridge(_DRIFT_SHRINKAGE_PEOPLE, fit_intercept=False).fit(terms, faces.embeddings, weights).coef_.T
+    directions = unit(faces.embeddings - terms @ drift)
+    a, b = same_person_rows(faces, rng)
+    cosines = (directions[a] * directions[b]).sum(axis=1)
+    # Each cosine is about the product of two qualities: fit one side against the other's estimate, in turn.
+    quality = np.full(len(faces), np.sqrt(max(cosines.mean(), 0.01)))
+    for _ in range(5):
+        fitted = Ridge(10).fit(terms[a, 1:], cosines / quality[b], quality[b] ** 2)
+        coefficients = np.concatenate([[fitted.intercept_], fitted.coef_])
+        quality = (terms @ coefficients).clip(0.05, 1)
+        coefficients *= np.sqrt(max(cosines.mean(), 0.01) / np.mean(quality[a] * quality[b]))
+        quality = (terms @ coefficients).clip(0.05, 1)
+    return SignatureModel(
+        trait_means=_rounded(means),
+        trait_deviations=_rounded(deviations),
+        drift=_rounded(drift),
+        quality=_rounded(coefficients),
+    )
+
+
+def _measure(signature: SignatureModel, curve: Curve, faces: Faces, rng: np.random.Generator) -> HeldOutReport:
+    pairs = person_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng)
+    _require_both_kinds(pairs)
+    log_ratios = curve.log_ratio(pairs.cosine, pairs.quality)
+    stated, weights = probability(log_ratios), diagnostics.balancing_weights(pairs.is_same)
+    bins = diagnostics.reliability(stated, pairs.is_same, weights)
+    return HeldOutReport(
+        people=len(np.unique(faces.person)),
+        same_pairs=int(pairs.is_same.sum()),
+        different_pairs=int((~pairs.is_same).sum()),
+        log_loss=round(diagnostics.log_loss(stated, pairs.is_same, weights), 4),
+        brier=round(diagnostics.brier(stated, pairs.is_same, weights), 4),
+        calibration_error=round(diagnostics.calibration_error(bins), 4),
+        true_accepts={
+            str(rate): round(diagnostics.true_accept_rate(log_ratios, pairs.is_same, rate), 4)
+            for rate in _FALSE_ACCEPT_RATES
+        },
+        reliability=_rounded(bins),
+    )
+
+
+def _require_both_kinds(pairs: Pairs) -> None:
+    if min(pairs.is_same.sum(), (~pairs.is_same).sum()) < MIN_PEOPLE:
+        raise CalibrationError("there are too few pairs of faces, alike and unlike, to fit a curve. Add more people.")
+
+
+def _doubts(report: HeldOutReport, people: int, embedder: EmbedderIdentity) -> list[str]:
+    doubts = []
+    if people < _ADVISED_PEOPLE:
+        doubts.append(f"Fitted on only {people} people; {_ADVISED_PEOPLE} or more give steadier probabilities.")
+    if report.true_accepts["0.01"] < _POOR_TRUE_ACCEPTS:
+        doubts.append(
+            f"{embedder.name} barely tells people apart ({report.true_accepts['0.01']:.0%} true accepts at 1% false). "
+            f"Its preprocessing ({embedder.preprocessing}) may be wrong: check --mean, --std and --channels."
+        )
+    return doubts
+
+
+def _rounded(values: np.ndarray | list) -> Any:
+    return np.round(np.asarray(values, float), 5).tolist()
