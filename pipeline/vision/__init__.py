@@ -1,0 +1,1 @@
+"""Pixels to records: decoding, cuts, models, detection and embedding."""
