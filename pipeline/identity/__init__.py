@@ -1,0 +1,1 @@
+"""Records to decisions, with no files, OpenCV or ONNX."""

@@ -1,0 +1,146 @@
+"""Write decisions out as the result's tracks, shots, scenes and people."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from calibration.signatures import lengths
+from pipeline.identity.decide import Decisions
+from pipeline.identity.naming import UNKNOWN
+from pipeline.identity.scenes import group_shots
+from pipeline.identity.timeline import FaceTrack, Timeline
+from pipeline.records import Actor
+from pipeline.results import Appearance, Candidate, CastMember, Person, Scene, Shot, Track
+
+_MAX_MARGIN = 99.0  # JSON has no infinity
+_MAX_CANDIDATES, _MIN_CANDIDATE_PROBABILITY = 4, 0.001
+_MAX_PROBABILITY = 0.9999  # only the user is certain
+
+
+def describe_track(
+    track: FaceTrack, row: int, decisions: Decisions, cast: Sequence[Actor], person: int | None, corrected: bool
+) -> Track:
+    path, state, actor = track.path, decisions.registry.tracks[row], int(decisions.actors[row])
+    odds = np.minimum(decisions.naming.probabilities[row], _MAX_PROBABILITY)
+    if corrected:
+        odds = (np.arange(len(odds)) == actor % len(odds)).astype(float)
+    name = None if actor == UNKNOWN else cast[actor].name
+    candidates = [
+        Candidate(name=cast[index].name if index < len(cast) else None, probability=round(float(odds[index]), 4))
+        for index in np.argsort(-odds, kind="stable")[:_MAX_CANDIDATES]
+    ]
+    leading = actor if actor != UNKNOWN else int(odds[:-1].argmax()) if cast else None
+    seen = [path.observations[index] for index in path.best_first]
+    return Track(
+        id=track.id,
+        shot=track.shot + 1,
+        start=round(track.start_s, 3),
+        end=round(track.end_s, 3),
+        actor=name,
+        person=person,
+        probability=round(float(odds[actor]), 4),
+        margin=round(min(float(decisions.naming.margins[row]), _MAX_MARGIN), 3),
+        candidates=[c for c in candidates if c.probability >= _MIN_CANDIDATE_PROBABILITY],
+        runner_up=next((c for c in candidates if c.name != name), None),
+        changed_by_joint_naming=bool(decisions.changed[row]) and not corrected,
+        corrected=corrected,
+        frames=len(path.times_s),
+        observations=len(seen),
+        n_eff=round(state.n_eff, 3),
+        log_odds=None if leading is None or corrected else round(float(decisions.scores[row, leading]), 2),
+        belief=[]
+        if leading is None or not cast[leading].faces
+        else decisions.registry.growth(row, leading).round(2).tolist(),
+        views=[seen[index].picture_id for index in state.view_rows],
+        portrait=next((observation.picture_id for observation in seen if observation.is_portrait), None),
+        quality=round(float(lengths(path.signatures).max()), 3),
+        boxes=list(zip(path.times_s.round(3).tolist(), *path.boxes.round().astype(int).T.tolist(), strict=True)),
+    )
+
+
+def describe_shots(timeline: Timeline, tracks: Sequence[Track]) -> tuple[list[Shot], list[Scene]]:
+    paths = {track.id: track.path for track in timeline.tracks}
+    names = {track.person: track.actor for track in tracks}
+    clothes: list[dict[int, np.ndarray]] = [{} for _ in timeline.shots]
+    for track in sorted(tracks, key=lambda track: track.frames):  # a person's longest track has the last word
+        if track.person is not None:
+            clothes[track.shot - 1][track.person] = paths[track.id].clothes
+
+    def common(indices: range) -> dict:
+        people = sorted({person for index in indices for person in clothes[index]})
+        start_s, end_s = timeline.shots[indices[0]].start_s, timeline.shots[indices[-1]].end_s
+        actors = [name for person in people if (name := names[person])]
+        return {"start": round(start_s, 3), "end": round(end_s, 3), "people": people, "actors": actors}
+
+    def worth_as_keyframe(index: int) -> tuple[int, float]:
+        return len(clothes[index]), timeline.shots[index].end_s - timeline.shots[index].start_s
+
+    shots, scenes = [], []
+    for number, indices in enumerate(group_shots(timeline.shots, clothes), 1):
+        shots += [Shot(id=index + 1, scene=number, **common(range(index, index + 1))) for index in indices]
+        keyframe = timeline.shots[max(indices, key=worth_as_keyframe)].keyframe
+        scenes.append(Scene(id=number, shots=[index + 1 for index in indices], keyframe=keyframe, **common(indices)))
+    return shots, scenes
+
+
+def describe_people(
+    tracks: Sequence[Track], shots: Sequence[Shot], scenes: Sequence[Scene], cast: Sequence[Actor]
+) -> list[Person]:
+    roles = {actor.name: actor.role for actor in cast}
+    by_person = defaultdict(list)
+    for track in tracks:
+        if track.person is not None:
+            by_person[track.person].append(track)
+    people = []
+    for number, own in by_person.items():
+        name, appearances = own[0].actor, _appearances(own)
+        their_shots = [shots[shot - 1] for shot in {track.shot for track in own}]
+        confidence = np.average([track.probability for track in own], weights=[track.frames for track in own])
+        clearest = max(own, key=lambda track: track.quality)
+        people.append(
+            Person(
+                id=number,
+                name=name,
+                label=name or f"Person {number}",
+                role=roles[name] if name else None,
+                screen_time=_total_s(appearances),
+                time_in_shot=_total_s(their_shots),
+                time_in_scene=_total_s(scenes[scene - 1] for scene in {shot.scene for shot in their_shots}),
+                shots=len(their_shots),
+                confidence=round(float(confidence), 4) if name else None,
+                picture=clearest.portrait or clearest.views[0],
+                appearances=appearances,
+            )
+        )
+    return sorted(people, key=lambda person: (-person.screen_time, person.id))
+
+
+def describe_cast(cast: Sequence[Actor], people: Sequence[Person]) -> list[CastMember]:
+    times_s = {person.name: person.screen_time for person in people}
+    return [
+        CastMember(
+            name=actor.name,
+            role=actor.role,
+            photos=len(actor.faces),
+            status="seen" if actor.name in times_s else "not seen" if actor.faces else "not measured",
+            screen_time=times_s.get(actor.name, 0.0 if actor.faces else None),
+        )
+        for actor in cast
+    ]
+
+
+def _appearances(tracks: Sequence[Track]) -> list[Appearance]:
+    """One person's tracks, merged where they touch within a shot so that no moment counts twice."""
+    merged: list[Appearance] = []
+    for track in sorted(tracks, key=lambda track: track.start):
+        start, end = track.start, track.end
+        if merged and merged[-1].shot == track.shot and start <= merged[-1].end:
+            earlier = merged.pop()
+            start, end = earlier.start, max(earlier.end, end)
+        merged.append(Appearance(start=start, end=end, shot=track.shot))
+    return merged
+
+
+def _total_s(spans: Iterable[Appearance | Shot | Scene]) -> float:
+    return round(sum(span.end - span.start for span in spans), 3)

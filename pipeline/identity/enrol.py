@@ -1,0 +1,71 @@
+"""Choose which face in each cast photo is the actor's, and notice one face filed under two names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.profile import Profile
+from pipeline.records import Actor, Face, face_arrays
+
+_AGREES, _CLEAR_LEAD = 3.0, 3.0  # log ratios
+_BYSTANDER_SHARE = 0.5  # of the largest face's height
+_SAME_FACE = 7.0  # log ratio, before the prior for the number of pairs
+
+
+@dataclass(frozen=True)
+class Photo:
+    label: str  # how to name it to the user
+    faces: Sequence[Face]  # largest first
+
+
+def enrol(name: str, role: str | None, photos: Sequence[Photo], profile: Profile) -> tuple[Actor, list[str]]:
+    """The actor with one face from each usable photo, and a warning for each photo skipped."""
+    warnings = [f"{photo.label}: no face was found, so it is not used." for photo in photos if not photo.faces]
+    photos = [photo for photo in photos if photo.faces]
+    signatures = [profile.signature.signatures(*face_arrays(photo.faces)) for photo in photos]
+    alone = [index for index, photo in enumerate(photos) if _has_one_subject(photo)]
+    faces = []
+    for index, photo in enumerate(photos):
+        # Portraits are the best witnesses. Failing those, a face that recurs in the other group photos will do.
+        others = [signatures[i][:1] for i in alone if i != index] or signatures[:index] + signatures[index + 1 :]
+        choice = _agreeing(signatures[index], others, profile) if len(photo.faces) > 1 else None
+        if choice is None and index not in alone:
+            warnings.append(
+                f"{photo.label}: shows {len(photo.faces)} faces, and {name}'s other photos do not say which is "
+                "theirs, so it is not used. Crop it to one face."
+            )
+        else:
+            faces.append(photo.faces[choice or 0])
+    return Actor(name, tuple(faces), role), warnings
+
+
+def _has_one_subject(photo: Photo) -> bool:
+    largest, *others = (face.traits.height_px for face in photo.faces)
+    return max(others, default=0) < _BYSTANDER_SHARE * largest
+
+
+def _agreeing(candidates: np.ndarray, others: list[np.ndarray], profile: Profile) -> int | None:
+    if not others:
+        return None
+    support = np.mean([profile.same_person.between(candidates, other).max(axis=1) for other in others], axis=0)
+    second, best = np.sort(support)[-2:]
+    return int(support.argmax()) if best >= _AGREES and second <= min(_AGREES, best - _CLEAR_LEAD) else None
+
+
+def shared_faces(cast: Sequence[Actor], profile: Profile) -> list[str]:
+    """A warning for each pair of names whose photos seem to show one person."""
+    owners = np.array([index for index, actor in enumerate(cast) for _ in actor.faces], int)
+    if len(set(owners)) < 2:
+        return []
+    signatures = profile.signature.signatures(*face_arrays([face for actor in cast for face in actor.faces]))
+    bar = _SAME_FACE + np.log(len(owners) ** 2 / 2)
+    warnings = []
+    for index, actor in enumerate(cast):
+        later = owners > index
+        ratios = profile.same_person.between(signatures[owners == index], signatures[later])
+        warnings += [
+            f"The photos of {actor.name} and {cast[other].name} seem to show the same face. Remove the wrong one."
+            for other in np.unique(owners[later][ratios.max(axis=0, initial=-np.inf) > bar])
+        ]
+    return warnings

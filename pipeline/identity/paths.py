@@ -1,0 +1,54 @@
+"""A face's boxes and signatures over time: part or all of a track."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from calibration.signatures import from_pool, lengths, to_pool
+from pipeline.records import HISTOGRAM_BINS, Observation
+
+
+@dataclass(frozen=True, eq=False)
+class FacePath:
+    times_s: np.ndarray
+    boxes: np.ndarray
+    confidences: np.ndarray
+    observations: tuple[Observation, ...]
+    signatures: np.ndarray  # (observations, d)
+
+    @cached_property
+    def appearance(self) -> np.ndarray:
+        return from_pool(to_pool(self.signatures).sum(axis=0))
+
+    @cached_property
+    def clothes(self) -> np.ndarray:
+        """The mean colour histogram below the face; zero where that never shows."""
+        seen = [observation.clothes**2 for observation in self.observations if observation.clothes is not None]
+        return np.sqrt(np.mean(seen, axis=0)) if seen else np.zeros(HISTOGRAM_BINS, np.float32)
+
+    @cached_property
+    def best_first(self) -> list[int]:
+        """Observations by a quality that never looks at the cast."""
+        return list(np.argsort(-lengths(self.signatures), kind="stable"))
+
+    def during(self, start_s: float, end_s: float) -> "FacePath":
+        seen = (start_s <= self.times_s) & (self.times_s < end_s)
+        rows = [i for i, observation in enumerate(self.observations) if start_s <= observation.time_s < end_s]
+        observations = tuple(self.observations[i] for i in rows)
+        return FacePath(
+            self.times_s[seen], self.boxes[seen], self.confidences[seen], observations, self.signatures[rows]
+        )
+
+
+def joined(paths: Sequence[FacePath]) -> FacePath:
+    if len(paths) == 1:
+        return paths[0]
+    return FacePath(
+        np.concatenate([path.times_s for path in paths]),
+        np.concatenate([path.boxes for path in paths]),
+        np.concatenate([path.confidences for path in paths]),
+        tuple(observation for path in paths for observation in path.observations),
+        np.concatenate([path.signatures for path in paths]),
+    )

@@ -1,0 +1,33 @@
+"""Find the track that each correction points at. A later correction overrules an earlier one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipeline.identity.timeline import FaceTrack
+from pipeline.records import Correction
+from pipeline.timecode import clock
+
+_REACH = 0.75  # face heights from the centre
+_SLACK_S = 0.3  # another sample rate moves a track's ends a little
+
+
+def pin(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> tuple[dict[int, Correction], list[str]]:
+    """Corrections by track id, and a warning if some match no face."""
+    starts_s, ends_s = np.array([(track.start_s, track.end_s) for track in tracks]).reshape(-1, 2).T
+    pins, lost = {}, []
+    for correction in corrections:
+        outside_s = np.maximum(starts_s - correction.time_s, correction.time_s - ends_s).clip(min=0)
+        near = np.flatnonzero(outside_s <= _SLACK_S).tolist()
+        matches = [(outside_s[i], _distance(tracks[i], correction), tracks[i].id) for i in near]
+        if best := min((match for match in matches if match[1] <= _REACH), default=None):
+            pins[best[2]] = correction
+        else:
+            lost.append(clock(correction.time_s, 1))
+    where = ", ".join(lost[:5]) + (" and others" if len(lost) > 5 else "")
+    return pins, [f"No face was found for the corrections at {where}; they are kept but not used."] if lost else []
+
+
+def _distance(track: FaceTrack, correction: Correction) -> float:
+    left, top, width, height = (np.interp(correction.time_s, track.path.times_s, side) for side in track.path.boxes.T)
+    return float(np.hypot(left + width / 2 - correction.x_px, top + height / 2 - correction.y_px) / height)
