@@ -1,0 +1,1 @@
+"""What is kept on disk: scans, results, cast folders, labels and corrections."""

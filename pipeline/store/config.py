@@ -1,0 +1,79 @@
+"""Settings from a preset's name or a TOML file, and calibrations from theirs."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from calibration import profile
+from calibration.profile import Profile
+from pipeline.errors import SceneActorsError, suggestion
+from pipeline.settings import Settings
+from pipeline.store.files import check_version, read_text, read_versioned
+
+FORMAT_VERSION = 1
+_SHIPPED = Path(str(resources.files("pipeline.configs")))
+
+
+def load_settings(
+    config: str | Path | None = None, overrides: Mapping[str, Any] | None = None, **models: str | Path | None
+) -> Settings:
+    """Overrides of None are ignored, so that unset flags can be passed straight in."""
+    values = _read_config(config) if config else {}
+    given = {key: value for key, value in (overrides or {}).items() if value is not None}
+    given |= {role: str(model) for role, model in models.items() if model}
+    try:
+        return Settings.model_validate(values | given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = str(fault["loc"][0])
+        source = "settings" if key in given else config
+        if fault["type"] == "extra_forbidden":
+            hint = suggestion(key, Settings.model_fields) or " docs/settings.md lists them."
+            raise SceneActorsError(f'{source}: there is no setting "{key}".{hint}') from error
+        raise SceneActorsError(f"{source}: {key} = {fault['input']!r}: {fault['msg'].lower()}.") from error
+
+
+def _read_config(config: str | Path) -> dict[str, Any]:
+    presets = {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
+    path = Path(config) if Path(config).is_file() else presets.get(str(config).casefold())
+    if path is None:
+        hint = suggestion(str(config), presets)
+        raise SceneActorsError(f"{config}: no such config.{hint} Give a TOML file, or one of {', '.join(presets)}.")
+    try:
+        table = tomllib.loads("\n".join(read_text(path).splitlines()))
+    except tomllib.TOMLDecodeError as error:
+        raise SceneActorsError(f"{path}: damaged, or not TOML: {error}. Write lines such as rho_max = 0.5.") from error
+    values: dict[str, Any] = {}
+    for heading, content in table.items():  # headings may group settings, and mean nothing
+        for key, value in content.items() if isinstance(content, dict) else [(heading, content)]:
+            if (name := key.strip().lower().replace("-", "_")) in values:
+                raise SceneActorsError(f"{path}: {name} is set twice. Keep one.")
+            values[name] = value
+    version = values.pop("format_version", FORMAT_VERSION)
+    if not isinstance(version, int | float):
+        raise SceneActorsError(f"{path}: format_version must be a number. Write format_version = {FORMAT_VERSION}.")
+    check_version(path, version, FORMAT_VERSION, "config")
+    return values
+
+
+def config_text(settings: Settings, comment: str, always: tuple[str, ...] = ()) -> str:
+    """TOML for the settings that differ from the defaults."""
+    values = settings.model_dump(exclude_defaults=True) | settings.model_dump(include=set(always))
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in sorted(values.items())]
+    return "\n".join([f"# {comment}", f"format_version = {FORMAT_VERSION}", *lines, ""])
+
+
+def load_profile(path: Path) -> Profile:
+    return read_versioned(
+        path, Profile, profile.FORMAT_VERSION, "calibration", "Make one with `scene-actors calibrate`."
+    )
+
+
+def shipped_profile(embedder_sha256: str) -> Profile | None:
+    profiles = map(load_profile, sorted(_SHIPPED.glob("*.json")))
+    return next((each for each in profiles if each.embedder.sha256 == embedder_sha256), None)

@@ -1,0 +1,88 @@
+"""Read users' text, check versioned JSON, and write so that a failure leaves earlier files whole."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import charset_normalizer
+from pydantic import BaseModel, ValidationError
+
+from pipeline.errors import SceneActorsError
+from pipeline.limits import MAX_TEXT_FILE_BYTES
+
+Stored = TypeVar("Stored", bound=BaseModel)
+
+
+def read_text(path: Path) -> str:
+    """A file that a person typed or a spreadsheet saved."""
+    if not path.is_file():
+        raise SceneActorsError(f"{path}: no such file. Check the path.")
+    if path.stat().st_size > MAX_TEXT_FILE_BYTES:
+        raise SceneActorsError(f"{path}: past the limit of {MAX_TEXT_FILE_BYTES // 10**6} MB. Is it the right file?")
+    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if decoded is None:
+        raise SceneActorsError(f"{path}: not a text file. Save it as UTF-8 text or CSV.")
+    return str(decoded)
+
+
+def read_versioned(path: Path, model: type[Stored], newest: int, what: str, remedy: str) -> Stored:
+    """One of our own JSON files. The version is checked first, since a newer file may look damaged."""
+    try:
+        content = json.loads(path.read_bytes())
+        check_version(path, content["format_version"], newest, what)
+        return model.model_validate(content)
+    except FileNotFoundError as error:
+        raise SceneActorsError(f"{path}: no such {what}. {remedy}") from error
+    except (ValueError, ValidationError, KeyError, TypeError, RecursionError) as error:
+        raise SceneActorsError(f"{path}: damaged, or not a {what}. {remedy}") from error
+
+
+def check_version(path: Path, version: float, newest: int, what: str) -> None:
+    if version > newest:
+        raise SceneActorsError(
+            f"{path}: this {what} has format version {version:g}, newer than {newest}. Upgrade scene-actors."
+        )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a temporary path, which takes the place of `path` only if the block succeeds."""
+    partial = path.with_name(f".{path.stem[:40]}.{os.getpid()}.part{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise cannot_write(path, error.strerror or str(error)) from error
+
+
+def check_writable(path: Path) -> None:
+    """Find out now, not after minutes of work."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise cannot_write(path, error.strerror or str(error)) from error
+    if path.is_dir():
+        raise SceneActorsError(f"{path}: is a folder. Give the name of a file to write.")
+
+
+def cannot_write(path: Path, reason: str) -> SceneActorsError:
+    return SceneActorsError(f"{path}: cannot be written ({reason}). Free some space, or choose a writable place.")
+
+
+def write_all(contents: Mapping[Path, str | bytes]) -> None:
+    """No file is replaced until all are on disk. The first is replaced last."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            with stack.enter_context(replacing(path)).open("wb") as file:
+                file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())

@@ -1,0 +1,49 @@
+"""inputs.json: all that resolving needs besides the scan, so that `name` and `sweep` load no model or photo."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from calibration.profile import Profile
+from pipeline.records import Actor, Face, Traits
+from pipeline.settings import Settings
+
+FORMAT_VERSION = 1
+
+
+class StoredFace(BaseModel):
+    embedding: list[float]
+    traits: Traits
+
+    @staticmethod
+    def of(face: Face) -> "StoredFace":
+        return StoredFace(embedding=face.embedding.tolist(), traits=face.traits)
+
+    def face(self) -> Face:
+        return Face(np.array(self.embedding, np.float32), self.traits)
+
+
+class StoredActor(BaseModel):
+    name: str
+    role: str | None
+    faces: list[StoredFace]
+
+    @staticmethod
+    def of(actor: Actor) -> "StoredActor":
+        return StoredActor(name=actor.name, role=actor.role, faces=[StoredFace.of(face) for face in actor.faces])
+
+
+class Inputs(BaseModel):
+    format_version: int = FORMAT_VERSION
+    film_path: str
+    film_sha256: str
+    scan_key: str
+    settings: Settings
+    calibration: Profile
+    cast: list[StoredActor]
+    warnings: list[str]
+    provenance: dict[str, Any]
+
+    def actors(self) -> list[Actor]:
+        return [Actor(actor.name, tuple(face.face() for face in actor.faces), actor.role) for actor in self.cast]

@@ -1,0 +1,139 @@
+"""The OUT folder: where each of one film's files lives, whose film it is, and who may write to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from pipeline import results
+from pipeline.errors import SceneActorsError
+from pipeline.hashing import content_hash
+from pipeline.names import printable
+from pipeline.records import Correction
+from pipeline.results import Result, Summary
+from pipeline.store import inputs
+from pipeline.store.corrections import read_corrections
+from pipeline.store.files import cannot_write, read_versioned, write_all
+from pipeline.store.inputs import Inputs
+
+_OWNER_FILE, _OWNER_VERSION = "film.json", 1
+_RUN_AGAIN = "Run `scene-actors process` with this folder as --out."
+
+
+class Owner(BaseModel):
+    format_version: int = _OWNER_VERSION
+    path: str
+    sha256: str
+    stamp: list[int]  # while the file's size, times and inode are these, it need not be hashed again
+
+
+@dataclass(frozen=True)
+class OutFolder:
+    path: Path
+
+    @property
+    def result_file(self) -> Path:
+        return self.path / "actors.json"
+
+    @property
+    def summary_file(self) -> Path:
+        return self.path / "summary.json"
+
+    @property
+    def inputs_file(self) -> Path:
+        return self.path / "inputs.json"
+
+    @property
+    def corrections_file(self) -> Path:
+        return self.path / "corrections.csv"
+
+    @property
+    def appearances_file(self) -> Path:
+        return self.path / "appearances.csv"
+
+    @property
+    def report_file(self) -> Path:
+        return self.path / "report.html"
+
+    def scan_file(self, key: str) -> Path:
+        return self.path / f"scan-{key}.sqlite"
+
+    def _made_files(self) -> list[Path]:
+        made = [self.result_file, self.summary_file, self.inputs_file, self.appearances_file, self.report_file]
+        return [*made, *self.path.glob("scan-*.sqlite*")]
+
+    def owns(self, path: Path) -> bool:
+        own = (*self._made_files(), self.corrections_file, self.path / _OWNER_FILE)
+        return any(file.exists() and file.samefile(path) for file in own)
+
+    def result(self) -> Result:
+        return read_versioned(self.result_file, Result, results.FORMAT_VERSION, "result", _RUN_AGAIN)
+
+    def summary(self) -> Summary:
+        return read_versioned(self.summary_file, Summary, results.FORMAT_VERSION, "result", _RUN_AGAIN)
+
+    def inputs(self) -> Inputs:
+        return read_versioned(self.inputs_file, Inputs, inputs.FORMAT_VERSION, "record of a run", _RUN_AGAIN)
+
+    def corrections(self) -> list[Correction]:
+        return read_corrections(self.corrections_file) if self.corrections_file.exists() else []
+
+    @contextmanager
+    def locked(self, wait_s: float = 0) -> Iterator[None]:
+        """The system frees the lock when its holder dies, however it dies."""
+        lock = FileLock(self.path / ".lock", timeout=wait_s)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout as error:
+            raise SceneActorsError(
+                f"{self.path}: another run is using it. Wait for that, or give another --out."
+            ) from error
+        except OSError as error:
+            raise cannot_write(self.path, error.strerror or str(error)) from error
+        try:
+            for left_by_a_kill in self.path.glob(".*.part.*"):
+                left_by_a_kill.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def claim(self, film: Path, overwrite: bool) -> str:
+        """Make this the folder of `film`, and return the hash of the film's whole content."""
+        owner_file = self.path / _OWNER_FILE
+        owner = (
+            read_versioned(owner_file, Owner, _OWNER_VERSION, "film record", "Delete it.")
+            if owner_file.exists()
+            else None
+        )
+        stamp = file_stamp(film)
+        if owner and owner.stamp == stamp:
+            return owner.sha256
+        sha256 = content_hash(film)
+        earlier = owner or (self.summary().film if self.summary_file.exists() else None)
+        if earlier and earlier.sha256 != sha256:
+            if not overwrite:
+                whose = (
+                    "an earlier version of this film" if earlier.path == printable(film.absolute()) else earlier.path
+                )
+                raise SceneActorsError(
+                    f"{self.path}: holds the results of {whose}. Give another --out, or --overwrite."
+                )
+            self._clear(earlier.sha256)
+        write_all({owner_file: Owner(path=printable(film.absolute()), sha256=sha256, stamp=stamp).model_dump_json()})
+        return sha256
+
+    def _clear(self, earlier_sha256: str) -> None:
+        """Remove what can be made again. Corrections cannot, so they are set aside."""
+        if self.corrections_file.exists():
+            self.corrections_file.replace(self.path / f"corrections-{earlier_sha256[:8]}.csv")
+        for path in self._made_files():
+            path.unlink(missing_ok=True)
+
+
+def file_stamp(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
