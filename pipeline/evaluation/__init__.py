@@ -1,0 +1,1 @@
+"""Results against labelled shots: metrics and the sweep."""

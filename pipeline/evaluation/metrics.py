@@ -1,0 +1,37 @@
+"""Score tracks against labelled shots. The unit is one actor in one shot."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from pipeline.records import Label
+from pipeline.results import Track
+from pipeline.scores import ShotScore
+
+MIN_OVERLAP_S = 0.1
+_FLOOR = 0.001  # results leave out candidates below this, so no stated probability is taken as more extreme
+
+
+def score_shots(film: str, tracks: Sequence[Track], labels: Sequence[Label], cast: Collection[str]) -> list[ShotScore]:
+    starts, ends = np.array([(track.start, track.end) for track in tracks]).reshape(-1, 2).T
+    scores = []
+    for label in labels:
+        overlaps_s = np.minimum(ends, label.end_s) - np.maximum(starts, label.start_s)
+        inside = [tracks[index] for index in np.flatnonzero(overlaps_s >= MIN_OVERLAP_S).tolist()]
+        found = frozenset(track.actor for track in inside if track.actor)
+        stated = {name: 0.0 for name in cast if name in label.actors or name not in label.optional}
+        for candidate in (candidate for track in inside for candidate in track.candidates):
+            if candidate.name in stated:
+                stated[candidate.name] = max(stated[candidate.name], candidate.probability)
+        scores.append(
+            ShotScore(
+                film,
+                label,
+                hit=found & label.actors,
+                false=found - label.actors - label.optional,
+                missed=label.actors - found,
+                stated=np.array(list(stated.values())).clip(_FLOOR, 1 - _FLOOR),
+                is_true=np.array([name in label.actors for name in stated], bool),
+            )
+        )
+    return scores

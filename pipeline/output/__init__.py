@@ -1,0 +1,1 @@
+"""The report and one file for each export."""
