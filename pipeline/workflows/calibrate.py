@@ -1,0 +1,189 @@
+"""Calibrate an embedder: from a collection of photos, with labelled scans if there are any, or from a film."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from calibration.diagnostics import separation
+from calibration.errors import CalibrationError
+from calibration.fit import MIN_PEOPLE, fit_profile
+from calibration.from_film import fit_from_film
+from calibration.pairs import Faces
+from calibration.profile import EmbedderIdentity, Preprocessing, Profile
+from pipeline.errors import PhotoError, SceneActorsError, plain_errors
+from pipeline.evaluation.film_faces import labelled_faces, trail_faces
+from pipeline.hashing import content_hash
+from pipeline.output.plots import reliability_png
+from pipeline.progress import SILENT, Progress
+from pipeline.records import Face, Scan, face_arrays
+from pipeline.store.cast_folder import read_collection
+from pipeline.store.config import load_settings
+from pipeline.store.files import check_writable, write_all
+from pipeline.vision.degrade import Variant, variants
+from pipeline.vision.parallel import ordered_map
+from pipeline.vision.photos import read_photo
+from pipeline.workflows.engine import Engine
+from pipeline.workflows.labelled import labelled_scans
+
+_MAX_PHOTOS_EACH, _MAX_PEOPLE = 8, 1000  # more costs time and changes little
+_TRIAL_PEOPLE, _TRIAL_PHOTOS_EACH = 30, 3
+_CLEARLY_BETTER = 1.1
+_USUAL_PREPROCESSINGS = [
+    Preprocessing(mean=mean, std=std, channels=channels)
+    for channels in ("rgb", "bgr")
+    for mean, std in ((127.5, 127.5), (0, 1), (0, 255))
+]
+
+
+@plain_errors()
+def calibrate(
+    photos: str | Path,
+    embedder: str | Path | None,
+    out: str | Path,
+    *,
+    models: str | Path | None = None,
+    detector: str | Path | None = None,
+    config: str | Path | None = None,
+    device: str = "auto",
+    mean: float | None = None,
+    std: float | None = None,
+    channels: str | None = None,
+    scans: Sequence[str | Path] = (),
+    labels: Sequence[str | Path] = (),
+    progress: Progress = SILENT,
+) -> Profile:
+    """Fit a calibration, and write it to `out` with a reliability plot beside it."""
+    out = Path(out)
+    preprocessing = {"embedder_mean": mean, "embedder_std": std, "embedder_channels": channels}
+    settings = load_settings(config, preprocessing, detector=detector, embedder=embedder)
+    people = _people_with_pairs(Path(photos))
+    labelled = labelled_scans(scans, labels, progress) if scans or labels else []
+    check_writable(out)
+    engine = Engine.start(settings, models, device, progress)
+    progress.note(str(engine.device))
+    is_given = (settings.embedder_mean, settings.embedder_std, settings.embedder_channels) != (None, None, None)
+    engine, warnings = _with_preprocessing(engine, people, is_given, progress)
+    for film in labelled:
+        scanned_with = film.inputs.calibration.embedder
+        if (scanned_with.sha256, scanned_with.preprocessing) != (engine.identity.sha256, engine.preprocessing):
+            raise SceneActorsError(
+                f"{film.path}: scanned with another embedder or preprocessing. Process it with this one."
+            )
+    faces = _embed_collection(engine, people, Path(photos), progress)
+    from_scans = labelled_faces([(film.scan, film.labels) for film in labelled])
+    if labelled and from_scans is None:
+        raise SceneActorsError(f"{labels[0]}: no row shows one person alone, so it gives no pairs. Leave --scan out.")
+    try:
+        profile = fit_profile(
+            faces + from_scans if from_scans else faces, engine.identity, "photos+scans" if from_scans else "photos"
+        )
+    except CalibrationError as error:
+        raise SceneActorsError(f"{photos}: {error}") from error
+    profile = profile.model_copy(update={"warnings": warnings + profile.warnings})
+    assert profile.held_out
+    plot = reliability_png(profile.held_out.reliability, f"{engine.identity.name}, on held-out people")
+    write_all({out: profile.model_dump_json() + "\n", plot_path(out): plot})
+    return profile
+
+
+def plot_path(out: Path) -> Path:
+    return out.with_name(f"{out.stem}-reliability.png")
+
+
+def profile_from_film(film: Path, scan: Scan, embedder: EmbedderIdentity) -> Profile:
+    try:
+        return fit_from_film(*trail_faces(scan), embedder)
+    except CalibrationError as error:
+        raise SceneActorsError(f"{film}: {error}") from error
+
+
+def _people_with_pairs(folder: Path) -> list[list[Path]]:
+    """Each person's distinct photos, for those who have two. A copy of a file would pass for a perfect match."""
+    candidates = [photos for photos in read_collection(folder).values() if len(photos) > 1][:_MAX_PEOPLE]
+    readable = [[photo for photo in photos[:_MAX_PHOTOS_EACH] if photo.is_file()] for photos in candidates]
+    kept = set({content_hash(photo): photo for photos in readable for photo in photos}.values())
+    people = [distinct for photos in readable if len(distinct := [photo for photo in photos if photo in kept]) > 1]
+    if len(people) < MIN_PEOPLE:
+        raise SceneActorsError(
+            f"{folder}: only {len(people)} people have two or more different photos, and at least {MIN_PEOPLE} are "
+            "needed. Add people, as Name/ folders or as Name_1.jpg, Name_2.jpg."
+        )
+    return people
+
+
+def _variants_of(engine: Engine, photo: Path, seed: int) -> list[Variant]:
+    try:
+        return variants(engine.detector, read_photo(photo), np.random.default_rng(seed))
+    except PhotoError:
+        return []
+
+
+def _with_preprocessing(
+    engine: Engine, people: list[list[Path]], is_given: bool, progress: Progress
+) -> tuple[Engine, list[str]]:
+    """Try the usual preprocessings on a few people: to choose one, or to doubt the one that was given."""
+    if engine.embedder_model.known_preprocessing == engine.preprocessing:
+        return engine, []
+    owned = [
+        (person, photo) for person, photos in enumerate(people[:_TRIAL_PEOPLE]) for photo in photos[:_TRIAL_PHOTOS_EACH]
+    ]
+    trial = [(person, found[0]) for person, photo in owned if (found := _variants_of(engine, photo, 0))]
+    owners = np.array([person for person, _ in trial])
+    if not 1 < len(set(owners)) < len(owners):
+        return engine, []
+
+    def score(preprocessing: Preprocessing) -> float:
+        embedder = replace(engine, preprocessing=preprocessing).embedder
+        try:
+            faces = embedder.faces([v.crop for _, v in trial], [v.detection for _, v in trial])
+        except SceneActorsError:  # input far out of range can overflow
+            return 0.0
+        return separation(face_arrays(faces)[0], owners)
+
+    candidates = list(dict.fromkeys([engine.preprocessing, *_USUAL_PREPROCESSINGS]))
+    scores = dict(zip(candidates, ordered_map(score, candidates, engine.threads), strict=True))
+    best = next(
+        each for each in candidates if _CLEARLY_BETTER * scores[each] >= max(scores.values()) or each is candidates[-1]
+    )
+    if not is_given:
+        progress.note(f"Preprocessing: {best}, the usual one that tells people apart best.")
+        return replace(engine, preprocessing=best), []
+    doubt = (
+        f"{engine.identity.name} looks wrongly preprocessed: {best} separates people better than "
+        f"{engine.preprocessing} (d' {scores[best]:.1f} against {scores[engine.preprocessing]:.1f})."
+    )
+    return engine, [doubt] if best != engine.preprocessing else []
+
+
+@dataclass(frozen=True)
+class _Row:
+    face: Face
+    person: int
+    photo: int
+    conditions: int
+
+
+def _embed_collection(engine: Engine, people: list[list[Path]], folder: Path, progress: Progress) -> Faces:
+    photos = [(person, photo) for person, own in enumerate(people) for photo in own]
+    embedder = engine.embedder
+
+    def embed(index: int) -> list[_Row]:
+        person, photo = photos[index]
+        found = _variants_of(engine, photo, seed=index)
+        faces = embedder.faces([variant.crop for variant in found], [variant.detection for variant in found])
+        return [_Row(face, person, index, variant.conditions) for face, variant in zip(faces, found, strict=True)]
+
+    rows: list[_Row] = []
+    with progress.stage("Embedding", len(photos), "photos") as advance_to:
+        for done, embedded in enumerate(ordered_map(embed, range(len(photos)), engine.threads), 1):
+            rows += embedded
+            advance_to(done)
+    if not rows:
+        raise SceneActorsError(f"{folder}: no photo in it shows a face. Give a folder of portraits.")
+    if skipped := len(photos) - len({row.photo for row in rows}):
+        progress.note(f"Skipped {skipped} photos that are unreadable or show no face.")
+    person, photo, conditions = np.array([(row.person, row.photo, row.conditions) for row in rows]).T
+    view = photo * (conditions.max() + 1) + conditions
+    return Faces(*face_arrays([row.face for row in rows]), person, photo, view, conditions == 0)

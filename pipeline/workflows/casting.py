@@ -1,0 +1,45 @@
+"""Turn cast entries into actors with faces, and say what could not be used."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from calibration.profile import Profile
+from pipeline.errors import PhotoError
+from pipeline.identity.enrol import Photo, enrol, shared_faces
+from pipeline.names import printable
+from pipeline.progress import Progress
+from pipeline.records import Actor
+from pipeline.store.cast_folder import CastEntry
+from pipeline.store.photo_cache import cached_faces
+from pipeline.vision.parallel import ordered_map
+from pipeline.workflows.engine import Engine
+
+
+def enrol_cast(
+    entries: Sequence[CastEntry], engine: Engine, profile: Profile, cache: Path, progress: Progress
+) -> tuple[list[Actor], list[str]]:
+    if not entries:
+        return [], []
+
+    def read(path: Path) -> Photo | str:
+        try:
+            return Photo(printable(path), cached_faces(cache, engine.key(), path, engine.faces_in))
+        except PhotoError as error:
+            return printable(error)
+
+    paths = [path for entry in entries for path in entry.photos]
+    outcomes = {}
+    with progress.stage("Cast", len(paths), "photos") as advance_to:
+        for path, outcome in zip(paths, ordered_map(read, paths, engine.threads), strict=True):
+            outcomes[path] = outcome
+            advance_to(len(outcomes))
+    warnings = [outcome for outcome in outcomes.values() if isinstance(outcome, str)]
+    cast = []
+    for entry in entries:
+        photos = [photo for path in entry.photos if isinstance(photo := outcomes[path], Photo)]
+        actor, skipped = enrol(entry.name, entry.role, photos, profile)
+        cast.append(actor)
+        warnings += skipped
+    if without := [actor.name for actor in cast if not actor.faces]:
+        warnings.append(f"No usable photo, so not measured: {', '.join(without)}.")
+    return cast, warnings + shared_faces(cast, profile)
