@@ -34,7 +34,7 @@ def compare_all(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def compare_rows(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     quality = lengths(a) * lengths(b)
-    return (a * b).sum(axis=-1) / np.maximum(quality, 1e-9), quality
+    return np.vecdot(a, b) / np.maximum(quality, 1e-9), quality
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:

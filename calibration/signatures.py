@@ -51,7 +51,7 @@ def features(traits: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> n
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
+    return np.asarray(np.sqrt(np.vecdot(vectors, vectors)))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -18,7 +18,6 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-
 Command = list[object]
 OURS: Command = [sys.executable, "-m", "pipeline"]
 LOOPS = 6

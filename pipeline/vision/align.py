@@ -23,11 +23,11 @@ def aligned_crop(image: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     return warped(image, transform, CROP_SIDE_PX)
 
 
-def turn(landmarks: np.ndarray) -> float:
-    """0 facing the camera, 1 in profile: how far the nose lies off the line from the eyes to the mouth."""
+def signed_turn(landmarks: np.ndarray) -> float:
+    """0 facing the camera, -1 or 1 in profile: how far the nose lies off the line from the eyes to the mouth."""
     points = landmarks @ [1, 1j]
     eyes, mouth = points[:2].mean(), points[3:].mean()
-    return min(1.0, abs(((points[2] - eyes) / ((mouth - eyes) or 1)).imag) / 0.6)
+    return max(-1.0, min(1.0, float(((points[2] - eyes) / ((mouth - eyes) or 1)).imag) / 0.6))
 
 
 def traits(detection: Detection, crop: np.ndarray, norm: float) -> Traits:
@@ -35,4 +35,4 @@ def traits(detection: Detection, crop: np.ndarray, norm: float) -> Traits:
     contrast = float(middle.std()) + 1
     detail = cv2.GaussianBlur(middle, (0, 0), 1) - cv2.GaussianBlur(middle, (0, 0), 2)
     sharpness = (float(detail.std()) + 0.02) / contrast
-    return Traits(float(detection.box[3]), turn(detection.landmarks), sharpness, contrast, norm)
+    return Traits(float(detection.box[3]), abs(signed_turn(detection.landmarks)), sharpness, contrast, norm)

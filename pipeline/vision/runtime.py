@@ -73,17 +73,17 @@ def _cuda_obstacle() -> str | None:
 def open_session(model: Model, device: Device, *, is_detector: bool) -> Any:
     """A one-thread session. It may be run from many threads at once, which gives a session a core."""
     try:
-        return _session(_prepared(model, device, is_detector), device.name)
+        return _session(_prepared(model, device, is_detector), device.name, sizes_vary=is_detector)
     except Exception as error:  # protobuf's, onnx's and the runtime's errors share no narrower base
         detail = str(error).splitlines()[0][:160] if str(error) else type(error).__name__
         raise SceneActorsError(f"{model.path}: cannot be run on {device.name} ({detail}). Check the file.") from error
 
 
-def _session(graph: bytes, device_name: str) -> Any:
+def _session(graph: bytes, device_name: str, sizes_vary: bool = False) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = _ONLY_FATAL_MESSAGES
-    options.enable_mem_pattern = False  # picture sizes vary, and a plan for each would pile up
+    options.enable_mem_pattern = not sizes_vary  # a plan for each size would pile up
     # Searching exhaustively for each new picture size would take longer than it saves.
     providers = [(_CUDA, {"cudnn_conv_algo_search": "HEURISTIC"})] if device_name == "cuda" else [_CPU]
     session = onnxruntime.InferenceSession(graph, options, providers=providers, enable_fallback=False)

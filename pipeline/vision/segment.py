@@ -1,8 +1,6 @@
 """One segment's sampled frames to its record: detect, follow by position, embed a few faces of each trail.
 
-The discounter gives a repeated view almost no weight, so embedding one is almost all waste. Each trail
-therefore has only its best face in each short window embedded. A segment depends on nothing outside
-itself, so results do not depend on which thread took it.
+A segment depends on nothing outside itself, so results do not depend on which thread took it.
 """
 
 from collections.abc import Callable
@@ -16,15 +14,16 @@ from pipeline.limits import MAX_FACES_IN_FRAME
 from pipeline.records import Film, Observation, Segment, Trail
 from pipeline.settings import ScanSettings
 from pipeline.vision import colours
-from pipeline.vision.align import aligned_crop, turn
+from pipeline.vision.align import aligned_crop
 from pipeline.vision.detect import Detection, Detector
 from pipeline.vision.embed import Embedder
 from pipeline.vision.follow import Sightings, camera_path, follow
+from pipeline.vision.novelty import worth_embedding
 from pipeline.vision.render import Renderer, jpeg
 from pipeline.vision.search import search
 from pipeline.vision.shots import SampledSegment, lit_region
 
-_MIN_CONFIDENCE_TO_LOOK_AGAIN, _MIN_CONFIDENCE_TO_EMBED = 0.25, 0.55
+_MIN_CONFIDENCE_TO_EMBED = 0.55
 _KEYFRAME_PX, _PORTRAIT_PX, _THUMBNAIL_PX = 320, 192, 64
 
 
@@ -125,18 +124,6 @@ class SegmentScanner:
                 clothes = colours.clothes(image, first.box)
                 cutouts.append(_Cutout(trail, sample, detection, crop, clothes, rank == 0, thumbnail))
         return sorted(cutouts, key=lambda cutout: (cutout.trail, cutout.sample))
-
-
-def worth_embedding(path: Sightings, times_s: np.ndarray, interval_s: float) -> Sightings:
-    """The most promising sighting of each window, best first. Even a short trail gets two windows."""
-
-    def promise(sighting: tuple[int, Detection]) -> float:
-        return sighting[1].confidence - 0.3 * turn(sighting[1].landmarks)
-
-    span_s = times_s[path[-1][0]] - times_s[path[0][0]]
-    count = min(len(path), max(2, round(span_s / interval_s))) if interval_s else len(path)
-    best = [max((path[i] for i in window), key=promise) for window in np.array_split(np.arange(len(path)), count)]
-    return sorted((s for s in best if s[1].confidence >= _MIN_CONFIDENCE_TO_LOOK_AGAIN), key=promise, reverse=True)
 
 
 def _head(image: np.ndarray, box: np.ndarray) -> np.ndarray:

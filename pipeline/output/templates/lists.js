@@ -2,7 +2,7 @@
 function personCard(person) {
   const confidence = person.confidence === null ? "unnamed" : `${percent(person.confidence)} sure`;
   const about = el("span", {}, el("h3", {}, person.label), person.role && note(`as ${person.role}`),
-    note(`#${person.id} · ${counted(person.shots, "shot")} · ${confidence}`));
+    note(`#${person.id} · ${counted(person.shots, "shot")}`), note(confidence));
   return el(
     "article",
     { className: "card person", style: `border-top: 4px solid ${person.colour}` },
