@@ -10,7 +10,7 @@ from calibration.curves import Curve, probability
 from calibration.errors import CalibrationError
 from calibration.pairs import Faces, Pairs, person_pairs, same_person_rows, view_pairs
 from calibration.profile import EmbedderIdentity, HeldOutReport, Kind, Profile
-from calibration.signatures import SignatureModel, features, linearised, unit
+from calibration.signatures import MIN_QUALITY, SignatureModel, features, linearised, unit
 
 MIN_PEOPLE = 20
 _ADVISED_PEOPLE = 100
@@ -18,6 +18,7 @@ _HELD_OUT_SHARE = 0.25
 _FALSE_ACCEPT_RATES = (0.1, 0.01, 0.001)
 _POOR_TRUE_ACCEPTS = 0.35  # at 1% false accepts; a working face embedder is far above this
 _DRIFT_SHRINKAGE_PEOPLE = 30
+_QUALITY_ROUNDS = 5
 
 
 def fit_profile(faces: Faces, embedder: EmbedderIdentity, kind: Kind) -> Profile:
@@ -56,35 +57,44 @@ def fit_curve(pairs: Pairs) -> Curve:
 
 
 def _fit_identity(faces: Faces, rng: np.random.Generator) -> tuple[SignatureModel, Curve]:
-    signature = fit_signature(faces, rng)
+    signature = _fit_signature(faces, rng)
     pairs = person_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng)
     return signature, fit_curve(pairs)
 
 
-def fit_signature(faces: Faces, rng: np.random.Generator) -> SignatureModel:
-    values = linearised(faces.traits)
-    means, deviations = values.mean(axis=0), values.std(axis=0)
-    terms = features(faces.traits, means, deviations)
+def _fit_signature(faces: Faces, rng: np.random.Generator) -> SignatureModel:
+    terms = _terms(faces)
     # Each person counts once, and the fit is shrunk, lest the mean of a few people take their identity with it.
     weights = 1 / np.bincount(faces.person)[faces.person]
     drift = Ridge(_DRIFT_SHRINKAGE_PEOPLE, fit_intercept=False).fit(terms, faces.embeddings, weights).coef_.T
     directions = unit(faces.embeddings - terms @ drift)
     a, b = same_person_rows(faces, rng)
-    cosines = (directions[a] * directions[b]).sum(axis=1)
+    return fit_quality(faces, drift, a, b, np.vecdot(directions[a], directions[b]))
+
+
+def fit_quality(faces: Faces, drift: np.ndarray, a: np.ndarray, b: np.ndarray, cosines: np.ndarray) -> SignatureModel:
+    """`cosines` are those of rows `a` and `b`, which show one person."""
+    terms, typical = _terms(faces), max(float(cosines.mean()), 0.01)
     # Each cosine is about the product of two qualities: fit one side against the other's estimate, in turn.
-    quality = np.full(len(faces), np.sqrt(max(cosines.mean(), 0.01)))
-    for _ in range(5):
+    quality = np.full(len(faces), np.sqrt(typical))
+    for _ in range(_QUALITY_ROUNDS):
         fitted = Ridge(10).fit(terms[a, 1:], cosines / quality[b], quality[b] ** 2)
         coefficients = np.concatenate([[fitted.intercept_], fitted.coef_])
-        quality = (terms @ coefficients).clip(0.05, 1)
-        coefficients *= np.sqrt(max(cosines.mean(), 0.01) / np.mean(quality[a] * quality[b]))
-        quality = (terms @ coefficients).clip(0.05, 1)
+        quality = (terms @ coefficients).clip(MIN_QUALITY, 1)
+        coefficients *= np.sqrt(typical / np.mean(quality[a] * quality[b]))
+        quality = (terms @ coefficients).clip(MIN_QUALITY, 1)
+    values = linearised(faces.traits)
     return SignatureModel(
-        trait_means=_rounded(means),
-        trait_deviations=_rounded(deviations),
+        trait_means=_rounded(values.mean(axis=0)),
+        trait_deviations=_rounded(values.std(axis=0)),
         drift=_rounded(drift),
         quality=_rounded(coefficients),
     )
+
+
+def _terms(faces: Faces) -> np.ndarray:
+    values = linearised(faces.traits)
+    return features(faces.traits, values.mean(axis=0), values.std(axis=0))
 
 
 def _measure(signature: SignatureModel, curve: Curve, faces: Faces, rng: np.random.Generator) -> HeldOutReport:

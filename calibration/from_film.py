@@ -1,52 +1,56 @@
 """A rough profile from one film's own trails, for someone with no photo collection.
 
 Faces in one trail are one person and faces that share a frame are not, so no labels are needed. But a
-film shows no second photo session, so how alike two sessions are is assumed, not measured: a fixed
-share of the likeness within a shot. The curves are those of two normal distributions.
+film shows no second photo session, so how alike two sessions are is assumed, not measured: each loses
+again what is lost within a shot, which squares the cosine.
 """
 
 import numpy as np
 
 from calibration.curves import Curve, compare_rows
 from calibration.errors import CalibrationError
-from calibration.fit import fit_signature
-from calibration.pairs import Faces, same_person_rows
+from calibration.fit import fit_curve, fit_quality
+from calibration.pairs import Faces, Pairs, same_person_rows
 from calibration.profile import EmbedderIdentity, Profile
+from calibration.signatures import FEATURE_COUNT, unit
 
-_BETWEEN_SESSIONS = 0.7
 _MIN_TRAILS, _MIN_RIVALS = 10, 10
 _QUALITY_RANGE = (0.02, 0.7)
+_MIN_SPREAD = 0.1  # a film's few people do not show how alike two strangers can be
+_FILM_EXCESS = 0.08  # strangers in one frame are this much more alike than a stranger and a photo
 
 
 def fit_from_film(faces: Faces, rivals: np.ndarray, embedder: EmbedderIdentity) -> Profile:
     """`faces.person` is the trail. `rivals` is (n, 2): rows of `faces` whose trails share a frame."""
-    rng = np.random.default_rng(0)
-    a, b = same_person_rows(faces, rng)
+    a, b = same_person_rows(faces, np.random.default_rng(0))
     if len(np.unique(faces.person[a])) < _MIN_TRAILS or len(rivals) < _MIN_RIVALS:
         raise CalibrationError(
             "too few faces, or too few that share a frame, to calibrate from the film itself. "
             "Use a longer film, or `scene-actors calibrate` with photos."
         )
-    in_shot = fit_signature(faces, rng)
-    signatures = in_shot.signatures(faces.embeddings, faces.traits)
-    same, expected = compare_rows(signatures[a], signatures[b])
-    different, _ = compare_rows(signatures[rivals[:, 0]], signatures[rivals[:, 1]])
-    same_variance, different_variance = float(np.mean((same - expected) ** 2)), float(np.mean(different**2))
-    quality = (np.array(in_shot.quality) * np.sqrt(_BETWEEN_SESSIONS)).tolist()
+    # The mean of a film is mostly its leads, so no more of it is removed than makes strangers unrelated.
+    drift = np.zeros((FEATURE_COUNT, faces.embeddings.shape[1]))
+    for share in np.linspace(0, 1, 21):
+        drift[0] = share * faces.embeddings.mean(axis=0)
+        directions = unit(faces.embeddings - drift[0])
+        different = np.vecdot(directions[rivals[:, 0]], directions[rivals[:, 1]])
+        if np.median(different) <= _FILM_EXCESS:
+            break
+    in_shot = np.vecdot(directions[a], directions[b])
+    between_sessions = in_shot * np.abs(in_shot)
+    signature = fit_quality(faces, drift, a, b, between_sessions)
+    signatures = signature.signatures(faces.embeddings, faces.traits)
+    quality = compare_rows(signatures[a], signatures[b])[1]
+    views = Pairs(np.concatenate([in_shot, between_sessions]), np.tile(quality, 2), np.arange(2 * len(a)) < len(a))
+    # Two normal distributions of one spread, centred on zero and on the pair's quality.
+    precision = 1 / max(float(different.std()), _MIN_SPREAD) ** 2
     return Profile(
         embedder=embedder,
         kind="film",
         people=len(np.unique(faces.person)),
         faces=len(faces),
-        signature=in_shot.model_copy(update={"quality": quality}),
-        same_person=_normal_curve(1, 0, (same_variance + different_variance) / 2),
-        same_view=_normal_curve(1 / _BETWEEN_SESSIONS, 1, same_variance),
+        signature=signature,
+        same_person=Curve(slope=(0, precision), offset=(0, 0, -precision / 2), quality_range=_QUALITY_RANGE),
+        same_view=fit_curve(views),
         held_out=None,
     )
-
-
-def _normal_curve(alike: float, unlike: float, variance: float) -> Curve:
-    """For cosines centred on `alike` and on `unlike` times the pair's quality."""
-    variance = max(variance, 0.05**2)
-    slope, offset = (alike - unlike) / variance, (unlike**2 - alike**2) / (2 * variance)
-    return Curve(slope=(0, slope), offset=(0, 0, offset), quality_range=_QUALITY_RANGE)

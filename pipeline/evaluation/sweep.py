@@ -13,7 +13,7 @@ from calibration import diagnostics
 from pipeline.scores import Interval, Point, ShotScore, Sweep, SweepRow, count
 
 _RESAMPLES, _FOLDS = 1000, 5
-_BASELINES = {0.0: "no discount", 1.0: "first frame only"}
+_BASELINES = {0.0: "no discount", 1.0: "repeats weigh nothing"}
 
 
 @dataclass(frozen=True)

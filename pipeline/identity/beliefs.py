@@ -19,7 +19,6 @@ from pipeline.settings import ResolveSettings
 _MAX_LOG_ODDS = 40.0
 _PINNED_LOG_ODDS = 1000.0
 _BETWEEN_TRACKS_RHO = 0.75  # a group's tracks all meet the same photos, so more of them add little
-_NO_PHOTO_LOG_ODDS = -3.0  # a name known only from corrections needs the film's own views to speak for it
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,9 @@ def weigh_names(
     pooled = from_pool(summed(to_pool(registry.signatures()) * faces.strengths[:, None], groups))
     sizes = np.bincount(groups)
     strengths = summed(faces.strengths, groups) / (1 + (sizes - 1) * _BETWEEN_TRACKS_RHO)
-    corrected = np.isin(np.arange(len(prior)), list(pinned.values()))
-    group_prior = np.where(corrected & ~portraits.has_photo, _NO_PHOTO_LOG_ODDS, prior)
-    group_scores = strengths[:, None] * portraits.log_ratios(pooled) + group_prior
-    group_scores[[groups[track] for track, label in pinned.items() if label < 0]] = -_MAX_LOG_ODDS
-    named = {int(groups[track]): actor for track, actor in pinned.items() if actor >= 0}
-    galleries = name_groups(faces, groups, group_scores, film_weight, named)
+    group_ratios = strengths[:, None] * portraits.log_ratios(pooled)
+    labels = {int(groups[track]): label for track, label in pinned.items()}
+    galleries = name_groups(faces, groups, group_ratios, prior, film_weight, labels)
 
     identities = galleries.identities[groups]
     recurring = np.flatnonzero((np.bincount(identities) > 1) | (galleries.actor_odds[:, -1] < 0.5))

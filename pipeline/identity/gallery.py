@@ -14,6 +14,8 @@ from pipeline.identity.grouping import FilmFaces, summed
 
 NEW_LOOK_SHARE = 0.05  # how often an actor also appears looking unlike their gallery
 _CONFIDENT = 0.8
+_ESTABLISHED_LOG_ODDS = -2.0  # the prior for an actor known to be in the film, however long the cast list
+_DOUBT_SHARE = 0.5  # a profile or a hat is unlike the photos, so beside a gallery their doubt counts for less
 _SHARED_FRAME_LOG_ODDS = -6.0  # for a group that always shares the frame with the actor
 
 
@@ -36,33 +38,45 @@ def shares(log_odds: np.ndarray) -> np.ndarray:
 
 
 def name_groups(
-    faces: FilmFaces, groups: np.ndarray, photo_log_odds: np.ndarray, film_weight: float, pinned: dict[int, int]
+    faces: FilmFaces,
+    groups: np.ndarray,
+    photo_log_ratios: np.ndarray,
+    prior: np.ndarray,
+    film_weight: float,
+    pinned: dict[int, int],
 ) -> Galleries:
-    """`photo_log_odds` is (groups, actors) with the prior in; `pinned` maps groups to actors."""
+    """`photo_log_ratios` is (groups, actors), `prior` each actor's log-odds; `pinned` maps groups to labels."""
     pools, sizes = summed(faces.pools, groups), np.bincount(groups)
     signatures = from_pool(pools)
     strengths = film_weight * summed(faces.strengths, groups) / sizes
+    photo_log_odds = photo_log_ratios + prior
     log_odds = photo_log_odds.copy()
     odds = shares(log_odds)
     by_photos = np.where(odds[:, :-1].max(axis=1, initial=0) >= _CONFIDENT, odds.argmax(axis=1), -1)
-    actor_of = np.full(len(pools), -1)
+    actor_of, is_pinned = np.full(len(pools), -1), np.isin(np.arange(len(pools)), list(pinned))
     rival_pairs = np.array([(a, b) for a, others in enumerate(faces.rivals) for b in others], int).reshape(-1, 2)
 
     def enlist(group: int, actor: int) -> None:
         actor_of[group] = actor
-        gallery, free = actor_of == actor, actor_of < 0
+        gallery, free = actor_of == actor, (actor_of < 0) & ~is_pinned
         likeness = strengths * faces.likeness.between(signatures, from_pool(pools[gallery].sum(axis=0))[None])[:, 0]
-        film_votes = np.logaddexp(np.log(NEW_LOOK_SHARE), likeness)
+        as_seen = (
+            _ESTABLISHED_LOG_ODDS
+            + likeness
+            + np.maximum(photo_log_ratios[:, actor], _DOUBT_SHARE * photo_log_ratios[:, actor])
+        )
         if actor in pinned.values():  # one corrected track must not rename everyone whom the photos have settled
-            film_votes[(by_photos >= 0) & (by_photos != actor)] = np.log(NEW_LOOK_SHARE)
+            as_seen[(by_photos >= 0) & (by_photos != actor)] = -np.inf
+        in_a_new_look = photo_log_odds[:, actor] + np.log(NEW_LOOK_SHARE)
         meetings = np.bincount(groups[rival_pairs[gallery[groups[rival_pairs[:, 1]]], 0]], minlength=len(pools))
         clash = _SHARED_FRAME_LOG_ODDS * np.minimum(1, 3 * meetings / sizes)
-        log_odds[free, actor] = (photo_log_odds[:, actor] + film_votes + clash)[free]
+        log_odds[free, actor] = (np.logaddexp(as_seen, in_a_new_look) + clash)[free]
         odds[free] = shares(log_odds[free])
 
-    for group, actor in pinned.items():
-        odds[group] = np.arange(odds.shape[1]) == actor
-        enlist(group, actor)
+    for group, label in pinned.items():
+        odds[group] = np.arange(odds.shape[1]) == (label if label >= 0 else len(prior))
+        if label >= 0:
+            enlist(group, label)
     while log_odds.size:
         ready = np.flatnonzero((actor_of < 0) & (odds[:, :-1].max(axis=1) >= _CONFIDENT))
         if not len(ready):

@@ -14,6 +14,7 @@ _MAX_NEARBY = 100  # tracks on each side
 _LOCAL_SHARE = 0.7
 _CLOTHES_SLOPE, _MAX_CLOTHES_VOTE = 8.0, 2.0
 _MIN_EVEN_OVERLAP = 0.6
+_MAX_CONTEXT = -0.7  # even odds against someone new: an extra in a dark suit must not be named without a likeness
 
 
 def membership_log_odds(
@@ -38,13 +39,14 @@ def membership_log_odds(
         everywhere = (sizes - (np.arange(len(sizes)) == own[track])) / len(identities)
         nearby = np.bincount(own[near], minlength=len(sizes)) / (past - first)
         with np.errstate(divide="ignore"):  # an identity made of this track alone is impossible
-            log_odds[track] += np.log(_LOCAL_SHARE * nearby + (1 - _LOCAL_SHARE) * everywhere)
+            context = np.log(_LOCAL_SHARE * nearby + (1 - _LOCAL_SHARE) * everywhere)
         dressed = near[has_clothes[near]]
         if has_clothes[track] and len(dressed):
             votes = _CLOTHES_SLOPE * (faces.clothes[dressed] @ faces.clothes[track] - even_overlap)
             seen, rows = np.unique(own[dressed], return_inverse=True)
             mean_ratio = np.bincount(rows, np.exp(votes)) / np.bincount(rows)
-            log_odds[track, seen] += clothes_weight * np.log(mean_ratio).clip(-_MAX_CLOTHES_VOTE, _MAX_CLOTHES_VOTE)
+            context[seen] += clothes_weight * np.log(mean_ratio).clip(-_MAX_CLOTHES_VOTE, _MAX_CLOTHES_VOTE)
+        log_odds[track] += np.minimum(context, _MAX_CONTEXT)
     return np.asarray(log_odds)
 
 

@@ -12,8 +12,9 @@ import numpy as np
 from pipeline.identity.timeline import ShotSpan
 
 _MAX_SHOTS_APART, _MAX_APART_S = 8, 45.0
-_SAME_LOOK, _SAME_LOOK_WITH_PERSON = 0.93, 0.75  # overlaps of colour histograms
+_SAME_LOOK, _SAME_LOOK_WITH_PERSON = 0.95, 0.75  # overlaps of colour histograms
 _SAME_CLOTHES = 0.75
+_MIN_SCENE_S = 1.5
 
 
 def group_shots(shots: Sequence[ShotSpan], clothes: Sequence[dict[int, np.ndarray]]) -> list[range]:
@@ -29,7 +30,19 @@ def group_shots(shots: Sequence[ShotSpan], clothes: Sequence[dict[int, np.ndarra
             continues = any(_same_clothes(clothes[index][person], clothes[later][person]) for person in shared)
             if shot.look @ shots[later].look >= (_SAME_LOOK_WITH_PERSON if continues else _SAME_LOOK):
                 reach = later
+    starts = _without_glimpses(shots, starts)
     return [range(first, past) for first, past in zip(starts, [*starts[1:], len(shots)], strict=True)]
+
+
+def _without_glimpses(shots: Sequence[ShotSpan], starts: list[int]) -> list[int]:
+    """A moment that is tied to nothing, such as a flash or a whip pan, joins the side that it most resembles."""
+    likeness = {cut: float(shots[cut - 1].look @ shots[cut].look) for cut in starts[1:]}
+    joined = {
+        max(likeness.keys() & {first, past}, key=likeness.__getitem__, default=None)
+        for first, past in zip(starts, [*starts[1:], len(shots)], strict=True)
+        if shots[past - 1].end_s - shots[first].start_s < _MIN_SCENE_S
+    }
+    return [start for start in starts if start not in joined]
 
 
 def _same_clothes(a: np.ndarray, b: np.ndarray) -> bool:

@@ -20,7 +20,7 @@ _CONTINUITY = 4.0  # log ratio for a face found where one just was
 _WANDER, _WANDER_PER_S = 0.25, 0.6  # face heights
 _UNSEEN_PER_S = 1.0  # a face that is there is usually found
 _MAX_APPEARANCE = 5.0  # two faces of one shot share light and lens, which flatters the likeness
-_MIN_FACE_CONFIDENCE = 0.72  # hands, lamps and hair seldom reach this even once
+_CLEAR, _FAIR, _STEADY = 0.88, 0.72, 0.65  # detector confidences
 _ECHO_SAMPLES, _ECHO_DISTANCE = 3, 0.7
 _CROSSING = 1.2  # face heights
 
@@ -35,8 +35,7 @@ def track_shot(segments: Sequence[Segment], profile: Profile, max_gap_s: float, 
     steps_s = np.diff(times_s)
     reach_s = max_gap_s + (float(np.median(steps_s)) if len(steps_s) else 0)
     linked = _join(pieces, curve, reach_s, lambda at_s: slide_px[np.searchsorted(times_s, at_s)])
-    tracks = [path for path in linked if any(seen.confidence >= _MIN_FACE_CONFIDENCE for seen in path.observations)]
-    tracks = _without_echoes(tracks)
+    tracks = _without_echoes([path for path in linked if _is_a_face(path)])
     return _undo_exchanges(tracks, curve) if test_exchanges else tracks
 
 
@@ -110,6 +109,12 @@ def _chain(pieces: list[FacePath], links: list[tuple[int, int]], curve: Curve) -
         while chain[-1] in following:
             chain.append(following[chain[-1]])
     return [joined([pieces[index] for index in chain]) for chain in chains]
+
+
+def _is_a_face(path: FacePath) -> bool:
+    """Clear once, or fairly clear and steadily found. Hands, lamps and flowers are seldom either."""
+    best = max((seen.confidence for seen in path.observations), default=0)
+    return best >= _CLEAR or (best >= _FAIR and bool(np.quantile(path.confidences, 0.75) >= _STEADY))
 
 
 def _without_echoes(tracks: list[FacePath]) -> list[FacePath]:

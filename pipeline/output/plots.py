@@ -43,7 +43,7 @@ def sweep_png(sweep: Sweep) -> bytes:
     for panel, title in zip(panels, ("F1", "Log loss (lower is better)", "Share of tracks named"), strict=True):
         panel.axvline(sweep.recommended["rho_max"], color="green", linestyle="--", label="recommended")
         panel.set_ylabel(title)
-    named.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0\nno discount", "0.25", "0.5", "0.75", "1\nfirst frame only"])
+    named.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0\nno discount", "0.25", "0.5", "0.75", "1\nrepeats weigh\nnothing"])
     named.set_xlabel("rho_max")
     if len(lines) <= _MAX_LEGEND_ENTRIES:
         f1.legend(fontsize="small")
