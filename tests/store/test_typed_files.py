@@ -1,0 +1,115 @@
+"""Labels, corrections and configs, as people type them and spreadsheets save them."""
+
+from fractions import Fraction
+
+import opentimelineio as otio
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipeline.errors import SceneActorsError
+from pipeline.names import tidy
+from pipeline.records import Correction, Label
+from pipeline.results import FilmInfo
+from pipeline.settings import Settings
+from pipeline.store.config import config_text, load_settings
+from pipeline.store.corrections import corrections_text, read_corrections
+from pipeline.store.labels import read_labels
+from pipeline.timecode import frames_to_timecode, timecode_to_frames
+
+FILM = FilmInfo(path="/f.mp4", sha256="", duration=99, start=0, width=9, height=9, fps=24, rate="24", timecode=None)
+CAST = ["Zoë Ng", "Al", "Bo, Jr."]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8"):
+        (tmp_path / "typed").write_bytes(text.encode(encoding))
+        return tmp_path / "typed"
+
+    return save
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'start,end,actors,optional\n1.5,62.25,Zoë Ng; Al,"Bo, Jr."\n',
+        'Shot list;;;\r\n\r\nSTART;End;Actors;Optional\r\n1,5;62,25;"zoë_ng; AL";Bo, Jr.\r\n;;;\r\n',
+        "notes\tactors\toptional\tStart (s)\tend\nx\tAl, Zoë Ng\tbo, jr\t0:01.5\t00:01:02,250\n",
+        'start, end, actors, optional\r00:00:01:12, 00:01:02:06, Al;Zoë Ng;, "Bo, Jr."',
+        "in|out|names|optional\n01:00:01:12|01:01:02:06|Al;Zoë Ng|Bo, Jr.\n",
+        'start,end,actors,optional\n1.5 s,1m 2.25s,Al;Zoë Ng,"Bo, Jr."\n',
+    ],
+)
+def test_label_spellings_mean_the_same(text, encoding, saved):
+    assert read_labels(saved(text, encoding), FILM, CAST) == ([Label(1.5, 62.25, {"Zoë Ng", "Al"}, {"Bo, Jr."})], [])
+
+
+def test_an_unknown_name_gets_its_nearest_match(saved):
+    [warning] = read_labels(saved("start,end,actors\n0,1,Zoe Ng\n"), FILM, CAST)[1]
+    assert 'line 2: "Zoe Ng" is not in the cast. Did you mean "Zoë Ng"?' in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no header"),
+        ("start,end,actors\n", "no rows"),
+        ("start,end,actors\n1,5,2,5,Al\n", "line 2: more cells"),
+        ("start,end,actors\n0,soon,Al\n", 'line 2: end is "soon"'),
+        ("start,end,actors\n5,2,Al\n", "no later than it starts"),
+        ("start,end,actors\n0,00:00:01:30,Al\n", "no such frame"),
+        ('start,end,actors\n0,1,"Al\n1,2,Al\n', "never closed"),
+    ],
+)
+def test_bad_labels_name_the_cause(text, message, saved):
+    with pytest.raises(SceneActorsError, match=f"typed.*{message}"):
+        read_labels(saved(text), FILM, CAST)
+
+
+@given(st.text(max_size=12).map(tidy).filter(bool) | st.sampled_from(["=1+1", "'=x", "-", "a;b", 'q"q']))
+def test_any_name_survives_the_corrections_file(tmp_path_factory, name):
+    path, corrections = tmp_path_factory.getbasetemp() / "c.csv", [Correction(12.345, 7, 8, "name", name)]
+    path.write_text(corrections_text(corrections), "utf-8")
+    assert read_corrections(path) == corrections
+
+
+@pytest.mark.parametrize("time_ms", ["1234567", "1.234.567", "1,234,567.00", "1 234 567", "1234567,0"])
+def test_corrections_after_a_spreadsheet(time_ms, saved):
+    text = f"Time_ms;X;Y;Action;Name\r\n{time_ms};7;8;NAME;'=Al\r\n;;;;\r\n"
+    assert read_corrections(saved(text)) == [Correction(1234.567, 7, 8, "name", "=Al")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rho_mx = 0.4", 'Did you mean "rho_max"'),
+        ("rho_max = 1", "less than 1"),
+        ("rho_max = nan", "rho_max"),
+        ("rho_max = 0,4", "not TOML"),
+        ("format_version = 2", "newer"),
+    ],
+)
+def test_bad_configs_name_the_cause(text, message, saved):
+    with pytest.raises(SceneActorsError, match=f"typed.*{message}"):
+        load_settings(saved(text))
+
+
+def test_configs_and_presets(saved):
+    assert load_settings(saved("[discounter]\r\nRho-Max = 0.25\r\n", "utf-8-sig")).rho_max == 0.25
+    custom = Settings(embedder='C:\\a "b".onnx', joint_naming=False, rho_max=0.3)
+    assert load_settings(saved(config_text(custom, "A comment."))) == custom
+    assert load_settings("default") == Settings()
+    assert load_settings("thorough").sample_interval_s == 0
+
+
+@pytest.mark.parametrize(
+    ("rate", "drop"), [("24000/1001", False), ("25", False), ("30000/1001", True), ("60000/1001", True)]
+)
+@given(frames=st.integers(0, 2_000_000) | st.sampled_from([1799, 1800, 17981, 17982, 129_600]))
+def test_timecodes_agree_with_opentimelineio(rate, drop, frames):
+    exact = Fraction(rate)
+    text = frames_to_timecode(frames, exact, drop)
+    assert text == otio.opentime.to_timecode(otio.opentime.RationalTime(frames, float(exact)), float(exact), drop)
+    assert timecode_to_frames(text, exact) == frames
