@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import Any
+from unittest import mock
 
 from pipeline.errors import SceneActorsError
 from pipeline.workflows.jobs import Job
@@ -107,14 +108,23 @@ def _connected(address: str) -> Iterator[Any]:
     if ray.is_initialized():  # the calling program's own connection
         yield ray
         return
-    only_here: dict[str, Any] = (
-        {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-    )
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **only_here)
-    except (OSError, ValueError, RuntimeError, ImportError) as error:
+        if address == "local":
+            _start_local(ray)
+        else:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError, RuntimeError, ImportError, AttributeError) as error:
         raise SceneActorsError(f"{address}: cannot join this Ray cluster ({error}). Check the address.") from error
     try:
         yield ray
     finally:
         ray.shutdown()
+
+
+def _start_local(ray: Any) -> None:
+    """Ray without its API server, which asks cloud metadata addresses where it is even with usage reports off.
+
+    No option leaves that server out. Tasks do not need it, and if Ray renames it the patch raises.
+    """
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)

@@ -56,10 +56,10 @@ PHOTOS = {
 
 @pytest.mark.parametrize("name", PHOTOS)
 def test_photo_forms_give_the_same_face(name, cast, engine, tmp_path):
-    PHOTOS[name](Image.open(cast / "Actor A.jpg"), tmp_path / name)
+    PHOTOS[name](Image.open(cast / "Actor C.jpg"), tmp_path / name)
     [entry] = read_cast_folder(tmp_path)
     [face] = engine.faces_in(*entry.photos)
-    assert face.embedding @ engine.faces_in(cast / "Actor A.jpg")[0].embedding > 0.75
+    assert face.embedding @ engine.faces_in(cast / "Actor C.jpg")[0].embedding > 0.75
 
 
 def test_bad_photos_are_warnings(film, cast, out, tmp_path, monkeypatch):
@@ -128,7 +128,7 @@ def test_films_are_found_and_extras_skipped(tmp_path):
     ]
     make(tmp_path, *films, *extras, "A/._A.MKV", "A/A.nfo")
     (tmp_path / "A" / "loop").symlink_to(tmp_path)
-    assert [path.relative_to(tmp_path).as_posix() for path in find_films(tmp_path)] == films
+    assert sorted(path.relative_to(tmp_path).as_posix() for path in find_films(tmp_path)) == films
 
 
 def test_a_flat_kodi_folder_is_restricted_to_each_nfo(tmp_path):

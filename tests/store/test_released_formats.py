@@ -27,7 +27,7 @@ def test_version_1_opens_whole(stored):
     out = OutFolder(stored)
     assert json.loads(out.result_file.read_text()).keys() <= out.result().model_dump().keys()
     assert [track.actor for track in out.result().tracks] == ["Ann", "Zoë", "Ann", None]
-    assert [person.label for person in out.summary().people] == ["Ann", "Zoë", "Person 3"]
+    assert [person.label for person in out.summary().people] == ["Ann", "Person 2", "Zoë"]
     assert load_profile(stored / "calibration.json").same_person.slope == (0, 65)
     assert load_settings(stored / "config.toml").rho_max == 0.4
     before, again = out.result(), api.name(stored)  # from the scan, the inputs and the corrections

@@ -95,7 +95,11 @@ def test_a_worker_killed_mid_film_changes_no_result_here_or_on_ray(library, film
     for name, flags in (("here", []), ("ray", ["--ray", "local"])):
         out = tmp_path / name / "Show" / "long.mp4-actors"
         batch = subprocess.Popen([*COMMAND, "batch", library, "--out", tmp_path / name, *flags], stdout=subprocess.PIPE)
-        os.kill(worker_scanning(batch, out).pid, signal.SIGKILL)
+        worker = worker_scanning(batch, out)
+        programs = {Path(word).name for child in psutil.Process(batch.pid).children() for word in child.cmdline()[:3]}
+        os.kill(worker.pid, signal.SIGKILL)
+        assert ("raylet" in programs) == bool(flags)
+        assert "dashboard.py" not in programs  # it would contact cloud metadata addresses
         assert b"3 processed, 0 skipped as finished, 0 failed" in batch.communicate(timeout=300)[0]
         assert OutFolder(out).result() == unbroken
     here, on_ray = (
