@@ -17,6 +17,7 @@ def tidy(name: str) -> str:
 
 def name_key(name: str) -> str:
     """Equal for spellings of one name. An underscore is a space, and file systems drop a last dot."""
+    name = unicodedata.normalize("NFKC", name)
     return tidy(name.replace("_", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")).rstrip(". ").casefold()
 
 

@@ -37,8 +37,8 @@ class ResolveSettings(_Strict):
 
 
 class Settings(ScanSettings, ResolveSettings):
-    detector: str = "yunet"
-    embedder: str = "sface"
+    detector: str = Field("yunet", min_length=1)
+    embedder: str = Field("sface", min_length=1)
     # The embedder's preprocessing. Left unset, it comes from the calibration.
     embedder_mean: float | None = None
     embedder_std: float | None = Field(None, gt=0)

@@ -1,11 +1,14 @@
 """Times as people write them: seconds, clock times, and SMPTE timecodes with or without dropped numbers."""
 
 import re
+import unicodedata
 from fractions import Fraction
 
 _TIMECODE = re.compile(r"(\d{1,2})[:;](\d\d)[:;](\d\d)([:;])(\d{2,3})")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d{1,2}(?:\.\d+)?)")
-_WITH_UNITS = re.compile(r"(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:(\d+\.?\d*|\.\d+)(?:s|secs?|seconds?)?)?")
+_WITH_UNITS = re.compile(
+    r"(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d\d?)?)(?:s|secs?|seconds?)?)?"
+)
 _DROP_FRAME_RATES = (Fraction(30000, 1001), Fraction(60000, 1001))
 
 
@@ -42,7 +45,7 @@ def frames_to_timecode(frames: int, rate: Fraction, drop_frame: bool) -> str:
 
 def parse_seconds(text: str) -> float:
     """12.5, 12,5, 12.5 s, 1m 2s, 1:02.5 or 0:01:02,500. Raises ValueError."""
-    compact = "".join(text.lower().split())
+    compact = "".join(unicodedata.normalize("NFKC", text).lower().split())
     if "," in compact and "." in compact:  # the earlier mark groups thousands
         compact = compact.replace(min(",.", key=compact.index), "")
     compact = compact.replace(",", ".")

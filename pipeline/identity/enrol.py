@@ -9,6 +9,7 @@ from calibration.profile import Profile
 from pipeline.records import Actor, Face, face_arrays
 
 _AGREES, _CLEAR_LEAD = 3.0, 3.0  # log ratios
+_MAX_WITNESSES = 20
 _BYSTANDER_SHARE = 0.5  # of the largest face's height
 _SAME_FACE = 7.0  # log ratio, before the prior for the number of pairs
 
@@ -28,9 +29,10 @@ def enrol(name: str, role: str | None, photos: Sequence[Photo], profile: Profile
     faces = []
     for index, photo in enumerate(photos):
         # Portraits are the best witnesses. Failing those, a face that recurs in the other group photos will do.
-        others = [signatures[i][:1] for i in alone if i != index] or signatures[:index] + signatures[index + 1 :]
+        others = [signatures[i][:1] for i in alone[:_MAX_WITNESSES] if i != index]
+        others = others or [each for i, each in enumerate(signatures[:_MAX_WITNESSES]) if i != index]
         choice = _agreeing(signatures[index], others, profile) if len(photo.faces) > 1 else None
-        if choice is None and index not in alone:
+        if choice is None and not _has_one_subject(photo):
             warnings.append(
                 f"{photo.label}: shows {len(photo.faces)} faces, and {name}'s other photos do not say which is "
                 "theirs, so it is not used. Crop it to one face."

@@ -1,6 +1,7 @@
 """Settings from a preset's name or a TOML file, and calibrations from theirs."""
 
 import json
+import re
 import tomllib
 from collections.abc import Mapping
 from importlib import resources
@@ -54,10 +55,10 @@ def _read_config(config: str | Path) -> dict[str, Any]:
             if (name := key.strip().lower().replace("-", "_")) in values:
                 raise SceneActorsError(f"{path}: {name} is set twice. Keep one.")
             values[name] = value
-    version = values.pop("format_version", FORMAT_VERSION)
-    if not isinstance(version, int | float):
+    version = str(values.pop("format_version", FORMAT_VERSION))
+    if not re.fullmatch(r"\d+(\.\d+)?", version):
         raise SceneActorsError(f"{path}: format_version must be a number. Write format_version = {FORMAT_VERSION}.")
-    check_version(path, version, FORMAT_VERSION, "config")
+    check_version(path, float(version), FORMAT_VERSION, "config")
     return values
 
 

@@ -49,6 +49,7 @@ def _number(row: Row, column: str) -> float:
     text = row[column]
     if grouped := _GROUPED_THOUSANDS.fullmatch(text):
         text = text.replace(grouped[1], "")
-    if not re.fullmatch(r"\d+([.,]\d*)?", text):
+    number = re.fullmatch(r"\d+(?:[.,](\d*))?(?:[eE]\+?(\d\d?))?", text)
+    if not number or int(number[2] or 0) > len(number[1] or ""):  # 1.2E+06 has lost digits
         raise row.error(f'{column} is "{row[column]}". Write a whole number.')
     return float(text.replace(",", "."))

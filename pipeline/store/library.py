@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from pipeline.errors import SceneActorsError
@@ -68,9 +69,15 @@ def _films_under(folder: Path, library: Path, visited: set[Path]) -> Iterator[Pa
 def _beside(folder: Path, name: str) -> Path | None:
     """A file or folder by name, in any letter case."""
     try:
-        return next((folder / found for found in sorted(os.listdir(folder)) if name_key(found) == name_key(name)), None)  # noqa: PTH208
+        return _listing(folder, folder.stat().st_mtime_ns).get(name_key(name))
     except OSError:
         return None
+
+
+@lru_cache(maxsize=16)
+def _listing(folder: Path, _modified_ns: int) -> dict[str, Path]:
+    """Every film of a large folder asks about the same one."""
+    return {name_key(path.name): path for path in sorted(folder.iterdir())}
 
 
 class CastFinder:
@@ -79,8 +86,8 @@ class CastFinder:
     def __init__(self, common: Path | None = None) -> None:
         self._common = common
         self._indexes: dict[Path, dict[str, tuple[str, list[Path]]]] = {}
-        if common:
-            self._index(common)
+        # A server's people are far too many to try against a film that lists none of them.
+        self._without_a_list = [common] if common and not is_by_initial(common) else []
 
     def cast_of(self, film: Path) -> list[CastEntry]:
         """The NFO's people with photos from every source; with no NFO, all whom the film's own sources hold."""
@@ -89,7 +96,7 @@ class CastFinder:
         shared = [folder for folder in (self._common, _jellyfin_people(film)) if folder]
         entries = listed_cast(film)
         if not entries:
-            whole = own + [folder for folder in shared if not is_by_initial(folder)]
+            whole = own + self._without_a_list
             names = {key: name for folder in whole for key, (name, _) in self._index(folder).items()}
             entries = [CastEntry(name) for _, name in sorted(names.items())]
         check_cast_size(film, len(entries))

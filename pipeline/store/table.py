@@ -11,6 +11,7 @@ from pipeline.errors import SceneActorsError
 from pipeline.store.files import read_text
 
 _SEPARATORS = ",;\t|"
+_REMARK = re.compile(r"#+ |```")  # not a bare "#": a spreadsheet's #N/A is a fault to report
 _MAX_ROWS_ABOVE_HEADER = 50
 
 
@@ -59,7 +60,7 @@ def _rows(
     for line, raw in lines:
         cells = [cell.strip() for cell in raw]
         is_header_again = [column_of.get(_bare(cell)) for cell in cells] == columns
-        if not any(cells) or cells[0].startswith("#") or is_header_again:
+        if not any(cells) or _REMARK.match(cells[0]) or is_header_again:
             continue
         row = Row(path, line, {column: cell for column, cell in zip(columns, cells, strict=False) if column})
         if any(cells[len(columns) :]):

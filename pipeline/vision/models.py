@@ -79,6 +79,8 @@ def cache_folder() -> Path:
 def locate_pair(detector: str, embedder: str, folder: Path | None, progress: Progress) -> tuple[Model, Model]:
     """Both models, or one message that says everything that is missing."""
     folder = folder or Path(os.environ.get("SCENE_ACTORS_MODELS") or cache_folder() / "models")
+    known = {*DEFAULTS["detector"], *DEFAULTS["embedder"], *PACKS}
+    detector, embedder = (name.lower() if name.lower() in known else name for name in (detector, embedder))
     for name in sorted({detector, embedder} & set(PACKS)):
         progress.note(f"{name}: InsightFace's weights are licensed for non-commercial research only.")
     wanted: dict[Role, str] = {"detector": detector, "embedder": embedder}

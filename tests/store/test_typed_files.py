@@ -38,6 +38,7 @@ def saved(tmp_path):
         'Shot list;;;\r\n\r\nSTART;End;Actors;Optional\r\n1,5;62,25;"zoë_ng; AL";Bo, Jr.\r\n;;;\r\n',
         "notes\tactors\toptional\tStart (s)\tend\nx\tAl, Zoë Ng\tbo, jr\t0:01.5\t00:01:02,250\n",
         'start, end, actors, optional\r00:00:01:12, 00:01:02:06, Al;Zoë Ng;, "Bo, Jr."',
+        "start;end;actors;optional\n1.5E+00;6,225e1;al, Zoë Ng;Bo, Jr.\n",
         "in|out|names|optional\n01:00:01:12|01:01:02:06|Al;Zoë Ng|Bo, Jr.\n",
         'start,end,actors,optional\n1.5 s,1m 2.25s,Al;Zoë Ng,"Bo, Jr."\n',
     ],
@@ -58,6 +59,7 @@ def test_an_unknown_name_gets_its_nearest_match(saved):
         ("start,end,actors\n", "no rows"),
         ("start,end,actors\n1,5,2,5,Al\n", "line 2: more cells"),
         ("start,end,actors\n0,soon,Al\n", 'line 2: end is "soon"'),
+        ("start,end,actors\n# a remark\n#N/A,2,Al\n", 'line 3: start is "#N/A"'),
         ("start,end,actors\n5,2,Al\n", "no later than it starts"),
         ("start,end,actors\n0,00:00:01:30,Al\n", "no such frame"),
         ('start,end,actors\n0,1,"Al\n1,2,Al\n', "never closed"),
@@ -75,7 +77,7 @@ def test_any_name_survives_the_corrections_file(tmp_path_factory, name):
     assert read_corrections(path) == corrections
 
 
-@pytest.mark.parametrize("time_ms", ["1234567", "1.234.567", "1,234,567.00", "1 234 567", "1234567,0"])
+@pytest.mark.parametrize("time_ms", ["1234567", "1.234.567", "1,234,567.00", "1 234 567", "1234567,0", "1.234567E+06"])
 def test_corrections_after_a_spreadsheet(time_ms, saved):
     text = f"Time_ms;X;Y;Action;Name\r\n{time_ms};7;8;NAME;'=Al\r\n;;;;\r\n"
     assert read_corrections(saved(text)) == [Correction(1234.567, 7, 8, "name", "=Al")]

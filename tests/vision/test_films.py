@@ -1,9 +1,11 @@
 """Films as people really have them. Each must give the clean clip's names at the clean clip's times."""
 
+import av
 import numpy as np
 import pytest
 
 from pipeline import api
+from pipeline.output.terminal import summary
 from pipeline.vision.decode import DecodeOptions, Decoder, probe
 from pipeline.vision.render import Renderer, quarter_turns
 from tests.support import DEMO_NAMES, ffmpeg, names_by_shot
@@ -53,8 +55,6 @@ def test_forms(name, clip, cast, tmp_path):
 
 @pytest.mark.parametrize(("degrees", "turn"), [(90, "transpose=1"), (180, "hflip,vflip"), (270, "transpose=2")])
 def test_rotation(degrees, turn, clip, cast, tmp_path):
-    import av
-
     sideways, flagged = ffmpeg("-i", clip, f"-vf {turn} {FAST}", tmp_path / "sideways.mp4"), tmp_path / "flagged.mp4"
     with av.open(str(sideways)) as source, av.open(str(flagged), "w") as target:
         stream = target.add_stream_from_template(source.streams.video[0])
@@ -159,9 +159,11 @@ def test_limits_are_refused(clip, tmp_path, monkeypatch):
         probe(huge)
 
 
-def test_a_film_with_no_faces_says_so(cast, tmp_path):
-    from pipeline.output.terminal import summary
+def test_asking_for_hardware_decode_works_with_or_without_a_gpu(clip):
+    assert sum(1 for _ in Decoder(clip, DecodeOptions(use_cuda=True)).frames()) == 96
 
+
+def test_a_film_with_no_faces_says_so(cast, tmp_path):
     result = api.process(ffmpeg("-f lavfi -i color=black:d=1", tmp_path / "black.mp4"), cast, tmp_path / "out")
     assert (result.tracks, result.people, len(result.scenes)) == ([], [], 1)
     assert "No faces were found" in summary(result)
