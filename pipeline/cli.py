@@ -344,8 +344,6 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except SystemExit as leaving:
         if leaving.code == 130:  # Ctrl-C. All finished work is stored, so do not wait for the worker threads.
-            print(
-                "\nStopped. An unfinished scan is kept, and the same command resumes it.", file=sys.stderr, flush=True
-            )
+            print("\nStopped. The same command resumes an unfinished scan.", file=sys.stderr, flush=True)
             os._exit(130)
         raise

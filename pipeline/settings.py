@@ -12,38 +12,38 @@ class _Strict(BaseModel):
 class ScanSettings(_Strict):
     """Changing one of these means decoding the film again."""
 
-    sample_interval_s: float = Field(0.25, ge=0, le=10)  # 0 samples every frame
-    embed_interval_s: float = Field(1.0, ge=0, le=60)  # 0 embeds every sampled face
-    detect_width_px: int = Field(640, ge=160, le=1920)
-    max_zoom: float = Field(2.0, ge=1, le=3)
+    sample_interval_s: float = Field(default=0.25, ge=0, le=10)  # 0 samples every frame
+    embed_interval_s: float = Field(default=1.0, ge=0, le=60)  # 0 embeds every sampled face
+    detect_width_px: int = Field(default=640, ge=160, le=1920)
+    max_zoom: float = Field(default=2.0, ge=1, le=3)
     skip_loop_filter: bool = False
 
 
 class ResolveSettings(_Strict):
     """These act on the stored scan, so changing one costs seconds."""
 
-    rho_max: float = Field(0.5, ge=0, lt=1)  # 1 would freeze belief after one frame
-    admit_below: float = Field(0.6, gt=0, le=1)
-    max_views: int = Field(8, ge=1, le=64)
-    min_p_same_view: float = Field(0.25, ge=0, le=1)  # bounds n_eff once the views are full
-    evidence_scale: float = Field(0.45, gt=0, le=10)
-    film_weight: float = Field(1.3, ge=0, le=10)  # 0 turns gallery expansion off
-    clothes_weight: float = Field(1.0, ge=0, le=10)
-    stranger_prior: float = Field(0.5, gt=0, lt=1)
-    min_probability: float = Field(0.6, ge=0, lt=1)
-    max_gap_s: float = Field(1.5, ge=0, le=30)
+    rho_max: float = Field(default=0.5, ge=0, lt=1)  # 1 would freeze belief after one frame
+    admit_below: float = Field(default=0.6, gt=0, le=1)
+    max_views: int = Field(default=8, ge=1, le=64)
+    min_p_same_view: float = Field(default=0.25, ge=0, le=1)  # bounds n_eff once the views are full
+    evidence_scale: float = Field(default=0.45, gt=0, le=10)
+    film_weight: float = Field(default=1.3, ge=0, le=10)  # 0 turns gallery expansion off
+    clothes_weight: float = Field(default=1.0, ge=0, le=10)
+    stranger_prior: float = Field(default=0.5, gt=0, lt=1)
+    min_probability: float = Field(default=0.6, ge=0, lt=1)
+    max_gap_s: float = Field(default=1.5, ge=0, le=30)
     joint_naming: bool = True
     test_exchanges: bool = False
 
 
 class Settings(ScanSettings, ResolveSettings):
-    detector: str = Field("yunet", min_length=1)
-    embedder: str = Field("sface", min_length=1)
+    detector: str = Field(default="yunet", min_length=1)
+    embedder: str = Field(default="sface", min_length=1)
     # The embedder's preprocessing. Left unset, it comes from the calibration.
     embedder_mean: float | None = None
-    embedder_std: float | None = Field(None, gt=0)
+    embedder_std: float | None = Field(default=None, gt=0)
     embedder_channels: Literal["rgb", "bgr"] | None = None
-    threads: int = Field(0, ge=0, le=256)  # 0 uses every core
+    threads: int = Field(default=0, ge=0, le=256)  # 0 uses every core
 
     def scan_values(self) -> dict[str, object]:
         return self.model_dump(include=set(ScanSettings.model_fields))

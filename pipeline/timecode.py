@@ -6,9 +6,8 @@ from fractions import Fraction
 
 _TIMECODE = re.compile(r"(\d{1,2})[:;](\d\d)[:;](\d\d)([:;])(\d{2,3})")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d{1,2}(?:\.\d+)?)")
-_WITH_UNITS = re.compile(
-    r"(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d\d?)?)(?:s|secs?|seconds?)?)?"
-)
+_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d\d?)?"
+_WITH_UNITS = re.compile(rf"(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:({_NUMBER})(?:s|secs?|seconds?)?)?")
 _DROP_FRAME_RATES = (Fraction(30000, 1001), Fraction(60000, 1001))
 
 

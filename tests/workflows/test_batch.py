@@ -15,7 +15,11 @@ from pipeline import api
 from pipeline.store.out import OutFolder
 from tests.support import COMMAND, DEMO_NAMES, cli, ffmpeg, names_by_shot
 
-NFO = "<movie><actor><name>Actor A</name><role>Cook</role></actor><actor><name>Actor B</name></actor><actor><name>Actor Z</name></actor></movie>"
+NFO = """<movie>
+  <actor><name>Actor A</name><role>Cook</role></actor>
+  <actor><name>Actor B</name></actor>
+  <actor><name>Actor Z</name></actor>
+</movie>"""
 
 
 @pytest.fixture
