@@ -16,7 +16,7 @@ class ScanSettings(_Strict):
     embed_interval_s: float = Field(default=1.0, ge=0, le=60)  # 0 embeds every sampled face
     detect_width_px: int = Field(default=640, ge=160, le=1920)
     max_zoom: float = Field(default=2.0, ge=1, le=3)
-    skip_loop_filter: bool = False
+    skip_loop_filter: bool | Literal["auto"] = "auto"
 
 
 class ResolveSettings(_Strict):

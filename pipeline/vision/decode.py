@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -25,6 +26,7 @@ from pipeline.vision.packets import DamageLog, PacketClock
 
 # These carry no presentation times, so pictures take the packets' times in sorted order and none may be skipped.
 _FORMATS_IN_DECODE_ORDER = ("avi", "h264", "hevc", "m4v", "mpegvideo", "vc1")
+_FULL_HD_PX = 1800
 _LARGE_PACKET_RATIO = 1.6
 _MIN_FRAMES_PER_SAMPLE_TO_SKIP = 4
 _RESUME_WARM_UP_S = 1.0
@@ -34,7 +36,7 @@ _MIN_MISSING_END_S = 0.5
 @dataclass(frozen=True)
 class DecodeOptions:
     sample_interval_s: float = 0.0
-    skip_loop_filter: bool = False
+    skip_loop_filter: bool | Literal["auto"] = False
     use_cuda: bool = False
     threads: int = 0  # 0 lets FFmpeg choose
 
@@ -56,7 +58,9 @@ class Decoder:
         self._codec = self.stream.codec_context
         self._codec.thread_type = "AUTO"
         self._codec.thread_count = options.threads
-        if options.skip_loop_filter:
+        # H.264's deblocking is a fifth of its decoding, and at full HD the blocks are small beside a face.
+        is_fine_grained = self._codec.name == "h264" and max(self._codec.width, self._codec.height) >= _FULL_HD_PX
+        if is_fine_grained if options.skip_loop_filter == "auto" else options.skip_loop_filter:
             self._codec.options = {"skip_loop_filter": "all"}
         self._in_decode_order = self.container.format.name in _FORMATS_IN_DECODE_ORDER
         self._may_skip = (

@@ -18,11 +18,13 @@ _NEW_POSE = 0.4  # of the way from facing the camera to a profile
 
 
 def worth_embedding(path: Sightings, times_s: np.ndarray, interval_s: float) -> Sightings:
-    """Best first. Two from far apart are always kept, so that a change of face within the trail shows."""
+    """Best first. A long trail keeps two from far apart, so that a change of face shows."""
     span_s = times_s[path[-1][0]] - times_s[path[0][0]]
     count = min(len(path), max(2, round(span_s / interval_s))) if interval_s else len(path)
     best = [max((path[i] for i in window), key=_promise) for window in np.array_split(np.arange(len(path)), count)]
     ranked = sorted((each for each in best if each[1].confidence >= _MIN_CONFIDENCE), key=_promise, reverse=True)
+    if span_s < interval_s and ranked and ranked[0][1].box[3] >= _LARGE_FACE_PX:
+        return ranked[:1]
     if len(ranked) <= 2 or not interval_s:
         return ranked
     farthest = max(ranked, key=lambda sighting: abs(sighting[0] - ranked[0][0]))

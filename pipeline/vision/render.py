@@ -1,6 +1,7 @@
 """Turn decoded frames into upright, square-pixel, standard-range BGR, only when and as large as needed."""
 
 import threading
+from collections import defaultdict
 
 import av
 import cv2
@@ -21,12 +22,13 @@ class Renderer(threading.local):
 
     def __init__(self, film: Film) -> None:
         self._film = film
-        self._for_thumbnails, self._for_shrinking, self._for_pixels = (VideoReformatter() for _ in range(3))
+        self._for_thumbnails, self._for_shrinking = VideoReformatter(), VideoReformatter()
+        self._for_pixels: dict[float, VideoReformatter] = defaultdict(VideoReformatter)
 
     def thumbnail(self, frame: av.VideoFrame) -> np.ndarray:
         """A tiny upright picture for finding cuts and black bars."""
         small = self._for_thumbnails.reformat(frame, *_THUMBNAIL_PX, "bgr24", interpolation="FAST_BILINEAR", threads=1)
-        return _upright(small.to_ndarray(), frame)
+        return _turned(small.to_ndarray(), quarter_turns(frame))
 
     def shrunk(self, frame: av.VideoFrame) -> av.VideoFrame:
         """The frame at no more than the working size, so that queued 4K frames do not fill the memory."""
@@ -35,12 +37,12 @@ class Renderer(threading.local):
             return frame
         return self._for_shrinking.reformat(frame, width_px, height_px, interpolation="AREA", threads=1)
 
-    def pixels(self, frame: av.VideoFrame, quarter_turns: int) -> np.ndarray:
-        """The (height, width, 3) picture at the working size."""
+    def pixels(self, frame: av.VideoFrame, quarter_turns: int, scale: float = 1.0) -> np.ndarray:
+        """The (height, width, 3) picture at `scale` times the working size."""
         is_hdr = frame.color_trc in _HDR_TRANSFERS
-        converted = self._for_pixels.reformat(
+        converted = self._for_pixels[scale].reformat(
             frame,
-            *self._working_size(frame, quarter_turns),
+            *(max(2, round(side * scale)) for side in self._working_size(frame, quarter_turns)),
             "bgr24",
             interpolation="AREA",
             dst_color_trc=ColorTrc.BT709 if is_hdr else None,
@@ -59,10 +61,6 @@ class Renderer(threading.local):
 
 def quarter_turns(frame: av.VideoFrame) -> int:
     return round(frame.rotation / 90) % 4
-
-
-def _upright(image: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
-    return _turned(image, quarter_turns(frame))
 
 
 def _turned(image: np.ndarray, turns: int) -> np.ndarray:

@@ -23,6 +23,7 @@ from pipeline.vision.render import Renderer, jpeg
 from pipeline.vision.search import search
 from pipeline.vision.shots import SampledSegment, lit_region
 
+Picture = Callable[[int, float], np.ndarray]  # a sample at a scale of the working size
 _MIN_CONFIDENCE_TO_EMBED = 0.55
 _KEYFRAME_PX, _PORTRAIT_PX, _THUMBNAIL_PX = 320, 192, 64
 
@@ -58,12 +59,12 @@ class SegmentScanner:
         times_s = np.array([sample.time_s for sample in samples])
 
         @lru_cache(maxsize=2)
-        def picture(index: int) -> np.ndarray:
-            return self.renderer.pixels(samples[index].frame, samples[index].quarter_turns)
+        def picture(index: int, scale: float) -> np.ndarray:
+            return self.renderer.pixels(samples[index].frame, samples[index].quarter_turns, scale)
 
-        middle = samples[len(samples) // 2]
-        keyframe = jpeg(picture(len(samples) // 2), _KEYFRAME_PX, quality=70)
-        to_display = self.film.width_px / picture(len(samples) // 2).shape[1]
+        middle, whole = samples[len(samples) // 2], picture(len(samples) // 2, 1.0)
+        keyframe = jpeg(whole, _KEYFRAME_PX, quality=70)
+        to_display = self.film.width_px / whole.shape[1]
         lit = lit_region([s.thumbnail for s in samples if s.thumbnail.shape == middle.thumbnail.shape])
         following = samples[-1].thumbnail if sampled.following is None else sampled.following
         slide_px = camera_path([*(s.thumbnail for s in samples), following]) * (self.film.width_px, self.film.height_px)
@@ -90,25 +91,28 @@ class SegmentScanner:
         return ScannedSegment(segment, keyframe, [cutout.thumbnail for cutout in cutouts])
 
     def _detect(
-        self, picture: Callable[[int], np.ndarray], count: int, lit: tuple[slice, slice], grid: tuple[int, ...]
+        self, picture: Picture, count: int, lit: tuple[slice, slice], grid: tuple[int, ...]
     ) -> list[list[Detection]]:
         """Search inside the black bars, which were found on the coarser `grid` of the thumbnails."""
-        height_px, width_px = picture(count // 2).shape[:2]
-        rows, columns = (
-            slice(max(0, (span.start - 1) * side // cells), ((span.stop or cells) + 1) * side // cells)
-            for span, side, cells in zip(lit, (height_px, width_px), grid, strict=False)
-        )
-        # By area, so that a scope picture or a phone's gets as close a look as a 16:9 one.
-        standard_scale = self.settings.detect_width_px * 0.75 / np.sqrt(height_px * width_px)
-        max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / standard_scale))  # no detail lies beyond this
-        found = search(self.detector, lambda i: picture(i)[rows, columns], count, standard_scale, max_zoom)
-        if max(map(len, found)) > MAX_FACES_IN_FRAME:
-            raise SceneActorsError(f"a frame has more than {MAX_FACES_IN_FRAME} faces, the limit. Cut that shot out.")
-        return [[detection.mapped(1, (columns.start, rows.start)) for detection in frame] for frame in found]
+        height_px, width_px = picture(count // 2, 1.0).shape[:2]
 
-    def _cut_out(
-        self, picture: Callable[[int], np.ndarray], paths: list[Sightings], times_s: np.ndarray
-    ) -> list[_Cutout]:
+        def look(index: int, scale: float) -> list[Detection]:
+            image = picture(index, min(1.0, scale))  # shrinking while converting is cheaper than after
+            rows, columns = (
+                slice(max(0, (span.start - 1) * side // cells), ((span.stop or cells) + 1) * side // cells)
+                for span, side, cells in zip(lit, image.shape, grid, strict=False)
+            )
+            found = self.detector.detect(image[rows, columns], max(1.0, scale))
+            if len(found) > MAX_FACES_IN_FRAME:
+                raise SceneActorsError(f"a frame has more than {MAX_FACES_IN_FRAME} faces, the limit. Cut it out.")
+            return [face.mapped(1, (columns.start, rows.start)).mapped(width_px / image.shape[1]) for face in found]
+
+        # By area, so that a scope picture or a phone's gets as close a look as a 16:9 one.
+        standard_scale = self.settings.detect_width_px * 0.75 / float(np.sqrt(height_px * width_px))
+        max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / standard_scale))  # no detail lies beyond this
+        return search(look, count, standard_scale, max_zoom)
+
+    def _cut_out(self, picture: Picture, paths: list[Sightings], times_s: np.ndarray) -> list[_Cutout]:
         wanted = [
             (sample, trail, rank, detection)
             for trail, path in enumerate(paths)
@@ -116,7 +120,7 @@ class SegmentScanner:
         ]
         cutouts = []
         for sample, trail, rank, first in sorted(wanted, key=lambda item: item[:2]):
-            image = picture(sample)
+            image = picture(sample, 1.0)
             detection = self.detector.second_look(image, first)
             if detection and detection.confidence >= _MIN_CONFIDENCE_TO_EMBED:
                 thumbnail = jpeg(_head(image, detection.box), _PORTRAIT_PX if rank == 0 else _THUMBNAIL_PX)

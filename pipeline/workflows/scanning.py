@@ -22,6 +22,7 @@ from pipeline.workflows.engine import Engine
 
 Facts = dict[str, Any]
 _MAX_DAMAGE_WARNINGS = 20
+_MAX_DECODER_THREADS = 16  # FFmpeg advises no more
 
 
 def scan_film(
@@ -36,7 +37,8 @@ def scan_film(
         progress.note(f"Resuming the scan at {clock(resume.start_s)}.")
     renderer = Renderer(film)
     scanner = SegmentScanner(film, renderer, engine.detector, engine.embedder, settings)
-    options = DecodeOptions(settings.sample_interval_s, settings.skip_loop_filter, engine.device.name == "cuda")
+    use_cuda, threads = engine.device.name == "cuda", min(engine.threads, _MAX_DECODER_THREADS)
+    options = DecodeOptions(settings.sample_interval_s, settings.skip_loop_filter, use_cuda, threads)
 
     def jobs(decoder: Decoder) -> Iterator[tuple[SampledSegment, Facts]]:
         frames = decoder.frames(facts.get("restart_s", -1.0))
