@@ -40,9 +40,11 @@ class Renderer(threading.local):
     def pixels(self, frame: av.VideoFrame, quarter_turns: int, scale: float = 1.0) -> np.ndarray:
         """The (height, width, 3) picture at `scale` times the working size."""
         is_hdr = frame.color_trc in _HDR_TRANSFERS
+        width_px, height_px = (max(2, round(side * scale)) for side in self._working_size(frame, quarter_turns))
         converted = self._for_pixels[scale].reformat(
             frame,
-            *(max(2, round(side * scale)) for side in self._working_size(frame, quarter_turns)),
+            width_px,
+            height_px,
             "bgr24",
             interpolation="AREA",
             dst_color_trc=ColorTrc.BT709 if is_hdr else None,
