@@ -4,7 +4,8 @@ onnxruntime-gpu lists CUDA with no GPU present and then runs on the CPU, so the 
 """
 
 import os
-from contextlib import suppress
+import sys
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
@@ -62,7 +63,8 @@ def _cuda_obstacle() -> str | None:
     from pipeline.vision.graph import smallest_model
 
     onnxruntime.set_default_logger_severity(_ONLY_FATAL_MESSAGES)
-    onnxruntime.preload_dlls()
+    with redirect_stdout(sys.stderr):  # it prints what it cannot load, and standard output is for results
+        onnxruntime.preload_dlls()
     try:
         _session(smallest_model(), "cuda")
     except Exception:  # the runtime's errors share no narrower base
