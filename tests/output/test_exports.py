@@ -49,9 +49,9 @@ def test_edl_merges_markers_on_one_frame(awkward_out, tmp_path):
         ("30000/1001", "00:00:59;00", "00:00:59:00", "00:01:00:18"),
     ],
 )
-def test_edl_is_right_to_the_frame(rate, own, given, at_the_cut, clip, tmp_path):
+def test_edl_is_right_to_the_frame(rate, own, given, at_the_cut, clip, cast, tmp_path):
     film = ffmpeg(f"-r {rate} -i", clip, f"-timecode {own}", tmp_path / "timed.mov")  # the cut stays on frame 48
-    api.process(film, out=tmp_path / "out")
+    api.process(film, cast, tmp_path / "out")
     assert markers(api.export(tmp_path / "out", "edl", tmp_path / "a.edl", start_timecode=given))[1][0] == at_the_cut
 
 
