@@ -2,7 +2,7 @@
 
 python scripts/benchmark.py ../shared [--work DIR] [--repeats 3] [--part films ...]
 
-Needs ffmpeg on PATH, and Linux or macOS. Each time is the median of the repeats, taken in turn.
+Needs ffmpeg on PATH, and Linux. Each time is the median of the repeats, taken in turn.
 """
 
 import argparse
@@ -31,7 +31,7 @@ def run(command: Command) -> tuple[float, float]:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"Failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return time.perf_counter() - started, usage.ru_maxrss / (1e6 / 1024)
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,8 @@ def start_up(bench: Bench) -> None:
 
 def library(bench: Bench) -> None:
     """The slope between a library of one film and a larger one is the cost of each film."""
-    for label, flags in (("batch", []), ("batch --ray local", ["--ray", "local"])):
+    isolated: Command = [sys.executable, Path(__file__).with_name("loopback_only.py")]
+    for label, prefix, flags in (("batch", [], []), ("batch --ray local", isolated, ["--ray", "local"])):
         commands = {}
         for count in (1, LIBRARY_FILMS):
             folder = bench.work / f"library-{count}"
@@ -131,7 +132,7 @@ def library(bench: Bench) -> None:
             for number in range(count):
                 shutil.copyfile(bench.film("poker") / "film.mp4", folder / f"{number}.mp4")
             common = ["--cast", bench.film("poker") / "cast", "--models", bench.shared / "models"]
-            commands[str(count)] = [*OURS, "batch", folder, "--out", bench.out, *common, *flags]
+            commands[str(count)] = [*prefix, *OURS, "batch", folder, "--out", bench.out, *common, *flags]
         (one_s, _), (many_s, _) = bench.medians(commands).values()
         each_s = (many_s - one_s) / (LIBRARY_FILMS - 1)
         print(f"{label}: {each_s:.2f} s for each film, and {one_s - each_s:.1f} s to start and stop", flush=True)

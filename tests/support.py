@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from pipeline.workflows import demo
-from tests.weights import SHARED
+from tests.weights import ROOT, SHARED
 
 FILMS = SHARED / "data" / "films"
 COMMAND = [sys.executable, "-m", "pipeline"]
@@ -19,6 +19,14 @@ needs_shared = pytest.mark.skipif(not FILMS.is_dir(), reason="needs the footage 
 
 def cli(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+
+
+def loopback_only():
+    """The words that keep the command after them off the network. Skips the test where that cannot be had."""
+    prefix = [sys.executable, ROOT / "scripts" / "loopback_only.py"]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("needs a network namespace with only loopback")
+    return prefix
 
 
 def ffmpeg(*arguments):

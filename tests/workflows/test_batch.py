@@ -3,7 +3,9 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,8 +14,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from pipeline import api
-from pipeline.store.out import OutFolder
-from tests.support import COMMAND, DEMO_NAMES, cli, ffmpeg, names_by_shot
+from tests.support import COMMAND, DEMO_NAMES, cli, ffmpeg, loopback_only, names_by_shot
 
 NFO = """<movie>
   <actor><name>Actor A</name><role>Cook</role></actor>
@@ -91,22 +92,26 @@ def worker_scanning(batch, out):
     raise AssertionError("the batch ended before a worker was caught")
 
 
-def test_a_worker_killed_mid_film_changes_no_result_here_or_on_ray(library, film, cast, tmp_path):
-    pytest.importorskip("ray")
+def test_isolation_leaves_only_loopback():
+    listing = "import socket; print([name for _, name in socket.if_nameindex()])"
+    assert subprocess.check_output([*loopback_only(), sys.executable, "-c", listing], text=True) == "['lo']\n"
+
+
+@pytest.mark.parametrize("on_ray", [False, True])
+def test_a_worker_killed_mid_film_changes_no_result(on_ray, library, film, tmp_path):
+    command = [*COMMAND, "batch", library, "--out", tmp_path / "out"]
+    if on_ray:
+        if not find_spec("ray"):
+            pytest.skip("needs the ray extra")
+        command = [*loopback_only(), *command, "--ray", "local"]
     long_film = ffmpeg("-stream_loop 3 -i", film, "-c copy", library / "Show" / "long.mp4")
-    unbroken = api.process(long_film, out=tmp_path / "unbroken")
-    assert names_by_shot(unbroken) == DEMO_NAMES * 4
-    for name, flags in (("here", []), ("ray", ["--ray", "local"])):
-        out = tmp_path / name / "Show" / "long.mp4-actors"
-        batch = subprocess.Popen([*COMMAND, "batch", library, "--out", tmp_path / name, *flags], stdout=subprocess.PIPE)
-        worker = worker_scanning(batch, out)
-        programs = {Path(word).name for child in psutil.Process(batch.pid).children() for word in child.cmdline()[:3]}
-        os.kill(worker.pid, signal.SIGKILL)
-        assert ("raylet" in programs) == bool(flags)
-        assert "dashboard.py" not in programs  # it would contact cloud metadata addresses
-        assert b"3 processed, 0 skipped as finished, 0 failed" in batch.communicate(timeout=300)[0]
-        assert OutFolder(out).result() == unbroken
-    here, on_ray = (
-        [path.read_bytes() for path in sorted((tmp_path / name).rglob("actors.json"))] for name in ("here", "ray")
-    )
-    assert here == on_ray
+    assert names_by_shot(api.process(long_film, out=tmp_path / "unbroken")) == DEMO_NAMES * 4
+    out = tmp_path / "out" / "Show" / "long.mp4-actors"
+    batch = subprocess.Popen(command, stdout=subprocess.PIPE)
+    worker = worker_scanning(batch, out)
+    programs = {Path(word).name for child in psutil.Process(batch.pid).children() for word in child.cmdline()[:3]}
+    os.kill(worker.pid, signal.SIGKILL)
+    assert ("raylet" in programs) == on_ray
+    assert "dashboard.py" not in programs  # it would contact cloud metadata addresses
+    assert b"3 processed, 0 skipped as finished, 0 failed" in batch.communicate(timeout=300)[0]
+    assert (out / "actors.json").read_bytes() == (tmp_path / "unbroken" / "actors.json").read_bytes()
