@@ -11,10 +11,13 @@ from pipeline.errors import PhotoError
 from pipeline.limits import MAX_PHOTO_PIXELS
 from pipeline.vision.detect import Detection, Detector, distinct
 
+READER_VERSION = 2  # part of the key of cached faces: raise it when the same photo would give others
 _MAX_SIDE_PX = 1600
 _SEARCH_SIDES_PX = (160, 480)
 _CLOSE_SEARCH_SIDE_PX = 1280
 _MIN_CONFIDENCE = 0.4
+# Of 188 photos, 95% reached this when upright, and none did when turned (at most 0.93, with YuNet or SCRFD).
+_SURELY_UPRIGHT = 0.95
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
 _GREY = (128, 128, 128, 255)
 
@@ -39,6 +42,21 @@ def read_photo(path: Path) -> np.ndarray:
     photo.thumbnail((_MAX_SIDE_PX, _MAX_SIDE_PX))
     flat = Image.alpha_composite(Image.new("RGBA", photo.size, _GREY), photo)
     return cv2.cvtColor(np.asarray(flat), cv2.COLOR_RGBA2BGR)
+
+
+def upright_faces(detector: Detector, photo: np.ndarray) -> tuple[np.ndarray, list[Detection]]:
+    """The photo turned so that its clearest face is clearest, and its faces.
+
+    A scan may lie any way up with no EXIF tag. A face is often found upside down too, but then matches nobody.
+    """
+    tried = []
+    for quarter_turns in (0, 2, 1, 3):
+        turned = np.ascontiguousarray(np.rot90(photo, quarter_turns))
+        faces = find_faces(detector, turned)
+        tried.append((max((face.confidence for face in faces), default=0), turned, faces))
+        if tried[-1][0] >= _SURELY_UPRIGHT:
+            break
+    return max(tried, key=lambda each: each[0])[1:]
 
 
 def find_faces(detector: Detector, photo: np.ndarray) -> list[Detection]:

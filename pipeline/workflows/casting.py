@@ -12,6 +12,7 @@ from pipeline.records import Actor
 from pipeline.store.cast_folder import CastEntry
 from pipeline.store.photo_cache import cached_faces
 from pipeline.vision.parallel import ordered_map
+from pipeline.vision.photos import READER_VERSION
 from pipeline.workflows.engine import Engine
 
 
@@ -23,7 +24,7 @@ def enrol_cast(
 
     def read(path: Path) -> Photo | str:
         try:
-            return Photo(printable(path), cached_faces(cache, engine.key(), path, engine.faces_in))
+            return Photo(printable(path), cached_faces(cache, engine.key(READER_VERSION), path, engine.faces_in))
         except PhotoError as error:
             return printable(error)
 

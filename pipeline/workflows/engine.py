@@ -14,7 +14,7 @@ from pipeline.vision.align import aligned_crop
 from pipeline.vision.detect import Detector, load_detector
 from pipeline.vision.embed import Embedder
 from pipeline.vision.models import Model, locate_pair
-from pipeline.vision.photos import find_faces, read_photo
+from pipeline.vision.photos import read_photo, upright_faces
 from pipeline.vision.runtime import Device, choose_device, usable_cores
 
 ARCFACE_PREPROCESSING = Preprocessing(mean=127.5, std=127.5)
@@ -60,8 +60,8 @@ class Engine:
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
 
     def faces_in(self, path: Path) -> list[Face]:
-        photo = read_photo(path)
-        found = find_faces(self.detector, photo)[:_MAX_FACES_IN_A_PHOTO]
+        photo, found = upright_faces(self.detector, read_photo(path))
+        found = found[:_MAX_FACES_IN_A_PHOTO]
         return self.embedder.faces([aligned_crop(photo, face.landmarks) for face in found], found)
 
 

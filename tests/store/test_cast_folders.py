@@ -62,6 +62,15 @@ def test_photo_forms_give_the_same_face(name, cast, engine, tmp_path):
     assert face.embedding @ engine.faces_in(cast / "Actor C.jpg")[0].embedding > 0.75
 
 
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_turned_photo_with_no_tag_gives_the_very_same_face(degrees, cast, engine, tmp_path):
+    photo = Image.open(cast / "Actor C.jpg")
+    photo.save(tmp_path / "upright.png")
+    photo.rotate(degrees, expand=True).save(tmp_path / "turned.png")
+    [upright], [turned] = (engine.faces_in(tmp_path / name) for name in ("upright.png", "turned.png"))
+    assert turned.embedding @ upright.embedding == pytest.approx(1)
+
+
 def test_bad_photos_are_warnings(film, cast, out, tmp_path, monkeypatch):
     folder = shutil.copytree(cast, tmp_path / "cast")
     (folder / "Broken.jpg").write_text("not a photo")
