@@ -17,6 +17,14 @@ class Curve(Fitted):
         slope = np.maximum(self.slope[0] + self.slope[1] * quality, 0)
         return np.asarray(slope * cosine + self.offset[0] + quality * (self.offset[1] + self.offset[2] * quality))
 
+    def log_ratio_at(self, cosine: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """For a pair whose cosine would be `expected` if it were one person, which pooling can take past the range.
+
+        Such a pair is read as if it were noisier: both cosines are scaled down until the curve can be trusted.
+        """
+        scale = np.minimum(1, self.quality_range[1] / np.maximum(expected, 1e-9))
+        return self.log_ratio(cosine * scale, expected * scale)
+
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Every one of (n, d) signatures against every one of (m, d); returns (n, m)."""
         return self.log_ratio(*compare_all(a, b))

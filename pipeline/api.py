@@ -1,12 +1,19 @@
-"""The public Python API: a function for each command, taking the same options. See docs/api.md."""
+"""The public Python API: a function for each command, and the core in memory. See docs/api.md."""
 
+from calibration.profile import Profile as Calibration
 from pipeline.errors import SceneActorsError
+from pipeline.identity.discounter import EvidenceDiscounter
+from pipeline.identity.in_memory import TrackedFace, resolve_tracks
+from pipeline.identity.parameters import Parameters
+from pipeline.identity.registry import TrackRegistry
 from pipeline.progress import Progress, TerminalProgress
-from pipeline.results import Result
+from pipeline.records import Actor, Face, Traits
+from pipeline.results import Evidence, Identity, Result
 from pipeline.workflows.batch import batch
 from pipeline.workflows.calibrate import calibrate
 from pipeline.workflows.correct import name
 from pipeline.workflows.demo import demo
+from pipeline.workflows.embedding import FaceEmbedder, load_calibration
 from pipeline.workflows.evaluate import evaluate
 from pipeline.workflows.export import export
 from pipeline.workflows.find import find
@@ -14,17 +21,30 @@ from pipeline.workflows.process import process
 from pipeline.workflows.sweep import sweep
 
 __all__ = [
+    "Actor",
+    "Calibration",
+    "Evidence",
+    "EvidenceDiscounter",
+    "Face",
+    "FaceEmbedder",
+    "Identity",
+    "Parameters",
     "Progress",
     "Result",
     "SceneActorsError",
     "TerminalProgress",
+    "TrackRegistry",
+    "TrackedFace",
+    "Traits",
     "batch",
     "calibrate",
     "demo",
     "evaluate",
     "export",
     "find",
+    "load_calibration",
     "name",
     "process",
+    "resolve_tracks",
     "sweep",
 ]

@@ -54,9 +54,20 @@ class Candidate(_Record):
     probability: float
 
 
-class Track(Span):
-    id: int
-    shot: int
+class Evidence(_Record):
+    """Why a track has its probability. The terms add up to the log-odds of `name` against every other answer."""
+
+    name: str  # the track's actor or, if it has none, the likeliest
+    prior: float
+    photos: float
+    views: float
+    context: float
+    other_faces: float
+
+
+class Identity(_Record):
+    """Who a track is, and how sure that is."""
+
     actor: str | None
     person: int | None
     probability: float
@@ -64,12 +75,19 @@ class Track(Span):
     candidates: list[Candidate]
     runner_up: Candidate | None
     changed_by_joint_naming: bool
+    duplicate: bool = False
     corrected: bool
-    frames: int
     observations: int
     n_eff: float
     log_odds: float | None
     belief: list[float]
+    evidence: Evidence | None = None
+
+
+class Track(Identity, Span):
+    id: int
+    shot: int
+    frames: int
     views: list[int]
     portrait: int | None
     quality: float

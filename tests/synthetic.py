@@ -1,14 +1,17 @@
 """Hand-made people, faces and shots, for testing decisions without a picture or a model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from calibration.curves import Curve
 from calibration.profile import EmbedderIdentity, Preprocessing, Profile
 from calibration.signatures import FEATURE_COUNT, TRAIT_COUNT, SignatureModel, unit
-from pipeline.identity.resolve import resolve
+from pipeline.identity.model import IdentityModel
+from pipeline.identity.parameters import Parameters
+from pipeline.identity.resolve import resolve, sighting_of
 from pipeline.identity.timeline import build_timeline
 from pipeline.records import HISTOGRAM_BINS, Actor, Face, Film, Observation, Scan, Segment, Trail, Traits
-from pipeline.settings import Settings
 
 DIMENSIONS, QUALITY, SHOT_S = 128, 0.7, 4.0
 TIMES_S = np.arange(0, SHOT_S, 0.25)
@@ -21,7 +24,7 @@ PROFILE = Profile(
         trait_means=[0] * TRAIT_COUNT,
         trait_deviations=[1] * TRAIT_COUNT,
         drift=np.zeros((FEATURE_COUNT, DIMENSIONS)).tolist(),
-        quality=[QUALITY] + [0] * (FEATURE_COUNT - 1),
+        quality=[QUALITY, 0, -1] + [0] * (FEATURE_COUNT - 3),  # less the turn, so that `face` can set it
     ),
     same_person=Curve(slope=(0, 65), offset=(0, 0, -32.5), quality_range=(0.03, 0.7)),
     same_view=Curve(slope=(25, 0), offset=(-18, 0, 0), quality_range=(0, 1)),
@@ -34,43 +37,83 @@ def person(number):
     return np.eye(DIMENSIONS)[number]
 
 
-def face(direction):
-    return Face(unit(direction).astype(np.float32), Traits(100, 0, 0.1, 30, 10))
+def like(direction, cosine, otherwise):
+    return cosine * direction + np.sqrt(1 - cosine**2) * otherwise
+
+
+def face(direction, quality=QUALITY):
+    return Face(unit(direction).astype(np.float32), Traits(100, QUALITY - quality, 0.1, 30, 10))
 
 
 def actor(name, *directions):
     return Actor(name, tuple(map(face, directions)))
 
 
-def trail(direction, left=100, samples=slice(None), confidence=1.0):
-    """`direction` and `left` may each have a row for every sample."""
+ANN, BOB = actor("Ann", person(0)), actor("Bob", person(1))
+
+
+def views_of(direction, count, first_spare, cosine=0.8):
+    """Each differs from the others in a direction of its own, from `first_spare` up."""
+    return [like(direction, cosine, person(first_spare + index)) for index in range(count)]
+
+
+def costume(number):
+    return None if number is None else np.eye(HISTOGRAM_BINS)[number]
+
+
+def trail(direction, left=100, samples=slice(None), confidence=1.0, quality=QUALITY, clothes=None):
+    """`direction`, `left` and `quality` may each have a row for every sample. `clothes` is a costume's number."""
     rows = np.arange(len(TIMES_S))[samples]
     boxes = np.tile([0.0, 100, 80, 100], (len(TIMES_S), 1))
     boxes[:, 0] = left
-    directions = np.broadcast_to(direction, (len(TIMES_S), DIMENSIONS))
-    seen = tuple(Observation(TIMES_S[row], face(directions[row]), confidence) for row in rows[::2])
+    directions, qualities = np.broadcast_to(direction, (len(TIMES_S), DIMENSIONS)), np.resize(quality, len(TIMES_S))
+    seen = tuple(
+        Observation(TIMES_S[row], face(directions[row], qualities[row]), confidence, costume(clothes))
+        for row in rows[::2]
+    )
     return Trail(TIMES_S[rows], boxes[rows], np.full(len(rows), confidence), seen)
 
 
-def scan(*shots, looks=None):
+def close_ups(directions, **options):
+    return [[trail(direction, **options)] for direction in directions]
+
+
+def two_shots(directions, in_frame=2):
+    trails = [trail(direction, 100 + 300 * (index % in_frame)) for index, direction in enumerate(directions)]
+    return [trails[first : first + in_frame] for first in range(0, len(trails), in_frame)]
+
+
+def scan(*shots, looks=None, pan_px_per_s=0):
     segments = []
     for index, trails in enumerate(shots):
         start_s = index * SHOT_S
         moved = tuple(
-            Trail(
-                each.times_s + start_s,
-                each.boxes,
-                each.confidences,
-                tuple(Observation(o.time_s + start_s, o.face, o.confidence) for o in each.observations),
+            replace(
+                each,
+                times_s=each.times_s + start_s,
+                observations=tuple(replace(seen, time_s=seen.time_s + start_s) for seen in each.observations),
             )
             for each in trails
         )
         look = np.eye(HISTOGRAM_BINS)[looks[index] if looks else 0]
-        still = np.zeros((len(TIMES_S) + 1, 2))
-        segments.append(Segment(start_s, start_s + SHOT_S, True, TIMES_S + start_s, still, look, moved))
+        camera_px = np.append(TIMES_S, SHOT_S)[:, None] * [pan_px_per_s, 0.0]
+        segments.append(Segment(start_s, start_s + SHOT_S, True, TIMES_S + start_s, camera_px, look, moved))
     return Scan(Film(len(shots) * SHOT_S, 1280, 720, "24"), tuple(segments))
 
 
-def resolved(film, cast=(), corrections=(), **settings):
-    chosen = Settings(**settings)
-    return resolve(build_timeline(film, PROFILE, chosen), cast, PROFILE, chosen, corrections)
+def resolved(film, cast=(), corrections=(), shown_before=(), **parameters):
+    chosen = Parameters(**parameters)
+    return resolve(build_timeline(film, PROFILE, chosen), cast, PROFILE, chosen, corrections, shown_before)
+
+
+def modelled(film, **parameters):
+    chosen = Parameters(**parameters)
+    return IdentityModel(list(map(sighting_of, build_timeline(film, PROFILE, chosen).tracks)), (), PROFILE, chosen)
+
+
+def actors(resolution):
+    return [track.actor for track in resolution.tracks]
+
+
+def persons(resolution):
+    return [track.person for track in resolution.tracks]

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -50,8 +51,8 @@ def test_whole_casts(counts, scorer, work):
     by_film = {name: counts(name) for name in NAMES}
     total = sum(by_film.values(), Counter())
     precision, _, f1 = scorer["rates"](total)
-    assert precision >= 0.96
-    assert f1 >= 0.93
+    assert precision >= 0.98
+    assert f1 >= 0.96
     assert by_film["poker"]["hit"] == 12
     assert by_film["poker"]["false"] <= 1
     ours = api.evaluate([work / name for name in NAMES], [FILMS / name / "labels.csv" for name in NAMES])
@@ -59,18 +60,21 @@ def test_whole_casts(counts, scorer, work):
     assert ours.log_loss < 0.15
 
 
-@pytest.mark.parametrize("first", [0, 1])
-def test_half_casts(first, counts, scorer, tmp_path):
+def test_half_casts(counts, scorer, tmp_path):
     total = Counter()
-    for name in NAMES:
-        (tmp_path / name).mkdir()
-        half = sorted((FILMS / name / "cast").iterdir())[first::2]
+    for name, first in product(NAMES, (0, 1)):
+        cast, half = tmp_path / f"{name}-{first}", sorted((FILMS / name / "cast").iterdir())[first::2]
+        cast.mkdir()
         for member in half:
-            (tmp_path / name / member.name).symlink_to(member)
-        total += counts(name, tmp_path / name, {scorer["key"](member.stem) for member in half})
+            (cast / member.name).symlink_to(member)
+        total += counts(name, cast, {scorer["key"](member.stem) for member in half})
     precision, _, f1 = scorer["rates"](total)
-    assert precision >= 0.92
-    assert f1 >= 0.88
+    assert precision >= 0.98
+    assert f1 >= 0.96
+
+
+def test_another_films_cast_names_nobody(counts):
+    assert counts("apartment", FILMS / "bridge" / "cast")["false"] == 0
 
 
 def test_an_untidy_cast(counts, scorer):

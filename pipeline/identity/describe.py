@@ -1,4 +1,4 @@
-"""Write decisions out as the result's tracks, shots, scenes and people."""
+"""Write identities out as the result's tracks, shots, scenes and people."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,60 +6,34 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from calibration.signatures import lengths
-from pipeline.identity.decide import Decisions
-from pipeline.identity.naming import UNKNOWN
+from pipeline.identity.parameters import Parameters
+from pipeline.identity.registry import TrackState
 from pipeline.identity.scenes import group_shots
 from pipeline.identity.timeline import FaceTrack, Timeline
 from pipeline.records import Actor
-from pipeline.results import Appearance, Candidate, CastMember, Person, Scene, Shot, Track
-
-_MAX_MARGIN = 99.0  # JSON has no infinity
-_MAX_CANDIDATES, _MIN_CANDIDATE_PROBABILITY = 4, 0.001
-_MAX_PROBABILITY = 0.9999  # only the user is certain
+from pipeline.results import Appearance, CastMember, Identity, Person, Scene, Shot, Track
 
 
-def describe_track(
-    track: FaceTrack, row: int, decisions: Decisions, cast: Sequence[Actor], person: int | None, corrected: bool
-) -> Track:
-    path, state, actor = track.path, decisions.registry.tracks[row], int(decisions.actors[row])
-    odds = np.minimum(decisions.naming.probabilities[row], _MAX_PROBABILITY)
-    if corrected:
-        odds = (np.arange(len(odds)) == actor % len(odds)).astype(float)
-    name = None if actor == UNKNOWN else cast[actor].name
-    candidates = [
-        Candidate(name=cast[index].name if index < len(cast) else None, probability=round(float(odds[index]), 4))
-        for index in np.argsort(-odds, kind="stable")[:_MAX_CANDIDATES]
-    ]
-    leading = actor if actor != UNKNOWN else int(odds[:-1].argmax()) if cast else None
+def describe_track(track: FaceTrack, identity: Identity, state: TrackState) -> Track:
+    path = track.path
     seen = [path.observations[index] for index in path.best_first]
     return Track(
+        **dict(identity),
         id=track.id,
         shot=track.shot + 1,
         start=round(track.start_s, 3),
         end=round(track.end_s, 3),
-        actor=name,
-        person=person,
-        probability=round(float(odds[actor]), 4),
-        margin=round(min(float(decisions.naming.margins[row]), _MAX_MARGIN), 3),
-        candidates=[c for c in candidates if c.probability >= _MIN_CANDIDATE_PROBABILITY],
-        runner_up=next((c for c in candidates if c.name != name), None),
-        changed_by_joint_naming=bool(decisions.changed[row]) and not corrected,
-        corrected=corrected,
         frames=len(path.times_s),
-        observations=len(seen),
-        n_eff=round(state.n_eff, 3),
-        log_odds=None if leading is None or corrected else round(float(decisions.scores[row, leading]), 2),
-        belief=[]
-        if leading is None or not cast[leading].faces
-        else decisions.registry.growth(row, leading).round(2).tolist(),
-        views=[seen[index].picture_id for index in state.view_rows],
+        views=[seen[view.observation].picture_id for view in state.views],
         portrait=next((observation.picture_id for observation in seen if observation.is_portrait), None),
         quality=round(float(lengths(path.signatures).max()), 3),
         boxes=list(zip(path.times_s.round(3).tolist(), *path.boxes.round().astype(int).T.tolist(), strict=True)),
     )
 
 
-def describe_shots(timeline: Timeline, tracks: Sequence[Track]) -> tuple[list[Shot], list[Scene]]:
+def describe_shots(
+    timeline: Timeline, tracks: Sequence[Track], parameters: Parameters
+) -> tuple[list[Shot], list[Scene]]:
     paths = {track.id: track.path for track in timeline.tracks}
     names = {track.person: track.actor for track in tracks}
     clothes: list[dict[int, np.ndarray]] = [{} for _ in timeline.shots]
@@ -77,7 +51,7 @@ def describe_shots(timeline: Timeline, tracks: Sequence[Track]) -> tuple[list[Sh
         return len(clothes[index]), timeline.shots[index].end_s - timeline.shots[index].start_s
 
     shots, scenes = [], []
-    for number, indices in enumerate(group_shots(timeline.shots, clothes), 1):
+    for number, indices in enumerate(group_shots(timeline.shots, clothes, parameters), 1):
         shots += [Shot(id=index + 1, scene=number, **common(range(index, index + 1))) for index in indices]
         keyframe = timeline.shots[max(indices, key=worth_as_keyframe)].keyframe
         scenes.append(Scene(id=number, shots=[index + 1 for index in indices], keyframe=keyframe, **common(indices)))

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.profile import Profile
+from pipeline.identity.parameters import Parameters
 from pipeline.records import Actor, Face, face_arrays
 
-_AGREES, _CLEAR_LEAD = 3.0, 3.0  # log ratios
-_MAX_WITNESSES = 20
-_BYSTANDER_SHARE = 0.5  # of the largest face's height
-_SAME_FACE = 7.0  # log ratio, before the prior for the number of pairs
+_MAX_WITNESSES = 20  # keeps the work linear in the photos
+_DEFAULTS = Parameters()  # no setting acts on enrolment
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def enrol(name: str, role: str | None, photos: Sequence[Photo], profile: Profile
 
 def _has_one_subject(photo: Photo) -> bool:
     largest, *others = (face.traits.height_px for face in photo.faces)
-    return max(others, default=0) < _BYSTANDER_SHARE * largest
+    return max(others, default=0) < _DEFAULTS.bystander_height_share * largest
 
 
 def _agreeing(candidates: np.ndarray, others: list[np.ndarray], profile: Profile) -> int | None:
@@ -52,7 +51,8 @@ def _agreeing(candidates: np.ndarray, others: list[np.ndarray], profile: Profile
         return None
     support = np.mean([profile.same_person.between(candidates, other).max(axis=1) for other in others], axis=0)
     second, best = np.sort(support)[-2:]
-    return int(support.argmax()) if best >= _AGREES and second <= min(_AGREES, best - _CLEAR_LEAD) else None
+    bar = _DEFAULTS.enrol_log_ratio
+    return int(support.argmax()) if best >= bar and second <= min(bar, best - bar) else None
 
 
 def shared_faces(cast: Sequence[Actor], profile: Profile) -> list[str]:
@@ -61,7 +61,7 @@ def shared_faces(cast: Sequence[Actor], profile: Profile) -> list[str]:
     if len(set(owners)) < 2:
         return []
     signatures = profile.signature.signatures(*face_arrays([face for actor in cast for face in actor.faces]))
-    bar = _SAME_FACE + np.log(len(owners) ** 2 / 2)
+    bar = _DEFAULTS.same_photo_face_log_ratio + np.log(len(owners) ** 2 / 2)
     warnings = []
     for index, actor in enumerate(cast):
         later = owners > index

@@ -1,65 +1,101 @@
-"""How well each track fits each of the film's recurring identities, with the track's own vote left out.
+"""Who is the same person as whom, by the film alone.
 
-Three things speak: the face against the identity's gallery, how often the identity is about (more so in
-the shots nearby), and the clothes, which count only nearby because costumes change.
+One question is asked at two levels. A track is compared with every cluster, its own views left out of its own.
+A cluster is compared with every better-seen cluster, since it may be only another look of that person. Each time
+
+    log-odds against someone new = film_weight * strength * views + context
+
+A cluster also answers for the frames that it shares with the other, and for how well it has been seen: the more
+clear views it has that did not join, the likelier it is somebody else.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 
-from calibration.signatures import from_pool, lengths
-from pipeline.identity.grouping import FilmFaces, summed
+from pipeline.identity.clustering import MAX_OPEN_CLUSTERS
+from pipeline.identity.constraints import conflicts
+from pipeline.identity.context import Context
+from pipeline.identity.faces import FilmFaces, Galleries, members_of, shared_frame_log_ratio
+from pipeline.identity.parameters import Parameters
 
-NEARBY_S = 40.0
-_MAX_NEARBY = 100  # tracks on each side
-_LOCAL_SHARE = 0.7
-_CLOTHES_SLOPE, _MAX_CLOTHES_VOTE = 8.0, 2.0
-_MIN_EVEN_OVERLAP = 0.6
-_MAX_CONTEXT = -0.7  # even odds against someone new: an extra in a dark suit must not be named without a likeness
-
-
-def membership_log_odds(
-    faces: FilmFaces, identities: np.ndarray, recurring: np.ndarray, film_weight: float, clothes_weight: float
-) -> np.ndarray:
-    """(tracks, len(recurring)) log-odds against being someone new. `identities` gives each track's own."""
-    pools, sizes = summed(faces.pools, identities)[recurring], np.bincount(identities)[recurring]
-    column_of = np.full(identities.max() + 1, -1)
-    column_of[recurring] = np.arange(len(recurring))
-    own = column_of[identities]
-    members = np.flatnonzero(own >= 0)
-
-    ratios = faces.likeness.between(faces.signatures, from_pool(pools))
-    others = from_pool(pools[own[members]] - faces.pools[members])
-    ratios[members, own[members]] = faces.likeness.paired(faces.signatures[members], others)
-    log_odds = ratios * (film_weight * faces.strengths[:, None]).astype(np.float32)
-
-    even_overlap = _even_overlap(faces)
-    has_clothes = lengths(faces.clothes) > 0
-    for track, (first, past) in enumerate(_windows(faces.times_s)):
-        near = np.array([i for i in range(first, past) if i != track and own[i] >= 0], int)
-        everywhere = (sizes - (np.arange(len(sizes)) == own[track])) / len(identities)
-        nearby = np.bincount(own[near], minlength=len(sizes)) / (past - first)
-        with np.errstate(divide="ignore"):  # an identity made of this track alone is impossible
-            context = np.log(_LOCAL_SHARE * nearby + (1 - _LOCAL_SHARE) * everywhere)
-        dressed = near[has_clothes[near]]
-        if has_clothes[track] and len(dressed):
-            votes = _CLOTHES_SLOPE * (faces.clothes[dressed] @ faces.clothes[track] - even_overlap)
-            seen, rows = np.unique(own[dressed], return_inverse=True)
-            mean_ratio = np.bincount(rows, np.exp(votes)) / np.bincount(rows)
-            context[seen] += clothes_weight * np.log(mean_ratio).clip(-_MAX_CLOTHES_VOTE, _MAX_CLOTHES_VOTE)
-        log_odds[track] += np.minimum(context, _MAX_CONTEXT)
-    return np.asarray(log_odds)
+# Bounds on the work, which change no probability by more than a rounding error.
+_BLOCK, _SHORTLIST, _NEGLIGIBLE = 256, 8, 1e-6
+MAX_LOG_ODDS = 40.0
 
 
-def _windows(times_s: np.ndarray) -> list[tuple[int, int]]:
-    """For tracks in order of time, the range of those nearby."""
-    rows = np.arange(len(times_s))
-    firsts = np.maximum(np.searchsorted(times_s, times_s - NEARBY_S), rows - _MAX_NEARBY)
-    pasts = np.minimum(np.searchsorted(times_s, times_s + NEARBY_S), rows + _MAX_NEARBY)
-    return list(zip(firsts.tolist(), pasts.tolist(), strict=True))
+@dataclass(frozen=True)
+class Links:
+    """For each track or cluster, the likeliest clusters for it to belong to. All three are (n, shortlist)."""
+
+    clusters: np.ndarray
+    views: np.ndarray  # minus infinity where it cannot belong
+    context: np.ndarray
+
+    def without_context(self) -> "Links":
+        return replace(self, context=np.zeros_like(self.context))
+
+    def odds(self, cluster_count: int) -> csr_array:
+        """(n, clusters), against someone new."""
+        log_odds = self.views + self.context
+        odds = np.exp(log_odds - np.maximum(0, log_odds.max(axis=1, keepdims=True) - MAX_LOG_ODDS))
+        rows = np.indices(odds.shape)[0]
+        return csr_array((odds.ravel(), (rows.ravel(), self.clusters.ravel())), shape=(len(odds), cluster_count))
 
 
-def _even_overlap(faces: FilmFaces) -> float:
-    """The overlap at which clothes say nothing. In a film of uniforms, or in monochrome, it is near 1."""
-    overlaps = np.concatenate([faces.clothes[others] @ faces.clothes[row] for row, others in enumerate(faces.rivals)])
-    overlaps = overlaps[overlaps > 0]
-    return max(_MIN_EVEN_OVERLAP, float(np.quantile(np.append(overlaps, 0.9), 0.85)))
+def link(faces: FilmFaces, cluster_of: np.ndarray, sides: np.ndarray, parameters: Parameters) -> tuple[Links, Links]:
+    """The tracks' links and the clusters'. Clusters are numbered best seen first, and bound to their `sides`."""
+    galleries, context = faces.tracks.summed(cluster_of), Context(faces, cluster_of, parameters)
+    hosts = np.arange(min(len(sides), MAX_OPEN_CLUSTERS))
+    mean_context = np.zeros((len(sides), len(hosts)), np.float32)
+    of_tracks = []
+    for tracks in _blocks(len(cluster_of)):
+        own, seen = cluster_of[tracks], faces.tracks[tracks]
+        clusters = np.union1d(hosts, own)
+        ratios = faces.between(seen, galleries[clusters])
+        left_out = Galleries(galleries.sums[own] - seen.sums)
+        ratios[np.arange(len(tracks)), np.searchsorted(clusters, own)] = faces.paired(seen, left_out)
+        expected = context.log_odds(tracks, clusters)
+        np.add.at(mean_context, own, expected[:, hosts] / galleries.sizes[own, None])
+        may_belong = np.isfinite(expected) & ~conflicts(sides[own, None], sides[clusters])
+        views = np.where(may_belong, parameters.film_weight * seen.strengths[:, None] * ratios, -np.inf)
+        of_tracks.append(_shortlist(clusters, views, np.minimum(expected, parameters.max_context_log_odds)))
+
+    members = members_of(cluster_of)
+    meetings = members @ faces.cannot_link @ members[hosts].T
+    of_clusters = []
+    for clusters in _blocks(len(sides)):
+        seen = galleries[clusters]
+        views = parameters.film_weight * seen.strengths[:, None] * faces.between(seen, galleries[hosts])
+        views += shared_frame_log_ratio(meetings[clusters].toarray(), seen.sizes[:, None], parameters)
+        views -= parameters.independence_exponent * np.log(seen.mass / seen.strengths)[:, None]
+        views[(hosts >= clusters[:, None]) | conflicts(sides[clusters, None], sides[hosts])] = -np.inf
+        expected = np.minimum(mean_context[clusters], parameters.max_context_log_odds)
+        of_clusters.append(_shortlist(hosts, views, expected))
+    return Links(*map(np.vstack, zip(*of_tracks, strict=True))), Links(*map(np.vstack, zip(*of_clusters, strict=True)))
+
+
+def whose(odds: csr_array, own_odds: np.ndarray) -> csr_array:
+    """(clusters, people) probabilities. A person is known by their best-seen cluster, to which the links lead.
+
+    `odds` is for being part of each other cluster, and `own_odds` for being a person of one's own.
+    """
+    total = own_odds + odds.sum(axis=1)
+    step = diags_array(1 / total) @ odds
+    people = reached = diags_array(own_odds / total, format="csr")
+    while reached.nnz:  # links only lead upwards, so this ends
+        reached = step @ reached
+        reached.data[reached.data < _NEGLIGIBLE] = 0
+        reached.eliminate_zeros()
+        people = people + reached
+    return people
+
+
+def _blocks(count: int) -> list[np.ndarray]:
+    return np.split(np.arange(count), range(_BLOCK, count, _BLOCK))
+
+
+def _shortlist(clusters: np.ndarray, views: np.ndarray, context: np.ndarray) -> tuple[np.ndarray, ...]:
+    best = np.argpartition(-(views + context), min(_SHORTLIST, len(clusters)) - 1, axis=1)[:, :_SHORTLIST]
+    return clusters[best], np.take_along_axis(views, best, 1), np.take_along_axis(context, best, 1)

@@ -24,14 +24,11 @@ class FacePath:
 
     @cached_property
     def clothes(self) -> np.ndarray:
-        """The mean colour histogram below the face; zero where that never shows."""
-        seen = [observation.clothes**2 for observation in self.observations if observation.clothes is not None]
-        return np.sqrt(np.mean(seen, axis=0)) if seen else np.zeros(HISTOGRAM_BINS, np.float32)
+        return mean_clothes([observation.clothes for observation in self.observations])
 
     @cached_property
     def best_first(self) -> list[int]:
-        """Observations by a quality that never looks at the cast."""
-        return list(np.argsort(-lengths(self.signatures), kind="stable"))
+        return best_first(self.signatures)
 
     def during(self, start_s: float, end_s: float) -> "FacePath":
         seen = (start_s <= self.times_s) & (self.times_s < end_s)
@@ -40,6 +37,17 @@ class FacePath:
         return FacePath(
             self.times_s[seen], self.boxes[seen], self.confidences[seen], observations, self.signatures[rows]
         )
+
+
+def mean_clothes(histograms: Sequence[np.ndarray | None]) -> np.ndarray:
+    """The mean colour histogram below the face; zero where that never shows."""
+    seen = [histogram**2 for histogram in histograms if histogram is not None]
+    return np.sqrt(np.mean(seen, axis=0)) if seen else np.zeros(HISTOGRAM_BINS, np.float32)
+
+
+def best_first(signatures: np.ndarray) -> list[int]:
+    """Rows by a quality that never looks at the cast."""
+    return list(np.argsort(-lengths(signatures), kind="stable"))
 
 
 def joined(paths: Sequence[FacePath]) -> FacePath:

@@ -1,26 +1,46 @@
 """The track registry: it owns the discounter, and holds what each track has shown so far.
 
-A track's faces are pooled before they are compared, since noise cancels in a sum. How much that
-comparison counts is the discounter's total alone: log-odds are n_eff times the pooled log ratio.
-No caller can pass a weight.
+A track's faces are pooled before they are compared, since noise cancels in a sum. The discounter decides both
+halves of the evidence, and no caller can pass a weight:
+
+    direction = the sum of the stored views, each with the weight that it had when it was stored
+    log-odds  = evidence_scale * n_eff * (log ratio of that direction)
+
+A repeat only steadies the view that it repeats. So a held pose adds a bounded amount to n_eff, and cannot pull
+the direction towards itself however long it is held.
 """
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from calibration.curves import Curve, probability
+from calibration.curves import probability
+from calibration.profile import Profile
 from calibration.signatures import from_pool, to_pool
 from pipeline.identity.discounter import EvidenceDiscounter
+from pipeline.identity.parameters import Parameters
 from pipeline.identity.portraits import Portraits
-from pipeline.settings import ResolveSettings
+from pipeline.records import Actor, Face, face_arrays
+
+
+@dataclass
+class View:
+    signature: np.ndarray  # of the face that was stored
+    observation: int  # which of the track's faces that was
+    weight: float  # the discounter's, for that face
+    mean_pool: np.ndarray  # of that face and its repeats
+    weight_with_repeats: float
+
+    def repeat(self, signature: np.ndarray, weight: float) -> None:
+        if weight:
+            self.weight_with_repeats += weight
+            self.mean_pool = self.mean_pool + weight / self.weight_with_repeats * (to_pool(signature) - self.mean_pool)
 
 
 @dataclass
 class TrackState:
-    views: list[np.ndarray] = field(default_factory=list)
-    view_rows: list[int] = field(default_factory=list)  # which observations became the views
-    view_pools: list[np.ndarray] = field(default_factory=list)  # each view, with the faces that repeated it
+    views: list[View] = field(default_factory=list)
     weights: list[float] = field(default_factory=list)
     history: list[np.ndarray] = field(default_factory=list)  # the track's signature after each observation
 
@@ -30,27 +50,28 @@ class TrackState:
 
 
 class TrackRegistry:
-    def __init__(self, same_view: Curve, portraits: Portraits, settings: ResolveSettings) -> None:
+    def __init__(self, calibration: Profile, cast: Sequence[Actor] = (), parameters: Parameters | None = None) -> None:
+        chosen = parameters or Parameters()
+
         def p_same_view(signature: np.ndarray, views: np.ndarray) -> np.ndarray:
-            return np.maximum(probability(same_view.paired(signature, views)), settings.min_p_same_view)
+            return np.maximum(probability(calibration.same_view.paired(signature, views)), chosen.min_p_same_view)
 
-        self._discounter = EvidenceDiscounter(p_same_view, settings.max_views, settings.admit_below, settings.rho_max)
-        self._portraits = portraits
-        self._scale = settings.evidence_scale
-        self.tracks: dict[int, TrackState] = {}
+        self._discounter = EvidenceDiscounter(p_same_view, chosen.max_views, chosen.admit_below, chosen.rho_max)
+        self._signature_model, self._scale = calibration.signature, chosen.evidence_scale
+        self.portraits = Portraits(cast, calibration, chosen.photo_likenesses)
+        self.tracks: dict[Hashable, TrackState] = {}
 
-    def observe(self, track: int, signature: np.ndarray) -> None:
-        """Add one face. The first carries the most weight, so give a track its best face first."""
+    def observe(self, track: Hashable, face: Face | np.ndarray) -> None:
+        """Add one face, or its signature. The first carries the most weight, so give a track its best face first."""
+        signature = self._signature_model.signatures(*face_arrays([face]))[0] if isinstance(face, Face) else face
         state = self.tracks.setdefault(track, TrackState())
-        verdict = self._discounter.weigh(signature, state.views, len(state.weights))
+        verdict = self._discounter.weigh(signature, [view.signature for view in state.views], len(state.weights))
         if verdict.is_new_view or verdict.nearest_view is None:
-            state.view_rows.append(len(state.weights))
-            state.views.append(signature)
-            state.view_pools.append(to_pool(signature))
+            state.views.append(View(signature, len(state.weights), verdict.weight, to_pool(signature), verdict.weight))
         else:
-            state.view_pools[verdict.nearest_view] += to_pool(signature)
+            state.views[verdict.nearest_view].repeat(signature, verdict.weight)
         state.weights.append(verdict.weight)
-        state.history.append(from_pool(np.sum(state.view_pools, axis=0)))
+        state.history.append(from_pool(np.sum([view.weight * view.mean_pool for view in state.views], axis=0)))
 
     def signatures(self) -> np.ndarray:
         """(tracks, d), in order of first observation, as are the next two."""
@@ -62,9 +83,11 @@ class TrackRegistry:
 
     def log_odds(self) -> np.ndarray:
         """(tracks, actors): the photos' evidence for each actor against nobody in the cast, before any prior."""
-        return np.asarray(self.strengths()[:, None] * self._portraits.log_ratios(self.signatures()))
+        if not self.tracks:
+            return np.zeros((0, len(self.portraits.has_photo)))
+        return np.asarray(self.strengths()[:, None] * self.portraits.log_ratios(self.signatures()))
 
-    def growth(self, track: int, actor: int) -> np.ndarray:
+    def growth(self, track: Hashable, actor: int) -> np.ndarray:
         """The log-odds for one actor after each of a track's observations."""
         state = self.tracks[track]
-        return self._scale * np.cumsum(state.weights) * self._portraits.log_ratios_for(actor, np.array(state.history))
+        return self._scale * np.cumsum(state.weights) * self.portraits.log_ratios_for(actor, np.array(state.history))

@@ -1,12 +1,18 @@
 """The cheap, pure stage: a timeline, a cast and corrections in; names, people and scenes out."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from calibration.profile import Profile
-from pipeline.identity.decide import decide
+from pipeline.identity.constraints import Constraints
 from pipeline.identity.describe import describe_cast, describe_people, describe_shots, describe_track
+from pipeline.identity.explain import identities
+from pipeline.identity.faces import Sighting
+from pipeline.identity.model import IdentityModel, Posterior
+from pipeline.identity.parameters import Parameters
+from pipeline.identity.people import Numbered, answers_of, is_worth_listing, members, numbered, people_of
 from pipeline.identity.pins import pin
 from pipeline.identity.timeline import FaceTrack, Timeline
 from pipeline.names import name_key
@@ -31,55 +37,93 @@ def resolve(
     profile: Profile,
     settings: ResolveSettings,
     corrections: Sequence[Correction] = (),
+    shown_before: Sequence[Track] = (),
 ) -> Resolution:
+    """People keep the numbers that they have in `shown_before`, an earlier answer for this same timeline."""
+    parameters = Parameters.of(settings)
     pins, warnings = pin(timeline.tracks, corrections)
-    kept = [track for track in timeline.tracks if track.id not in pins or pins[track.id].action != "reject"]
-    full_cast, pinned = _with_corrected_names(cast, kept, pins)
+    cast = _with_new_names(cast, pins)
     tracks = []
-    if kept:
-        decisions = decide(kept, full_cast, pinned, profile, settings)
-        people = [[kept[row] for row in rows] for rows in decisions.people]
-        numbers = _numbered(people, {})
-        if pins:  # "Person 3" must still be Person 3 after someone else has been named
-            uncorrected = decide(timeline.tracks, cast, {}, profile, settings).people
-            numbers = _numbered(people, _numbered([[timeline.tracks[row] for row in rows] for rows in uncorrected], {}))
-        tracks = [
-            describe_track(track, row, decisions, full_cast, numbers.get(track.id), row in pinned)
-            for row, track in enumerate(kept)
+    if any(track.id not in pins or pins[track.id].action != "reject" for track in timeline.tracks):
+        earlier = [{t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}]
+        reading = _Reading.of(timeline.tracks, cast, profile, parameters)
+        if pins:
+            earlier.append(reading.numbers([]))
+            reading = reading.corrected(pins, profile)
+        tracks = reading.described(reading.numbers(earlier))
+    shots, scenes = describe_shots(timeline, tracks, parameters)
+    listed = describe_people(tracks, shots, scenes, cast)
+    return Resolution(shots, scenes, tracks, listed, describe_cast(cast, listed), warnings)
+
+
+def sighting_of(track: FaceTrack) -> Sighting:
+    path = track.path
+    return Sighting(path.times_s[0], path.times_s[-1], path.signatures[path.best_first], path.clothes)
+
+
+def _with_new_names(cast: Sequence[Actor], pins: Mapping[int, Correction]) -> list[Actor]:
+    by_key = {name_key(actor.name): actor for actor in cast}
+    given = (correction.name for _, correction in sorted(pins.items()) if correction.action == "name")
+    new = {name_key(name): Actor(name) for name in given if name_key(name) not in by_key}
+    return [*cast, *new.values()]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """One answer for every track, with or without the corrections."""
+
+    tracks: Sequence[FaceTrack]
+    cast: Sequence[Actor]
+    model: IdentityModel
+    posterior: Posterior
+    answers: np.ndarray
+    people: list[Hashable]
+    given: Mapping[int, int] = field(default_factory=dict)  # the user's answers, by row
+
+    @staticmethod
+    def of(
+        tracks: Sequence[FaceTrack],
+        cast: Sequence[Actor],
+        profile: Profile,
+        parameters: Parameters,
+        constraints: Constraints | None = None,
+    ) -> "_Reading":
+        constraints = constraints or Constraints.none(len(tracks))
+        model = IdentityModel([sighting_of(track) for track in tracks], cast, profile, parameters)
+        posterior = model.posterior(constraints)
+        answers = answers_of(posterior.final, parameters)
+        return _Reading(tracks, cast, model, posterior, answers, people_of(posterior, answers), constraints.answers)
+
+    def corrected(self, pins: Mapping[int, Correction], profile: Profile) -> "_Reading":
+        rows = [row for row, t in enumerate(self.tracks) if t.id not in pins or pins[t.id].action != "reject"]
+        tracks, nobody = [self.tracks[row] for row in rows], len(self.cast)
+        index_of = {name_key(actor.name): index for index, actor in enumerate(self.cast)}
+        given = {
+            row: index_of[name_key(pins[track.id].name)] if pins[track.id].action == "name" else nobody
+            for row, track in enumerate(tracks)
+            if track.id in pins
+        }
+        people, answers = [self.people[row] for row in rows], self.answers[rows].tolist()
+        constraints = Constraints.from_answers(given, people, answers, nobody)
+        return _Reading.of(tracks, self.cast, profile, self.model.parameters, constraints)
+
+    def numbers(self, earlier: Sequence[Mapping[int, Numbered]]) -> dict[int, Numbered]:
+        """For the people who are listed. New numbers go to the longest seen first."""
+        names = [*(actor.name for actor in self.cast), None]
+        listed = [
+            rows
+            for rows in members(self.people)
+            if names[self.answers[rows[0]]] is not None
+            or is_worth_listing(
+                [self.tracks[row] for row in rows], self.model.faces.tracks[rows], self.model.parameters
+            )
         ]
-    shots, scenes = describe_shots(timeline, tracks)
-    listed = describe_people(tracks, shots, scenes, full_cast)
-    return Resolution(shots, scenes, tracks, listed, describe_cast(full_cast, listed), warnings)
+        listed.sort(key=lambda rows: -sum(self.tracks[row].end_s - self.tracks[row].start_s for row in rows))
+        people = [{self.tracks[row].id: row in self.given for row in rows} for rows in listed]
+        return numbered(people, [names[self.answers[rows[0]]] for rows in listed], earlier)
 
-
-def _with_corrected_names(
-    cast: Sequence[Actor], tracks: Sequence[FaceTrack], pins: dict[int, Correction]
-) -> tuple[list[Actor], dict[int, int]]:
-    """The cast with any new names added, and the actor (or a stranger's label) for each corrected row."""
-    actors = list(cast)
-    index_of = {name_key(actor.name): index for index, actor in enumerate(actors)}
-    pinned = {}
-    for row, track in enumerate(tracks):
-        correction = pins.get(track.id)
-        if correction and correction.action == "name":
-            pinned[row] = index_of.setdefault(name_key(correction.name), len(actors))
-            if pinned[row] == len(actors):
-                actors.append(Actor(correction.name))
-        elif correction:
-            pinned[row] = -1 - row
-    return actors, pinned
-
-
-def _numbered(people: list[list[FaceTrack]], earlier: dict[int, int]) -> dict[int, int]:
-    """Person numbers by track id: the earlier number that shares most tracks, else the next, longest first."""
-    people = sorted(people, key=lambda own: (-sum(track.end_s - track.start_s for track in own), own[0].id))
-    shared = Counter((index, earlier[t.id]) for index, own in enumerate(people) for t in own if t.id in earlier)
-    numbers: dict[int, int] = {}
-    taken = set()
-    for (index, number), _ in shared.most_common():
-        if index not in numbers and number not in taken:
-            numbers[index] = number
-            taken.add(number)
-    fresh = (index for index in range(len(people)) if index not in numbers)
-    numbers |= {index: number for number, index in enumerate(fresh, max(earlier.values(), default=0) + 1)}
-    return {track.id: numbers[index] for index, own in enumerate(people) for track in own}
+    def described(self, numbers: Mapping[int, Numbered]) -> list[Track]:
+        persons = [numbers[track.id].person if track.id in numbers else None for track in self.tracks]
+        found = identities(self.model, self.posterior, self.cast, persons, self.given)
+        states = self.model.registry.tracks.values()
+        return [describe_track(*each) for each in zip(self.tracks, found, states, strict=True)]

@@ -9,42 +9,40 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.identity.parameters import Parameters
 from pipeline.identity.timeline import ShotSpan
 
-_MAX_SHOTS_APART, _MAX_APART_S = 8, 45.0
-_SAME_LOOK, _SAME_LOOK_WITH_PERSON = 0.95, 0.75  # overlaps of colour histograms
-_SAME_CLOTHES = 0.75
-_MIN_SCENE_S = 1.5
 
-
-def group_shots(shots: Sequence[ShotSpan], clothes: Sequence[dict[int, np.ndarray]]) -> list[range]:
+def group_shots(shots: Sequence[ShotSpan], clothes: Sequence[dict[int, np.ndarray]], p: Parameters) -> list[range]:
     """The shot indices of each scene. `clothes` gives, for each shot, its people and what they wear."""
     starts, reach = [], -1
     for index, shot in enumerate(shots):
         if index > reach:
             starts.append(index)
-        for later in range(max(index, reach) + 1, min(len(shots), index + 1 + _MAX_SHOTS_APART)):
-            if shots[later].start_s - shot.end_s > _MAX_APART_S:
+        for later in range(max(index, reach) + 1, min(len(shots), index + 1 + p.scene_reach_shots)):
+            if shots[later].start_s - shot.end_s > p.scene_reach_s:
                 break
             shared = clothes[index].keys() & clothes[later].keys()
-            continues = any(_same_clothes(clothes[index][person], clothes[later][person]) for person in shared)
-            if shot.look @ shots[later].look >= (_SAME_LOOK_WITH_PERSON if continues else _SAME_LOOK):
+            continues = any(_same_clothes(clothes[index][person], clothes[later][person], p) for person in shared)
+            if shot.look @ shots[later].look >= (
+                p.same_place_with_person_overlap if continues else p.same_place_overlap
+            ):
                 reach = later
-    starts = _without_glimpses(shots, starts)
+    starts = _without_glimpses(shots, starts, p)
     return [range(first, past) for first, past in zip(starts, [*starts[1:], len(shots)], strict=True)]
 
 
-def _without_glimpses(shots: Sequence[ShotSpan], starts: list[int]) -> list[int]:
+def _without_glimpses(shots: Sequence[ShotSpan], starts: list[int], p: Parameters) -> list[int]:
     """A moment that is tied to nothing, such as a flash or a whip pan, joins the side that it most resembles."""
     likeness = {cut: float(shots[cut - 1].look @ shots[cut].look) for cut in starts[1:]}
     joined = {
         max(likeness.keys() & {first, past}, key=likeness.__getitem__, default=None)
         for first, past in zip(starts, [*starts[1:], len(shots)], strict=True)
-        if shots[past - 1].end_s - shots[first].start_s < _MIN_SCENE_S
+        if shots[past - 1].end_s - shots[first].start_s < p.min_scene_s
     }
     return [start for start in starts if start not in joined]
 
 
-def _same_clothes(a: np.ndarray, b: np.ndarray) -> bool:
+def _same_clothes(a: np.ndarray, b: np.ndarray, p: Parameters) -> bool:
     """A close-up shows no clothes, and so does not contradict any."""
-    return bool(not a.any() or not b.any() or a @ b >= _SAME_CLOTHES)
+    return bool(not a.any() or not b.any() or a @ b >= p.same_clothes_overlap)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.profile import Profile
+from pipeline.identity.parameters import Parameters
 from pipeline.identity.paths import FacePath
 from pipeline.identity.tracking import track_shot
 from pipeline.records import Scan, Segment
@@ -35,6 +36,7 @@ class Timeline:
 
 
 def build_timeline(scan: Scan, profile: Profile, settings: ResolveSettings) -> Timeline:
+    parameters = Parameters.of(settings)
     by_shot: list[list[Segment]] = []
     for segment in scan.segments:
         if segment.opens_shot:
@@ -49,7 +51,7 @@ def build_timeline(scan: Scan, profile: Profile, settings: ResolveSettings) -> T
         # A sample stands for the time halfway to its neighbours, and the outer ones reach the cuts.
         times_s = np.concatenate([segment.sample_times_s for segment in segments])
         edges_s = np.concatenate([[shot.start_s], (times_s[:-1] + times_s[1:]) / 2, [shot.end_s]])
-        for path in track_shot(segments, profile, settings.max_gap_s, settings.test_exchanges):
+        for path in track_shot(segments, profile, parameters):
             first, last = np.searchsorted(times_s, path.times_s[[0, -1]])
             tracks.append(FaceTrack(len(tracks) + 1, index, float(edges_s[first]), float(edges_s[last + 1]), path))
     return Timeline(shots, tracks)

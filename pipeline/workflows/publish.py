@@ -1,15 +1,17 @@
 """Resolve a stored scan and write everything that users read. `process` and `name` both end here."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
+from pipeline.errors import SceneActorsError
 from pipeline.identity.resolve import resolve
 from pipeline.identity.timeline import build_timeline
 from pipeline.output.appearances import appearances_csv
 from pipeline.output.report import pictures_needed, report_html
 from pipeline.records import Correction, Scan
-from pipeline.results import FilmInfo, Result, Summary
+from pipeline.results import FilmInfo, Result, Summary, Track
 from pipeline.store.files import write_all
 from pipeline.store.inputs import Inputs
 from pipeline.store.out import OutFolder
@@ -19,7 +21,7 @@ from pipeline.store.scan import open_scan
 def publish(out: OutFolder, inputs: Inputs, corrections: Sequence[Correction], also: Mapping[Path, str]) -> Result:
     """`also` holds other files that must change together with the result."""
     with open_scan(out.scan_file(inputs.scan_key)) as stored:
-        result = result_of(stored.load(), inputs, corrections)
+        result = result_of(stored.load(), inputs, corrections, _shown_before(out, inputs))
         pictures = stored.pictures(pictures_needed(result))
     write_all(
         {
@@ -33,9 +35,17 @@ def publish(out: OutFolder, inputs: Inputs, corrections: Sequence[Correction], a
     return result
 
 
-def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction]) -> Result:
+def _shown_before(out: OutFolder, inputs: Inputs) -> list[Track]:
+    """The tracks as the user last saw them, if nothing but the corrections has changed since."""
+    with suppress(SceneActorsError):  # a missing or damaged result is about to be replaced
+        if out.inputs() == inputs:
+            return out.result().tracks
+    return []
+
+
+def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction], shown_before: Sequence[Track]) -> Result:
     timeline = build_timeline(scan, inputs.calibration, inputs.settings)
-    resolution = resolve(timeline, inputs.actors(), inputs.calibration, inputs.settings, corrections)
+    resolution = resolve(timeline, inputs.actors(), inputs.calibration, inputs.settings, corrections, shown_before)
     return Result(
         film=film_info(scan, inputs),
         provenance=inputs.provenance,

@@ -6,11 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.identity.discounter import EvidenceDiscounter
-from pipeline.identity.portraits import Portraits
-from pipeline.identity.registry import TrackRegistry
-from pipeline.settings import Settings
 from tests.support import needs_shared
-from tests.synthetic import PROFILE, QUALITY, actor, person
 from tests.weights import SHARED
 
 angles = st.lists(st.integers(0, 359), min_size=1, max_size=30)
@@ -29,14 +25,6 @@ def walk(angles_deg, **settings):
         weights.append(verdict.weight)
         stored.append(len(views))
     return weights, stored
-
-
-def signature(angle_deg):
-    return QUALITY * (np.cos(np.radians(angle_deg)) * person(0) + np.sin(np.radians(angle_deg)) * person(1))
-
-
-def registry(**settings):
-    return TrackRegistry(PROFILE.same_view, Portraits([actor("Ann", person(0))], PROFILE), Settings(**settings))
 
 
 @needs_shared
@@ -63,33 +51,3 @@ def test_weights_are_shares_of_one_and_views_are_bounded(angles_deg, rho_max, ma
     weights, stored = walk(angles_deg, rho_max=rho_max, max_views=max_views)
     assert all(0 <= weight <= 1 + 1e-9 for weight in weights)
     assert stored[-1] <= max_views
-
-
-@given(angles, angles, st.randoms(use_true_random=False))
-def test_interleaving_two_tracks_changes_neither(first, second, random):
-    apart, mixed, queues = registry(), registry(), [list(first), list(second)]
-    order = [0] * len(first) + [1] * len(second)
-    for track, angle in zip(order, first + second, strict=True):
-        apart.observe(track, signature(angle))
-    random.shuffle(order)
-    for track in order:
-        mixed.observe(track, signature(queues[track].pop(0)))
-    for track in (0, 1):
-        assert mixed.tracks[track].weights == apart.tracks[track].weights
-        assert np.array_equal(mixed.growth(track, 0), apart.growth(track, 0))
-
-
-def test_a_new_pose_after_the_views_are_full_is_still_bounded():
-    tracks = registry(max_views=1)
-    for angle in [0] + [90] * 1000:
-        tracks.observe(0, signature(angle))
-    assert tracks.tracks[0].n_eff < 1 / Settings().min_p_same_view
-
-
-def test_thirty_frames_of_one_pose_are_not_thirty_witnesses():
-    tracks = registry()
-    for track, frames in enumerate((1, 30)):
-        for _ in range(frames):
-            tracks.observe(track, signature(50))
-    once, held = tracks.log_odds()[:, 0]
-    assert held / once == pytest.approx(30 / 15.5, rel=1e-3)

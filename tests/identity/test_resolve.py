@@ -2,68 +2,41 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import logit
 
-from pipeline.identity.enrol import Photo, enrol, shared_faces
-from pipeline.records import Actor, Correction
-from tests.synthetic import DIMENSIONS, PROFILE, actor, face, person, resolved, scan, trail
-
-ANN = actor("Ann", person(0))
+from pipeline.records import Actor
+from tests.synthetic import ANN, BOB, DIMENSIONS, close_ups, like, person, persons, resolved, scan, trail, views_of
 
 
-def like(direction, cosine, otherwise):
-    return cosine * direction + np.sqrt(1 - cosine**2) * otherwise
-
-
-def actors(resolution):
-    return [track.actor for track in resolution.tracks]
-
-
-def test_a_view_unlike_the_photo_is_named_through_the_film():
-    frontal = like(person(0), 0.7, person(1))
-    film = scan([trail(frontal)], [trail(frontal)], [trail(like(person(1), 0.8, person(2)))])
-    assert actors(resolved(film, [ANN])) == ["Ann", "Ann", "Ann"]
-    assert actors(resolved(film, [ANN], film_weight=0)) == ["Ann", "Ann", None]
-
-
-def test_a_track_does_not_vote_for_itself():
-    film = scan([trail(like(person(0), 0.3, person(1)))])
-    with_film, photos_only = (resolved(film, [ANN], film_weight=weight).tracks[0] for weight in (1.3, 0))
-    assert 0.6 < with_film.probability < 0.99
-    assert with_film.probability == pytest.approx(photos_only.probability)
-
-
-def test_a_recurring_look_alike_becomes_a_person_of_their_own():
-    ann, double = like(person(0), 0.6, person(1)), like(person(0), 0.27, person(2))
-    assert actors(resolved(scan([trail(double)]), [ANN], min_probability=0.5)) == ["Ann"]  # alone, it would pass
-    resolution = resolved(scan([trail(ann)], *[[trail(double)]] * 5, [trail(ann)]), [ANN])
-    assert actors(resolution) == ["Ann", *[None] * 5, "Ann"]
-    assert [(each.name, each.shots) for each in resolution.people] == [(None, 5), ("Ann", 2)]
-
-
-def test_more_photos_of_others_do_not_favour_an_actor():
-    film = scan([trail(like(person(0), 0.35, person(1)))])
-    one, many = ([actor("Ann", person(0), *map(person, range(5, 5 + extra)))] for extra in (0, 8))
-    assert resolved(film, many).tracks[0].log_odds < resolved(film, one).tracks[0].log_odds
-
-
-def test_a_mirror_gets_the_name_once_and_is_flagged():
-    film = scan([trail(person(0)), trail(like(person(0), 0.6, person(1)), left=600)])
-    tracks = resolved(film, [ANN]).tracks
-    assert [(track.actor, track.changed_by_joint_naming) for track in tracks] == [("Ann", False), (None, True)]
-
-
-@settings(max_examples=25)
+@settings(max_examples=40)
 @given(st.lists(st.lists(st.integers(0, 3), max_size=4), min_size=1, max_size=8), st.integers(0, 100))
-def test_no_person_is_in_a_frame_twice_and_the_times_nest(shots, seed):
-    noise = np.random.default_rng(seed)
-    film = scan(
-        *[[trail(person(n) + noise.normal(0, 0.1, DIMENSIONS), 300 * i) for i, n in enumerate(s)] for s in shots]
-    )
-    resolution = resolved(film, [ANN, actor("Bob", person(1))])
+def test_any_answer_is_consistent(shots, seed):
+    rng = np.random.default_rng(seed)
+
+    def seen(number, place):
+        direction = person(number) + rng.normal(0, rng.uniform(0.05, 0.3), DIMENSIONS)
+        return trail(direction, 300 * place, quality=rng.uniform(0.3, 0.7), clothes=number)
+
+    resolution = resolved(scan(*[[seen(n, place) for place, n in enumerate(shot)] for shot in shots]), [ANN, BOB])
     placed = [(track.shot, track.person) for track in resolution.tracks if track.person]
-    assert len(placed) == len(set(placed))
     assert all(each.screen_time <= each.time_in_shot <= each.time_in_scene for each in resolution.people)
-    assert all(sum(c.probability for c in track.candidates) <= 1.001 for track in resolution.tracks)
+    for track in resolution.tracks:
+        assert track.duplicate == (placed.count((track.shot, track.person)) > 1)
+        assert sum(each.probability for each in track.candidates) <= 1.001
+        assert track.actor is None or track.probability >= 0.6
+        terms = track.evidence.model_dump(exclude={"name"}).values()
+        for each in track.candidates:
+            if each.name == track.evidence.name and 0.01 < each.probability < 0.99:
+                assert sum(terms) == pytest.approx(logit(each.probability), abs=0.02)
+
+
+def test_the_evidence_says_where_a_name_came_from():
+    frontal = like(person(0), 0.7, person(1))
+    by_photo, *_, by_film = resolved(scan(*close_ups([frontal, frontal, person(1)])), [ANN]).tracks
+    assert (by_photo.evidence.name, by_photo.evidence.prior, by_photo.evidence.other_faces) == ("Ann", 0, 0)
+    assert by_photo.evidence.photos == by_photo.belief[-1] > 0
+    assert by_film.actor == "Ann"
+    assert by_film.evidence.photos < 0 < by_film.evidence.photos + by_film.evidence.views
 
 
 def test_shot_and_reverse_shot_are_one_scene():
@@ -75,39 +48,28 @@ def test_shot_and_reverse_shot_are_one_scene():
 
 
 def test_no_photo_is_not_measured_rather_than_zero():
-    cast = resolved(scan([trail(person(0))]), [ANN, actor("Bob", person(1)), Actor("Cy")]).cast
+    cast = resolved(scan([trail(person(0))]), [ANN, BOB, Actor("Cy")]).cast
     assert [(each.status, each.screen_time) for each in cast] == [("seen", 4), ("not seen", 0), ("not measured", None)]
 
 
-def test_a_correction_is_evidence_for_other_tracks():
-    film = scan(*[[trail(person(n))] for n in (1, 2, 1, 2)])
-    resolution = resolved(film, corrections=[Correction(1, 140, 150, "name", "Bob")])
-    assert actors(resolution) == ["Bob", None, "Bob", None]
-    assert [track.corrected for track in resolution.tracks] == [True, False, False, False]
+@pytest.mark.parametrize(
+    ("shots", "options", "is_listed"),
+    [
+        (1, {}, True),
+        (1, {"samples": slice(3)}, False),  # a glimpse
+        (1, {"quality": 0.55}, False),
+        (2, {"quality": 0.55}, True),
+        (5, {"quality": 0.45}, False),  # a lamp recurs too
+        (5, {"confidence": 0.8}, False),
+    ],
+)
+def test_only_a_convincing_stranger_is_listed(shots, options, is_listed):
+    resolution = resolved(scan(*close_ups([person(1)] * shots, **options)))
+    assert len(resolution.tracks) == shots
+    assert len(resolution.people) == is_listed
 
 
-@pytest.mark.parametrize(("action", "name"), [("name", "Bob"), ("unknown", "")])
-def test_one_correction_does_not_overturn_what_the_photos_settled(action, name):
-    film = scan(*[[trail(like(person(0), 0.6, person(1)))]] * 6)
-    assert actors(resolved(film, [ANN], [Correction(1, 140, 150, action, name)])) == [name or None, *["Ann"] * 5]
-
-
-def test_a_correction_with_no_face_is_reported():
-    resolution = resolved(scan([trail(person(0))]), corrections=[Correction(1, 900, 150, "reject")])
-    assert len(resolution.tracks) == 1
-    assert "0:00:01.0" in resolution.warnings[0]
-
-
-def test_a_group_photo_gives_the_face_that_agrees_or_is_skipped():
-    group = Photo("group.jpg", [face(person(1)), face(like(person(0), 0.7, person(2)))])
-    enrolled, warnings = enrol("Ann", None, [Photo("1.jpg", [face(person(0))]), group], PROFILE)
-    assert (enrolled.faces[1], warnings) == (group.faces[1], [])
-    enrolled, warnings = enrol("Ann", None, [group], PROFILE)
-    assert enrolled.faces == ()
-    assert warnings[0].startswith("group.jpg: shows 2 faces")
-
-
-def test_one_face_under_two_names_is_reported():
-    cast = [ANN, actor("Bob", person(1)), actor("Cy", person(2), like(person(0), 0.8, person(3)))]
-    [warning] = shared_faces(cast, PROFILE)
-    assert "Ann and Cy" in warning
+def test_an_actors_doubtful_tracks_are_not_another_person():
+    doubtful = close_ups([like(person(0), 0.26, person(number)) for number in (5, 6)], quality=0.58)
+    resolution = resolved(scan(*close_ups(views_of(person(0), 6, 10)), *doubtful), [ANN], min_probability=0.99)
+    assert persons(resolution) == [1] * 6 + [None] * 2

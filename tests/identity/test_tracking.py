@@ -20,6 +20,13 @@ def test_a_track_survives_a_brief_occlusion_but_not_a_long_one():
     assert spans(hidden_for(10)) == [(0, 0.625), (3.125, 4)]
 
 
+@pytest.mark.parametrize(("pan_px_per_s", "tracks"), [(400, 1), (0, 2), (-400, 2)])
+def test_a_hidden_face_is_expected_where_the_camera_took_it(pan_px_per_s, tracks):
+    left = 100 + 400 * TIMES_S
+    pieces = [trail(person(0), left, samples) for samples in (slice(4), slice(8, None))]
+    assert len(spans(scan(pieces, pan_px_per_s=pan_px_per_s))) == tracks
+
+
 def test_someone_else_in_the_same_place_is_another_track():
     takeover = np.where(TIMES_S[:, None] < 2, person(0), person(1))
     assert spans(scan([trail(takeover, left=np.where(TIMES_S < 2, 100, 110))])) == [(0, 1.875), (1.875, 4)]

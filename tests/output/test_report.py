@@ -52,6 +52,15 @@ def test_a_click_seeks_and_shows_who_is_there(page, out):
     )
 
 
+def test_a_track_shows_its_evidence(page, out):
+    lowest = min(api.name(out).tracks, key=lambda track: track.margin)
+    page.goto((out / "report.html").as_uri())
+    page.locator("#review-list button").first.click()
+    shown = [float(text.replace("−", "-")) for text in page.locator("#detail .terms b").all_inner_texts()]
+    terms = list(lowest.evidence.model_dump(exclude={"name"}).values())
+    assert shown == pytest.approx([*terms, sum(terms)], abs=0.051)
+
+
 def test_choices_made_on_the_page_are_applied_by_the_command(page, out, tmp_path):
     lowest = min(api.name(out).tracks, key=lambda track: track.margin)
     page.goto((out / "report.html").as_uri())

@@ -12,6 +12,15 @@ def test_naming_keeps_everyones_number(film, out, no_decoding):
     assert after.labels() == before.labels() | {1: "Al", 2: "Bo"}
 
 
+def test_no_run_of_corrections_renumbers_anyone(out):
+    first = api.name(out, "track:1", "Gus").labels()
+    assert first[7] == "Gus"
+    assert api.name(out, "track:3", "Hal").labels() == first | {8: "Hal"}
+    assert api.name(out, "Actor E", unknown=True).labels() == {
+        number: f"Person {number}" if label == "Actor E" else label for number, label in (first | {8: "Hal"}).items()
+    }
+
+
 def test_one_name_merges_two_people(out):
     merged = api.name(out, 6, "actor e")
     assert [(person.name, person.shots) for person in merged.people if person.screen_time > 4] == [("Actor E", 4)]

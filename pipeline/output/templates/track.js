@@ -29,9 +29,26 @@ function beliefChart(track) {
   return chart;
 }
 
+const TERMS = {
+  prior: "Before looking",
+  photos: "This face against the photos",
+  views: "The film's other faces",
+  context: "Who is about, and clothes",
+  other_faces: "Others in the frame",
+};
+
+function evidenceBars({ evidence }) {
+  const rows = Object.entries(TERMS).map(([key, label]) => [label, evidence[key]]);
+  rows.push(["In all", rows.reduce((total, [, value]) => total + value, 0)]);
+  const widest = Math.max(4, ...rows.map(([, value]) => Math.abs(value)));
+  const bar = (value) => el("i", { className: value < 0 ? "against" : "for", style: `width: ${(50 * Math.abs(value)) / widest}%` });
+  const signed = (value) => (Math.abs(value) < 0.05 ? "0.0" : `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`);
+  return el("div", { className: "terms" }, ...rows.flatMap(([label, value]) => [el("span", {}, label), el("span", {}, bar(value)), el("b", {}, signed(value))]));
+}
+
 function showTrack(track) {
   seek(track.anchor[0]);
-  const leading = track.actor ?? track.candidates.find((each) => each.name)?.name ?? track.runner_up?.name;
+  const leading = track.evidence?.name ?? track.actor ?? track.candidates.find((each) => each.name)?.name ?? track.runner_up?.name;
   const watch = button("Show in the player", () => (detail.close(), seek(track.anchor[0], true)));
   const mark = (text, action) => (status) => button(text, () => choose([track], action, "", status));
   openDetail(
@@ -49,10 +66,12 @@ function showTrack(track) {
     ]),
     !track.actor && track.runner_up?.probability > track.probability && note("The runner-up leads, but is not likely enough to be given as a name. "),
     track.corrected && note("You set this one yourself."),
-    track.changed_by_joint_naming && note("Its best name went to another face in the same frame. In a mirror or a split screen that is wrong."),
-    track.belief.length && el("h4", {}, `Belief in ${leading} from the photos, face by face (log-odds)`),
+    track.changed_by_joint_naming && note("The other faces in this frame changed its answer. "),
+    track.duplicate && note("This person is in the frame twice, as in a mirror, a poster or a split screen. The time counts once."),
+    track.evidence && el("h4", {}, `For and against ${track.evidence.name} (log-odds)`),
+    track.evidence && evidenceBars(track),
+    track.belief.length && el("h4", {}, `Belief in ${leading} from the photos alone, face by face (log-odds)`),
     track.belief.length && beliefChart(track),
-    track.belief.length && track.log_odds !== null && note(`With the prior and the film's other tracks: ${track.log_odds.toFixed(1)}.`),
     el("h4", {}, "Correct this track"),
     nameForm([track], `track ${track.id}`, mark("Not in the cast", "unknown"), mark("Not a face", "reject")),
   );
@@ -61,7 +80,7 @@ function showTrack(track) {
 function trackButton(track) {
   const doubt = track.actor ? percent(track.probability) : track.runner_up && `or ${nameOf(track.runner_up)}`;
   const margin = track.margin < 99 ? ` · margin ${track.margin.toFixed(1)}` : "";
-  const text = el("span", {}, el("b", {}, labelOf(track)), doubt && note(doubt), note(clock(track.start) + margin));
+  const text = el("span", {}, el("b", {}, labelOf(track)), doubt && note(doubt), note(clock(track.start) + margin), track.duplicate && note("twice in the frame"));
   return el("button", { className: "with-face", onclick: () => showTrack(track) }, picture(track.views[0], "face"), text);
 }
 

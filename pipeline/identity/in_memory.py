@@ -1,0 +1,75 @@
+"""The model of identity on tracks from someone else's detector: no film, scan or file is involved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.profile import Profile
+from calibration.signatures import lengths
+from pipeline.errors import SceneActorsError
+from pipeline.identity.constraints import Constraints
+from pipeline.identity.explain import identities
+from pipeline.identity.faces import Sighting
+from pipeline.identity.model import IdentityModel
+from pipeline.identity.parameters import Parameters
+from pipeline.identity.paths import best_first, mean_clothes
+from pipeline.identity.people import answers_of, members, people_of
+from pipeline.names import name_key
+from pipeline.records import Actor, Face, face_arrays
+from pipeline.results import Identity
+
+_UNIT_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class TrackedFace:
+    """One face followed through one shot. Two tracks share a frame when their times meet, ends included."""
+
+    first_s: float
+    last_s: float
+    faces: Sequence[Face]  # in any order; about one a second is plenty
+    clothes: Sequence[np.ndarray | None] = ()
+
+
+def resolve_tracks(
+    tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Profile, parameters: Parameters | None = None
+) -> list[Identity]:
+    """Who each track is, in the order given. Everyone gets a person number, the longest seen first."""
+    _check(tracks, cast, calibration)
+    if not tracks:
+        return []
+    order = sorted(range(len(tracks)), key=lambda index: tracks[index].first_s)
+    sightings = [_sighting(tracks[index], calibration) for index in order]
+    model = IdentityModel(sightings, cast, calibration, parameters or Parameters())
+    posterior = model.posterior(Constraints.none(len(tracks)))
+    people = members(people_of(posterior, answers_of(posterior.final, model.parameters)))
+    people.sort(key=lambda rows: -sum(sightings[row].last_s - sightings[row].first_s for row in rows))
+    numbers = {row: number for number, rows in enumerate(people, 1) for row in rows}
+    found = identities(model, posterior, cast, [numbers[row] for row in range(len(tracks))])
+    return [found[row] for row in np.argsort(order)]
+
+
+def _sighting(track: TrackedFace, calibration: Profile) -> Sighting:
+    signatures = calibration.signature.signatures(*face_arrays(track.faces))
+    return Sighting(track.first_s, track.last_s, signatures[best_first(signatures)], mean_clothes(track.clothes))
+
+
+def _check(tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Profile) -> None:
+    for index, track in enumerate(tracks):
+        if not len(track.faces):
+            raise SceneActorsError(f"tracks[{index}]: has no face. Give it one, or leave it out.")
+        if not 0 <= track.last_s - track.first_s < np.inf:
+            raise SceneActorsError(f"tracks[{index}]: needs times in seconds, with first_s no later than last_s.")
+    if len({name_key(actor.name) for actor in cast}) < len(cast):
+        raise SceneActorsError("cast: lists one name twice. Give one Actor all of that person's faces.")
+    size = len(calibration.signature.drift[0])
+    owners = {f"tracks[{index}]": track.faces for index, track in enumerate(tracks)}
+    for owner, faces in (owners | {actor.name: actor.faces for actor in cast}).items():
+        for face in faces:
+            if np.shape(face.embedding) != (size,) or not abs(lengths(face.embedding) - 1) < _UNIT_TOLERANCE:
+                raise SceneActorsError(
+                    f"{owner}: an embedding must be {size} numbers of unit length, from {calibration.embedder.name}."
+                )
+            if not np.isfinite(face.traits).all():
+                raise SceneActorsError(f"{owner}: a face's traits must be finite numbers.")

@@ -1,0 +1,154 @@
+"""The model of identity. Every name and probability that the product states comes from this equation:
+
+    P(track t is actor a) = sum over people k of  P(t is k) * P(a's photos show k)
+
+    P(t is k)  is proportional to  exp(views + context), summed over k's clusters, given the other faces in the frame
+    P(a's photos show k)  is a marginal of a one-to-one matching of actors and people, weighted by exp(photos)
+
+The film decides who is the same person, and the photos then only say who those people are. So a lead with no
+photo is a person like any other, and cannot take a second helping of a look-alike's name. Doubt at either step
+carries through the product, and a truly ambiguous face gets a middling probability and no name.
+
+    registry.py     a track's faces to one signature and one strength, through the discounter
+    likeness.py     views: two of the film's faces, against this film's strangers and look-alikes
+    clustering.py   the clusters, from views alone
+    context.py      context: who is about, and in what clothes
+    membership.py   P(t is k) for one track alone, and which clusters are one person
+    joint.py        other faces: the same, given who else is in the frame
+    matching.py     photos: P(a's photos show k)
+    constraints.py  the user's corrections
+    parameters.py   every number, and what it trades
+
+docs/method.md explains each term, with the references.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from calibration.profile import Profile
+from pipeline.identity.clustering import cluster_tracks
+from pipeline.identity.constraints import Constraints
+from pipeline.identity.faces import FilmFaces, Galleries, Sighting, members_of
+from pipeline.identity.joint import alone, jointly
+from pipeline.identity.matching import match_cast
+from pipeline.identity.membership import MAX_LOG_ODDS, Links, link, whose
+from pipeline.identity.parameters import Parameters
+from pipeline.identity.registry import TrackRegistry
+from pipeline.records import Actor
+
+_CERTAIN = np.exp(MAX_LOG_ODDS)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Each track's probabilities as the terms are added in turn.
+
+    Each is (tracks, actors + 1), and the last column is for nobody in the cast.
+    """
+
+    prior: np.ndarray
+    with_photos: np.ndarray
+    with_views: np.ndarray
+    with_context: np.ndarray
+    final: np.ndarray
+    people: csr_array  # (tracks, people): P(t is k)
+    clusters: np.ndarray  # (tracks,). Person k is known by cluster k.
+
+
+@dataclass(frozen=True)
+class _Beliefs:
+    odds: csr_array  # (tracks, people), against being someone new
+    of_people: np.ndarray  # (people, actors + 1): P(a's photos show k)
+    of_newcomers: np.ndarray  # (tracks, actors + 1): the same for a track that is someone new
+
+    def names(self, people: csr_array) -> np.ndarray:
+        """The equation above."""
+        is_new = np.maximum(0, 1 - people.sum(axis=1))
+        return np.asarray(people @ self.of_people + is_new[:, None] * self.of_newcomers)
+
+
+class IdentityModel:
+    def __init__(
+        self, sightings: Sequence[Sighting], cast: Sequence[Actor], calibration: Profile, parameters: Parameters
+    ) -> None:
+        """`sightings` are in order of starting, and there is at least one."""
+        self.registry = TrackRegistry(calibration, cast, parameters)
+        for track, sighting in enumerate(sightings):
+            for signature in sighting.signatures:
+                self.registry.observe(track, signature)
+        self.parameters = parameters
+        self.faces = FilmFaces.of(sightings, self.registry, calibration.same_person, parameters)
+
+    def posterior(self, constraints: Constraints) -> Posterior:
+        # Strangers are told apart even when the film's views may name nobody.
+        in_film = self.parameters.model_copy(update={"film_weight": self.parameters.film_weight or 1.0})
+        cluster_of = cluster_tracks(self.faces, constraints, in_film)
+        links = link(self.faces, cluster_of, constraints.sides(cluster_of), in_film)
+        beliefs = self._beliefs(cluster_of, constraints, *links)
+        people = self._given_other_faces(beliefs.odds)
+
+        prior_odds = self._prior_odds(len(cluster_of))
+        photo_odds = prior_odds * np.exp(np.minimum(self.registry.log_odds(), MAX_LOG_ODDS, dtype=float))
+        with_photos = with_views = with_context = _shares(photo_odds)
+        if self.parameters.film_weight:
+            by_views = self._beliefs(cluster_of, constraints, *(each.without_context() for each in links))
+            with_views, with_context = (each.names(alone(each.odds)) for each in (by_views, beliefs))
+            final = beliefs.names(people)
+        else:
+            named = self._given_other_faces(csr_array(photo_odds)).toarray()
+            final = np.column_stack([named, np.maximum(0, 1 - named.sum(axis=1))])
+        for track, answer in constraints.answers.items():
+            final[track] = np.arange(final.shape[1]) == answer
+        return Posterior(_shares(prior_odds), with_photos, with_views, with_context, final, people, cluster_of)
+
+    def _prior_odds(self, track_count: int) -> np.ndarray:
+        """(tracks, actors), for a face on its own."""
+        has_photo, stranger_prior = self.registry.portraits.has_photo, self.parameters.stranger_prior
+        return np.tile(has_photo * (1 - stranger_prior) / stranger_prior / max(1, has_photo.sum()), (track_count, 1))
+
+    def _given_other_faces(self, odds: csr_array) -> csr_array:
+        if not self.parameters.joint_naming:
+            return alone(odds)
+        return jointly(odds, self.faces.spans_s, self.parameters.shared_frame_log_ratio)
+
+    def _beliefs(
+        self, cluster_of: np.ndarray, constraints: Constraints, of_tracks: Links, of_clusters: Links
+    ) -> _Beliefs:
+        sizes, portraits, answers = np.bincount(cluster_of), self.registry.portraits, constraints.by_cluster(cluster_of)
+        # A corrected cluster is a person of its own, whom others may join.
+        part_of = _rows_times(of_clusters.odds(len(sizes)), ~np.isin(np.arange(len(sizes)), list(answers)))
+        matches = match_cast(
+            portraits,
+            Galleries.of_tracks(self.registry.signatures(), self.registry.strengths()),
+            cluster_of,
+            whose(part_of, np.ones(len(sizes))),
+            constraints.may_match(cluster_of, len(portraits.has_photo)),
+            self.parameters,
+        )
+        names = _shares(matches.of_clusters)
+        for cluster, answer in answers.items():
+            names[cluster] = np.arange(names.shape[1]) == answer
+
+        # Matching a photo that nobody else does is evidence of being a person of one's own.
+        own_odds = 1 + matches.of_clusters.sum(axis=1)
+        odds = of_tracks.odds(len(sizes)) @ whose(part_of, own_odds)
+        # A track that is a cluster by itself has no other way of being someone new than being that cluster.
+        own, is_single = csr_array(members_of(cluster_of).T), sizes[cluster_of] == 1
+        odds += _rows_times(own, is_single * own_odds[cluster_of])
+        odds = _rows_times(odds, np.where(is_single, np.sqrt(_CERTAIN), 1 / (1 + matches.of_tracks.sum(axis=1))))
+        is_corrected = np.isin(np.arange(len(cluster_of)), list(constraints.answers))
+        odds = _rows_times(odds, ~is_corrected) + _rows_times(own, is_corrected * _CERTAIN**2)
+        return _Beliefs(odds, names, _shares(matches.of_tracks))
+
+
+def _rows_times(matrix: csr_array, factors: np.ndarray) -> csr_array:
+    return csr_array(diags_array(factors.astype(float)) @ matrix)
+
+
+def _shares(odds: np.ndarray) -> np.ndarray:
+    """(n, actors) odds against nobody in the cast to (n, actors + 1) probabilities."""
+    full = np.column_stack([odds, np.ones(len(odds))])
+    return np.asarray(full / full.sum(axis=1, keepdims=True))

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipeline.records import Correction
+from tests.synthetic import (
+    ANN,
+    BOB,
+    DIMENSIONS,
+    SHOT_S,
+    actors,
+    close_ups,
+    like,
+    person,
+    persons,
+    resolved,
+    scan,
+    trail,
+    views_of,
+)
+
+SEVEN_FIVE_THREE = scan(
+    *close_ups(views_of(person(0), 7, 10) + views_of(person(1), 5, 20) + views_of(person(2), 3, 30))
+)
+
+
+def corrections(shots, action, name=""):
+    return [Correction(SHOT_S * shot + 1, 140, 150, action, name) for shot in shots]
+
+
+def test_a_correction_is_evidence_for_other_tracks():
+    resolution = resolved(scan(*close_ups(map(person, (1, 2, 1, 2)))), corrections=corrections([0], "name", "Bob"))
+    assert actors(resolution) == ["Bob", None, "Bob", None]
+    assert [track.corrected for track in resolution.tracks] == [True, False, False, False]
+
+
+@pytest.mark.parametrize(("action", "name"), [("name", "Bob"), ("unknown", "")])
+def test_one_correction_does_not_overturn_what_the_photos_settled(action, name):
+    film = scan(*close_ups([like(person(0), 0.6, person(1))] * 6))
+    resolution = resolved(film, [ANN], corrections([0], action, name))
+    assert actors(resolution) == [name or None, *["Ann"] * 5]
+    assert persons(resolution) == [2, *[1] * 5]
+
+
+def test_a_person_marked_unknown_stays_one_person_with_their_number():
+    resolution = resolved(SEVEN_FIVE_THREE, [ANN, BOB], corrections(range(7), "unknown"))
+    assert actors(resolution) == [None] * 7 + ["Bob"] * 5 + [None] * 3
+    assert persons(resolution) == [1] * 7 + [2] * 5 + [3] * 3
+
+
+def test_a_person_marked_unknown_holds_together_when_the_views_alone_would_not():
+    apart = [like(person(0), 0.55, sign * person(number)) for number in (5, 6) for sign in (1, -1)]
+    film = scan(*close_ups(apart))
+    assert set(persons(resolved(film, [ANN]))) == {1}
+    assert set(persons(resolved(film, [ANN], corrections(range(4), "unknown")))) == {1}
+
+
+def test_two_people_marked_unknown_stay_two():
+    assert persons(resolved(SEVEN_FIVE_THREE, [ANN, BOB], corrections(range(12), "unknown")))[:12] == [1] * 7 + [2] * 5
+
+
+def test_a_freed_name_does_not_go_to_the_next_best_face():
+    film = scan(*close_ups([like(person(0), 0.8, person(1))] * 3 + [like(person(0), 0.35, person(2))] * 3))
+    assert set(actors(resolved(film, [ANN], corrections(range(3), "name", "Cy")))) == {"Cy", None}
+
+
+def test_rejecting_a_person_renumbers_nobody():
+    assert persons(resolved(SEVEN_FIVE_THREE, [ANN], corrections(range(7), "reject"))) == [2] * 5 + [3] * 3
+
+
+def test_giving_two_people_one_name_makes_them_one():
+    resolution = resolved(SEVEN_FIVE_THREE, [BOB], corrections(range(7), "name", "bob"))
+    assert [(each.id, each.name, each.shots) for each in resolution.people] == [(2, "Bob", 12), (3, None, 3)]
+
+
+def test_a_number_given_by_one_correction_survives_the_next():
+    first = corrections([0], "name", "Cy")
+    before = resolved(SEVEN_FIVE_THREE, [ANN, BOB], first)
+    after = resolved(SEVEN_FIVE_THREE, [ANN, BOB], first + corrections([7, 8], "name", "Di"), before.tracks)
+    assert {each.name: each.id for each in after.people} == {"Ann": 1, "Bob": 2, None: 3, "Cy": 4, "Di": 5}
+
+
+@settings(max_examples=40)
+@given(st.dictionaries(st.integers(0, 11), st.sampled_from(["Ann", "Bob", "Cy", ""])), st.integers(0, 100))
+def test_the_users_word_always_stands_and_other_people_are_left_alone(given_names, seed):
+    rng = np.random.default_rng(seed)
+    film = scan(*close_ups([person(shot // 4) + rng.normal(0, 0.08, DIMENSIONS) for shot in range(16)]))
+    typed = [corrections([shot], "name" if name else "unknown", name)[0] for shot, name in given_names.items()]
+    tracks = resolved(film, [ANN, BOB], typed).tracks
+    stated = {shot: (track.actor or "", track.probability) for shot, track in enumerate(tracks) if track.corrected}
+    assert stated == {shot: (name, 1) for shot, name in given_names.items()}
+    assert {(track.actor, track.person) for track in tracks[12:]} == {(None, 4)}
+
+
+def test_a_correction_with_no_face_is_reported():
+    resolution = resolved(scan([trail(person(0))]), corrections=[Correction(1, 900, 150, "reject")])
+    assert len(resolution.tracks) == 1
+    assert "0:00:01.0" in resolution.warnings[0]

@@ -1,0 +1,93 @@
+"""Which of the film's people the cast's photos show."""
+
+import pytest
+
+from tests.synthetic import (
+    ANN,
+    BOB,
+    actor,
+    actors,
+    close_ups,
+    like,
+    person,
+    persons,
+    resolved,
+    scan,
+    two_shots,
+    views_of,
+)
+
+CAST = [actor(name, person(number)) for number, name in enumerate(["Ann", "Bob", "Cy", "Di"])]
+
+
+def matching(*cosines):
+    """One shot for each of the cast, at these cosines to their photos."""
+    return scan(*close_ups([like(person(n), cosine, person(10 + n)) for n, cosine in enumerate(cosines)]))
+
+
+@pytest.mark.parametrize("shots", [7, 60])
+def test_a_lead_with_no_photo_does_not_take_a_look_alikes_name(shots):
+    ann = like(person(0), 0.85, person(1))
+    film = scan(*close_ups(views_of(ann, 4, 10) + views_of(like(person(0), 0.42, person(2)), shots, 20)))
+    resolution = resolved(film, [ANN])
+    assert actors(resolution) == ["Ann"] * 4 + [None] * shots
+    assert persons(resolution) == [2] * 4 + [1] * shots
+    assert set(actors(resolved(film, [ANN], film_weight=0))) == {"Ann"}  # each track alone would pass
+
+
+def test_two_people_who_match_equally_get_middling_odds_and_no_name():
+    tracks = resolved(scan(*close_ups([like(person(0), 0.4, person(n)) for n in (1, 2)] * 3)), [ANN]).tracks
+    assert {track.actor for track in tracks} == {None}
+    assert all(0.25 < track.runner_up.probability < 0.6 for track in tracks)
+
+
+def test_of_two_who_match_equally_the_lead_is_likelier_to_have_the_photo():
+    lead, extra = (like(person(0), 0.4, person(number)) for number in (1, 2))
+    assert actors(resolved(scan(*close_ups([lead] * 30 + [extra])), [ANN])) == ["Ann"] * 30 + [None]
+
+
+def test_a_photo_that_resembles_everyone_names_no_one():
+    film = scan(*close_ups([like(person(0), 0.5, person(2 + index % 4)) for index in range(8)]))
+    resolution = resolved(film, [ANN, BOB])
+    assert set(actors(resolution)) == {None}
+    assert all(track.probability > 0.8 for track in resolution.tracks)
+
+
+def test_a_face_that_resembles_every_photo_is_not_named():
+    cast = [actor(each.name, like(person(9), 0.34 if n else 0.42, person(n))) for n, each in enumerate(CAST)]
+    assert set(actors(resolved(scan(*close_ups([person(9)] * 3)), cast))) == {None}
+
+
+def test_a_weak_match_passes_among_old_photos_but_not_among_stills():
+    assert [actors(resolved(matching(0.23, *[others] * 3), CAST))[0] for others in (0.33, 0.7)] == ["Ann", None]
+
+
+def test_a_weak_match_is_doubted_when_nobody_else_is_found():
+    assert [actors(resolved(matching(0.3, *[others] * 3), CAST))[0] for others in (0.35, 0)] == ["Ann", None]
+
+
+def test_more_photos_of_others_do_not_favour_an_actor():
+    one, many = ([actor("Ann", person(0), *map(person, range(20, 20 + extra)))] for extra in (0, 8))
+    assert resolved(matching(0.35), many).tracks[0].log_odds < resolved(matching(0.35), one).tracks[0].log_odds
+
+
+COPIES = {
+    "mirror": [person(0), like(person(0), 0.6, person(1))],
+    "poster unlike her today": [like(person(0), 0.8, person(1)), like(person(0), 0.6, -person(1))],
+    "split screen": views_of(person(0), 4, 10),
+}
+
+
+@pytest.mark.parametrize("shots", [1, 5])
+@pytest.mark.parametrize("kind", COPIES)
+def test_every_copy_is_the_actor_flagged_and_timed_once(kind, shots):
+    copies = COPIES[kind]
+    resolution = resolved(scan(*two_shots(copies * shots, len(copies)), *close_ups([copies[0]])), [ANN])
+    flagged = [("Ann", True)] * len(copies) * shots
+    assert [(track.actor, track.duplicate) for track in resolution.tracks] == [*flagged, ("Ann", False)]
+    assert [(each.name, each.screen_time) for each in resolution.people] == [("Ann", 4 * shots + 4)]
+
+
+def test_a_look_alike_in_the_same_frame_is_no_copy():
+    resolution = resolved(scan(*two_shots([person(0), like(person(0), 0.33, person(1))])), [ANN])
+    assert [(track.actor, track.duplicate) for track in resolution.tracks] == [("Ann", False), (None, False)]
