@@ -59,7 +59,7 @@ STEPS: dict[str, tuple[float, float]] = {
     "presence_prior_actors": (0.2, 1.5),
     "cohort_prior_pairs": (0.2, 1.5),
     "calibration_prior_pairs": (3, 20),
-    "other_look_odds": (0.003, 0.03),
+    "other_look_odds": (0.0005, 0.01),
     "lead_exponent": (0.1, 0.6),
 }
 SAME_SOURCE = {"night": "dynasty"}  # one episode

@@ -74,12 +74,12 @@ def match_cast(
     prior = (1 - p.stranger_prior) / p.stranger_prior / (1 + is_person @ prominence)
     cosines = portraits.cosines(clusters.signatures)
 
-    matched, found = np.zeros(cosines.shape), np.full(listed.sum(), 0.5)
+    matched, found_elsewhere = np.zeros(cosines.shape), np.full(cosines.shape, 0.5)
     likenesses = np.zeros((len(p.photo_likenesses), 1, listed.sum()))
     for _ in range(_ROUNDS):
         levels = _stranger_levels(cosines, is_person * qualities**2, 1 - matched, p)
         usual = _others_mean(likenesses, likenesses.sum(axis=0), 2, 1 / len(likenesses), p.likeness_prior_actors)
-        presence = _others_mean(found, np.ones(len(found)), 0, 0.5, p.presence_prior_actors)
+        presence = _others_mean(found_elsewhere, np.ones(cosines.shape), 1, 0.5, p.presence_prior_actors)
         photos, presence_odds = _Photos(portraits, p.photo_weight, levels, np.log(usual)), presence / (1 - presence)
 
         each = photos.by_likeness(clusters, slice(None))
@@ -89,15 +89,15 @@ def match_cast(
         offers, claims = _propagate(presence_odds * (is_person[:, None] * odds + parts.T @ odds * expit(log_ratios)))
         matched = offers / (1 + offers.sum(axis=1, keepdims=True))
         likenesses = (np.exp(each - log_ratios) * matched).sum(axis=1, keepdims=True)
-        found = matched.sum(axis=0).clip(max=1)
-    as_other_look = p.other_look_odds * np.maximum(0, found - matched) * odds
+        found_elsewhere = 1 - 1 / (1 + _others_sum(claims, 0))  # each actor, if this cluster is not them
+    as_other_look = p.other_look_odds * np.maximum(0, matched.sum(axis=0).clip(max=1) - matched) * odds
     matches.of_clusters[:, listed] = offers / is_person[:, None] + as_other_look
 
     # A track that leaves its cluster takes its share of the cluster's match along.
     rest = Galleries(clusters.sums[cluster_of] - tracks.sums)
     rest_claims = claims[cluster_of] * photos.ratios(rest, cluster_of) / _bounded_exp(log_ratios)[cluster_of]
     rival_claims = _others_sum(claims, 0)[cluster_of] + rest_claims
-    odds = presence_odds * prior * lengths(tracks.signatures)[:, None] * photos.ratios(tracks, cluster_of)
+    odds = presence_odds[cluster_of] * prior * lengths(tracks.signatures)[:, None] * photos.ratios(tracks, cluster_of)
     matches.of_tracks[:, listed] = odds / (1 + rival_claims)
     return matches
 
@@ -120,7 +120,9 @@ def _stranger_levels(cosines: np.ndarray, clarity: np.ndarray, is_stranger: np.n
     weights = clarity[:, None] * is_stranger
     overall = _others_mean(weights * cosines, weights, None, 0, p.calibration_prior_pairs)
     of_photo = _others_mean(weights * cosines, weights, 0, overall, p.cohort_prior_pairs)
-    of_face = _others_mean(is_stranger * cosines, is_stranger, 1, overall, p.cohort_prior_pairs)
+    # A face is one actor at most, so it is a stranger to every other photo whichever way this pair goes. Leaving out
+    # its best match would raise its second best, and the two would take the face in turns.
+    of_face = _others_mean(cosines, np.ones(cosines.shape), 1, overall, p.cohort_prior_pairs)
     return np.asarray((of_photo + of_face - overall).clip(0, _MAX_STRANGER_SHARE))
 
 

@@ -70,7 +70,7 @@ class Parameters(ResolveSettings):
     """The weight of the overall level against one photo's or one cluster's own with strangers."""
     calibration_prior_pairs: float = Field(default=8.0, gt=0)
     """The weight of the calibration's "strangers are unrelated" against that overall level."""
-    other_look_odds: float = Field(default=0.01, ge=0)
+    other_look_odds: float = Field(default=0.002, ge=0)
     """That an actor who is found also appears as a second person, as on a poster. Higher lets look-alikes in."""
     lead_exponent: float = Field(default=0.3, ge=0)
     """A person with n tracks is n to this power times likelier to have a photo. Higher favours look-alike leads."""

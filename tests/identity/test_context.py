@@ -4,6 +4,7 @@ from scipy.special import expit
 
 from calibration.signatures import unit
 from pipeline.identity.context import Context
+from pipeline.identity.membership import link
 from pipeline.identity.parameters import Parameters
 from tests.synthetic import ANN, BOB, actors, close_ups, like, modelled, person, resolved, scan, trail, views_of
 
@@ -27,6 +28,20 @@ def test_an_extra_in_the_leads_suit_is_never_a_sure_name():
     extra = [trail(person(5), quality=0.05, clothes=0)]
     stated = resolved(scan(*LEADS, extra), [ANN]).tracks[-1].candidates
     assert next(each for each in stated if each.name).probability < expit(Parameters().max_context_log_odds)
+
+
+def test_context_is_capped_for_tracks_and_for_clusters():
+    model = modelled(scan(*LEADS[:6], glimpse(0)))
+    for links in link(model.faces, np.array([0] * 6 + [1]), np.full(2, np.nan), model.parameters):
+        assert links.context[-1].max() == 1
+
+
+def test_other_clothes_do_not_overrule_a_clear_face():
+    assert actors(resolved(scan(*LEADS, [trail(like(person(10), 0.5, person(0)), clothes=2)]), [ANN]))[-1] == "Ann"
+    faces, clusters = modelled(scan(*LEADS[:1], glimpse(2))).faces, np.array([0, 1])
+    assert Context(faces, clusters, Parameters()).log_odds(np.array([1]), np.array([0])) == pytest.approx(
+        np.log(1 / 2 / 0.2) - 3
+    )
 
 
 def test_whoever_is_in_this_scene_is_likelier():

@@ -3,6 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pipeline.identity.clustering import cluster_tracks
+from pipeline.identity.constraints import Constraints
+from pipeline.identity.membership import link
 from pipeline.records import Correction
 from tests.synthetic import (
     ANN,
@@ -12,6 +15,7 @@ from tests.synthetic import (
     actors,
     close_ups,
     like,
+    modelled,
     person,
     persons,
     resolved,
@@ -50,10 +54,24 @@ def test_a_person_marked_unknown_stays_one_person_with_their_number():
 
 
 def test_a_person_marked_unknown_holds_together_when_the_views_alone_would_not():
-    apart = [like(person(0), 0.55, sign * person(number)) for number in (5, 6) for sign in (1, -1)]
-    film = scan(*close_ups(apart))
+    film = scan(*close_ups([like(person(0), 0.7, sign * person(5)) for sign in (1, -1)] * 2))
+    assert set(persons(resolved(film))) == {1, 2}
     assert set(persons(resolved(film, [ANN]))) == {1}
     assert set(persons(resolved(film, [ANN], corrections(range(4), "unknown")))) == {1}
+
+
+def test_different_answers_never_share_a_cluster_and_one_name_always_does():
+    model = modelled(scan(*close_ups(map(person, (0, 0, 1)))))
+    constraints = Constraints.from_answers({0: 0, 1: 1, 2: 0}, "aab", [2, 2, 2], nobody=2)
+    cluster_of = cluster_tracks(model.faces, constraints, model.parameters)
+    assert cluster_of.tolist() == [0, 1, 0]
+    assert not link(model.faces, cluster_of, constraints.sides(cluster_of), model.parameters)[1].odds(2).sum()
+
+
+def test_taking_away_the_best_match_leaves_the_photos_to_the_rest():
+    rest = views_of(like(person(0), 0.4, person(1)), 5, 10, cosine=0.95)
+    film = scan(*close_ups([like(person(0), 0.7, person(1)), *rest, *map(person, range(30, 36))]))
+    assert actors(resolved(film, [ANN], corrections([0], "name", "Cy")))[:6] == ["Cy"] + ["Ann"] * 5
 
 
 def test_two_people_marked_unknown_stay_two():

@@ -1,10 +1,22 @@
 """Which of the film's people the cast's photos show."""
 
-import pytest
+from unittest.mock import patch
 
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+
+from pipeline.identity import matching
+from pipeline.identity.faces import Galleries
+from pipeline.identity.matching import match_cast
+from pipeline.identity.parameters import Parameters
+from pipeline.identity.portraits import Portraits
 from tests.synthetic import (
     ANN,
     BOB,
+    PROFILE,
     actor,
     actors,
     close_ups,
@@ -20,7 +32,7 @@ from tests.synthetic import (
 CAST = [actor(name, person(number)) for number, name in enumerate(["Ann", "Bob", "Cy", "Di"])]
 
 
-def matching(*cosines):
+def cast_at(*cosines):
     """One shot for each of the cast, at these cosines to their photos."""
     return scan(*close_ups([like(person(n), cosine, person(10 + n)) for n, cosine in enumerate(cosines)]))
 
@@ -42,8 +54,30 @@ def test_two_people_who_match_equally_get_middling_odds_and_no_name():
 
 
 def test_of_two_who_match_equally_the_lead_is_likelier_to_have_the_photo():
-    lead, extra = (like(person(0), 0.4, person(number)) for number in (1, 2))
+    lead, extra = (like(person(0), 0.365, person(number)) for number in (1, 2))
     assert actors(resolved(scan(*close_ups([lead] * 30 + [extra])), [ANN])) == ["Ann"] * 30 + [None]
+
+
+@given(st.floats(0.5, 0.7), st.floats(0, 0.1), st.integers(1, 4))
+def test_of_two_photos_the_closer_is_likelier_and_a_near_tie_is_never_sure(closer, gap, rounds):
+    both = closer * person(0) + (closer - gap) * person(1) + np.sqrt(1 - closer**2 - (closer - gap) ** 2) * person(5)
+    with patch.object(matching, "_ROUNDS", rounds):
+        track = resolved(scan(*close_ups([both] * 3 + [person(7), person(8)])), [ANN, BOB]).tracks[0]
+    stated = {each.name: each.probability for each in track.candidates}
+    assert stated.get("Ann", 0) >= stated.get("Bob", 0) - 0.01
+    assert gap > 0.01 or stated.get("Ann", 0) < 0.9
+
+
+def test_one_person_does_not_use_up_two_actors():
+    ann, bob = 0.8 * person(0) + 0.45 * person(1) + 0.4 * person(5), like(person(1), 0.36, person(6))
+    film = scan(*close_ups([ann] * 3 + [bob] * 3 + [person(n) for n in range(7, 13)]))
+    assert actors(resolved(film, [ANN, BOB]))[:6] == ["Ann"] * 3 + ["Bob"] * 3
+
+
+def test_a_track_that_matches_the_photos_leaves_a_strangers_cluster():
+    stranger = views_of(person(2), 5, 10)
+    film = scan(*close_ups([*stranger, like(person(2), 0.6, person(0)), person(7), person(8)]))
+    assert actors(resolved(film, [ANN]))[:6] == [None] * 5 + ["Ann"]
 
 
 def test_a_photo_that_resembles_everyone_names_no_one():
@@ -59,16 +93,29 @@ def test_a_face_that_resembles_every_photo_is_not_named():
 
 
 def test_a_weak_match_passes_among_old_photos_but_not_among_stills():
-    assert [actors(resolved(matching(0.23, *[others] * 3), CAST))[0] for others in (0.33, 0.7)] == ["Ann", None]
+    assert [actors(resolved(cast_at(0.23, *[others] * 3), CAST))[0] for others in (0.33, 0.7)] == ["Ann", None]
 
 
 def test_a_weak_match_is_doubted_when_nobody_else_is_found():
-    assert [actors(resolved(matching(0.3, *[others] * 3), CAST))[0] for others in (0.35, 0)] == ["Ann", None]
+    assert [actors(resolved(cast_at(0.3, *[others] * 3), CAST))[0] for others in (0.35, 0)] == ["Ann", None]
+
+
+def test_a_match_in_profile_counts_for_its_person_unless_their_own_face_denies_it():
+    def odds(own_cosine):
+        faces = np.array([like(person(0), own_cosine, person(1)), like(person(0), 0.6, person(2)), person(3)])
+        tracks, portraits = Galleries.of_tracks(0.7 * faces, np.ones(3)), Portraits([ANN], PROFILE, [1])
+        people = csr_array([[1, 0, 0], [0.99, 0.01, 0], [0, 0, 1]])  # the second cluster is part of the first
+        return match_cast(portraits, tracks, np.arange(3), people, np.ones((3, 1), bool), Parameters()).of_clusters[
+            0, 0
+        ]
+
+    assert odds(0.25) > 10
+    assert odds(-0.2) < 0.01
 
 
 def test_more_photos_of_others_do_not_favour_an_actor():
     one, many = ([actor("Ann", person(0), *map(person, range(20, 20 + extra)))] for extra in (0, 8))
-    assert resolved(matching(0.35), many).tracks[0].log_odds < resolved(matching(0.35), one).tracks[0].log_odds
+    assert resolved(cast_at(0.35), many).tracks[0].log_odds < resolved(cast_at(0.35), one).tracks[0].log_odds
 
 
 COPIES = {

@@ -5,6 +5,7 @@ import pytest
 
 from pipeline.identity.clustering import cluster_tracks
 from pipeline.identity.constraints import Constraints
+from pipeline.identity.faces import shared_frame_log_ratio
 from pipeline.identity.likeness import FilmLikeness
 from pipeline.identity.membership import link
 from pipeline.identity.parameters import Parameters
@@ -75,8 +76,7 @@ def test_someones_profiles_are_joined_to_them_after_clustering():
 
 def test_a_cluster_torn_between_people_is_not_shattered():
     faces = [like(like(COMMON, 0.61, person(shot % 4)), 0.8, person(10 + shot)) for shot in range(16)]
-    found = persons(resolved(scan(*close_ups(faces)), next_track_pairs=0))
-    assert found == found[:4] * 4
+    assert persons(resolved(scan(*close_ups(faces)), next_track_pairs=0)) == [1, 2, 3, 4] * 4
 
 
 def test_faces_in_one_frame_are_not_clustered():
@@ -91,6 +91,18 @@ def test_a_cluster_pays_once_for_always_sharing_a_frame():
         return link(model.faces, np.array([0, 1] * 3), np.full(2, np.nan), model.parameters)[1].views[1].max()
 
     assert log_odds(two_shots) - log_odds(close_ups) == pytest.approx(Parameters().shared_frame_log_ratio)
+
+
+def test_one_stray_meeting_costs_a_large_cluster_little():
+    assert shared_frame_log_ratio(np.array(1), np.array(100), Parameters()) == pytest.approx(-0.3)
+
+
+def test_what_the_common_look_leaves_behind_is_no_evidence():
+    plain, adapted = (FilmLikeness(PROFILE.same_person, Parameters(), excess=excess) for excess in (0, 0.1))
+    quality = np.array(0.5)
+    assert adapted.log_ratio(np.array(0.3), quality, quality) == pytest.approx(
+        plain.log_ratio(np.array(0.2), quality, quality)
+    )
 
 
 def test_the_other_face_in_the_frame_settles_a_vague_one():
