@@ -46,7 +46,8 @@ def resolve(
     tracks = []
     if any(track.id not in pins or pins[track.id].action != "reject" for track in timeline.tracks):
         earlier = [{t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}]
-        reading = _Reading.of(timeline.tracks, cast, profile, parameters)
+        model = IdentityModel(list(map(sighting_of, timeline.tracks)), cast, profile, parameters)
+        reading = _Reading.of(timeline.tracks, cast, model, Constraints.none(len(timeline.tracks)))
         if pins:
             earlier.append(reading.numbers([]))
             reading = reading.corrected(pins, profile)
@@ -82,16 +83,10 @@ class _Reading:
 
     @staticmethod
     def of(
-        tracks: Sequence[FaceTrack],
-        cast: Sequence[Actor],
-        profile: Profile,
-        parameters: Parameters,
-        constraints: Constraints | None = None,
+        tracks: Sequence[FaceTrack], cast: Sequence[Actor], model: IdentityModel, constraints: Constraints
     ) -> "_Reading":
-        constraints = constraints or Constraints.none(len(tracks))
-        model = IdentityModel([sighting_of(track) for track in tracks], cast, profile, parameters)
         posterior = model.posterior(constraints)
-        answers = answers_of(posterior.final, parameters)
+        answers = answers_of(posterior.final, model.parameters)
         return _Reading(tracks, cast, model, posterior, answers, people_of(posterior, answers), constraints.answers)
 
     def corrected(self, pins: Mapping[int, Correction], profile: Profile) -> "_Reading":
@@ -104,8 +99,10 @@ class _Reading:
             if track.id in pins
         }
         people, answers = [self.people[row] for row in rows], self.answers[rows].tolist()
-        constraints = Constraints.from_answers(given, people, answers, nobody)
-        return _Reading.of(tracks, self.cast, profile, self.model.parameters, constraints)
+        model = self.model
+        if len(tracks) < len(self.tracks):
+            model = IdentityModel(list(map(sighting_of, tracks)), self.cast, profile, model.parameters)
+        return _Reading.of(tracks, self.cast, model, Constraints.from_answers(given, people, answers, nobody))
 
     def numbers(self, earlier: Sequence[Mapping[int, Numbered]]) -> dict[int, Numbered]:
         """For the people who are listed. New numbers go to the longest seen first."""

@@ -68,6 +68,12 @@ def test_of_two_photos_the_closer_is_likelier_and_a_near_tie_is_never_sure(close
     assert gap > 0.01 or stated.get("Ann", 0) < 0.9
 
 
+def test_the_matching_is_exact_without_loops():
+    offers, _ = matching._propagate(np.array([[8.0, 4], [0, 2]]))
+    total = 1 + 8 + 4 + 2 + 8 * 2  # every way to match two people and two actors
+    assert offers / (1 + offers.sum(axis=1, keepdims=True)) == pytest.approx(np.array([[24, 4], [0, 18]]) / total)
+
+
 def test_one_person_does_not_use_up_two_actors():
     ann, bob = 0.8 * person(0) + 0.45 * person(1) + 0.4 * person(5), like(person(1), 0.36, person(6))
     film = scan(*close_ups([ann] * 3 + [bob] * 3 + [person(n) for n in range(7, 13)]))
