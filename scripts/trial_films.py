@@ -8,9 +8,10 @@ import argparse
 import importlib
 import json
 import sys
+import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -25,11 +26,14 @@ from pipeline.identity.resolve import resolve
 from pipeline.identity.timeline import Timeline, build_timeline
 from pipeline.names import name_key
 from pipeline.progress import SILENT
+from pipeline.records import Actor, Label
+from pipeline.results import Track
 from pipeline.workflows.labelled import LabelledScan, labelled_scans
 
 Trials = Mapping[str, Counter[str]]  # counts by trial, as trials.py keeps them
 Answer = Callable[[list[Path]], dict[str, Any]]  # from a cast's members to the parts of actors.json that are scored
 ABSENT_CASTS = ("dynasty", "meadow")
+EXCERPT_SHOTS = 20
 COLUMNS = ["Whole: P", "F1", "Half: P", "F1", "Absent", "Sure", "B-cubed P", "R", "Log loss"]
 
 
@@ -80,37 +84,54 @@ class Bench:
     def trials(self, film: Path, answer: Answer) -> Trials:
         tool: Any = self.tool("trials")
 
-        def run(_film: Path, _work: Path, members: list[Path]) -> Path:
-            (result := self.work / "answer.json").write_text(json.dumps(answer(members)))
+        def run(_film: Path, scratch: Path, members: list[Path]) -> Path:
+            (result := scratch / "actors.json").write_text(json.dumps(answer(members)))
             return result
 
         tool.run = run
-        absent = [self.long / name / "cast" for name in ABSENT_CASTS]
-        return dict(tool.one_film(film, self.work, absent))
+        with tempfile.TemporaryDirectory() as scratch:
+            return dict(tool.one_film(film, Path(scratch), [self.long / name / "cast" for name in ABSENT_CASTS]))
 
     def ours(self, film: Path, variant: str = "default", **parameters: Any) -> Trials:
         scan, timeline = _stored(self, film, variant)
         sources = [*(self.long / name for name in ABSENT_CASTS), film]
         actors = {name_key(a.name): a for each in sources for a in _stored(self, each, variant)[0].inputs.actors()}
         chosen = api.Parameters.of(scan.inputs.settings).model_copy(update=parameters)
-        if parameters.keys() & {"test_exchanges"}:
-            timeline = build_timeline(scan.scan, scan.inputs.calibration, chosen)
-        loss: Counter[str] = Counter()
+        stated: Counter[str] = Counter()
 
         def answer(members: list[Path]) -> dict[str, Any]:
             cast = [actors[name_key(member.name if member.is_dir() else member.stem)] for member in members]
             resolution = resolve(timeline, cast, scan.inputs.calibration, chosen)
             if members and members[0].parents[1] == film:
-                for shot in score_shots(film.name, resolution.tracks, scan.labels, [actor.name for actor in cast]):
-                    loss["nats"] -= np.log(np.where(shot.is_true, shot.stated, 1 - shot.stated)).sum()
-                    loss["cases"] += len(shot.stated)
+                stated.update(_counts(resolution.tracks, scan.labels, cast))
             scored = {"id", "start", "end", "actor", "probability", "person"}
             return {
                 "tracks": [track.model_dump(include=scored) for track in resolution.tracks],
                 "scenes": [{"start": scene.start} for scene in resolution.scenes],
             }
 
-        return {**self.trials(film, answer), "loss": loss}
+        return {**self.trials(film, answer), "stated": stated}
+
+    def excerpts(self, film: Path, variant: str = "default", **parameters: Any) -> Trials:
+        """Each run of a few shots on its own, with half casts. A photo's owner is then often not there to claim it."""
+        scan, timeline = _stored(self, film, variant)
+        chosen, cast = api.Parameters.of(scan.inputs.settings).model_copy(update=parameters), scan.inputs.actors()
+        counts: Counter[str] = Counter()
+        for first in range(0, len(scan.labels), EXCERPT_SHOTS):
+            labels = scan.labels[first : first + EXCERPT_SHOTS]
+            inside = [t for t in timeline.tracks if labels[0].start_s <= (t.start_s + t.end_s) / 2 < labels[-1].end_s]
+            for half in (cast[::2], cast[1::2]):
+                tracks = resolve(replace(timeline, tracks=inside), half, scan.inputs.calibration, chosen).tracks
+                counts.update(_counts(tracks, labels, half))
+        return {"excerpts": counts}
+
+
+def _counts(tracks: list[Track], labels: list[Label], cast: list[Actor]) -> Counter[str]:
+    names, counts = {actor.name for actor in cast}, Counter[str]()
+    for shot in score_shots("", tracks, labels, names):
+        counts.update(hit=len(shot.hit), false=len(shot.false), miss=len(shot.missed & names), cases=len(shot.stated))
+        counts["nats"] -= np.log(np.where(shot.is_true, shot.stated, 1 - shot.stated)).sum()
+    return counts
 
 
 @cache
@@ -135,18 +156,18 @@ def f1(counts: Counter[str]) -> float:
     return 2 * counts["hit"] / max(1, 2 * counts["hit"] + counts["false"] + counts["miss"])
 
 
-def log_loss(trials: Trials) -> float:
-    return trials["loss"]["nats"] / trials["loss"]["cases"]
+def log_loss(counts: Counter[str]) -> float:
+    return counts["nats"] / counts["cases"]
 
 
 def show(title: str, rows: Mapping[str, Trials]) -> None:
     def cells(trials: Trials) -> list[str]:
         named = [f"{rate(trials[trial]):.3f}" for trial in ("whole", "half") for rate in (precision, f1)]
         named.append(str(trials["absent"]["false"]))
-        if not trials["loss"]:  # a peer states no probabilities, and finds no people
+        if not trials["stated"]:  # a peer states no probabilities, and finds no people
             return named
         clusters = [trials["no cast"][key] / max(1, trials["no cast"]["shots"]) for key in ("precision", "recall")]
-        return [*named, *(f"{rate:.3f}" for rate in (precision(trials["sure"]), *clusters, log_loss(trials)))]
+        return [*named, *(f"{rate:.3f}" for rate in (precision(trials["sure"]), *clusters, log_loss(trials["stated"])))]
 
     table = [[label, *cells(trials)] for label, trials in rows.items()]
     print(tabulate(table, [title, *COLUMNS], "github", disable_numparse=True), end="\n\n", flush=True)

@@ -1,12 +1,14 @@
 """Print what each term of the model of identity is worth, and how its numbers hold on films that did not choose them.
 
-python scripts/tuning.py ../shared LONG WORK [--part terms held-out] [--variant scrfd]
+python scripts/tuning.py ../shared LONG WORK [--part terms held-out] [--variants default scrfd]
 """
 
 import argparse
+from pathlib import Path
 from typing import Any
 
-from trial_films import Bench, Trials, log_loss, show, total
+from tabulate import tabulate
+from trial_films import Bench, Trials, f1, log_loss, show, total
 
 from pipeline.api import Parameters
 
@@ -62,33 +64,46 @@ STEPS: dict[str, tuple[float, float]] = {
     "other_look_odds": (0.0005, 0.01),
     "lead_exponent": (0.1, 0.6),
 }
+VARIANTS = ["default", "fast", "scrfd", "mobilefacenet"]
 SAME_SOURCE = {"night": "dynasty"}  # one episode
 
 
-def terms(bench: Bench, variant: str) -> None:
-    films = bench.long_films + bench.short_clips
-    show("Without", {k: total(bench.ours(film, variant, **off) for film in films) for k, off in WITHOUT.items()})
+def terms(bench: Bench, variants: list[str]) -> None:
+    """Counts are added over the films and the variants."""
+    rows = []
+    for label, off in WITHOUT.items():
+        runs = [bench.ours(film, each, **off) for film in bench.long_films + bench.short_clips for each in variants]
+        runs += [bench.excerpts(film, each, **off) for film in bench.long_films for each in variants]
+        trials = total(runs)
+        rates = [f1(trials["whole"]), f1(trials["half"]), trials["no cast"]["recall"] / trials["no cast"]["shots"]]
+        rates += [log_loss(trials["stated"]), f1(trials["excerpts"]), log_loss(trials["excerpts"])]
+        rows.append([label, *rates])
+    header = ["Without", "Whole: F1", "Half: F1", "B-cubed R", "Log loss", "Excerpts: F1", "Log loss"]
+    print(tabulate(rows, header, "github", floatfmt=".4f"), end="\n\n", flush=True)
 
 
-def held_out(bench: Bench, variant: str) -> None:
+def held_out(bench: Bench, variants: list[str]) -> None:
     """For each source, give every number whichever of its three values has the least log loss on the other sources."""
     sources = {film: SAME_SOURCE.get(film.name, film.name) for film in bench.long_films + bench.short_clips}
-    defaults, as_shipped = Parameters().model_dump(), {film: bench.ours(film, variant) for film in sources}
+
+    def by_film(**parameters: Any) -> dict[Path, Trials]:
+        return {film: total(bench.ours(film, each, **parameters) for each in variants) for film in sources}
+
+    defaults, as_shipped = Parameters().model_dump(), by_film()
     tried = {
-        key: {defaults[key]: as_shipped}
-        | {value: {film: bench.ours(film, variant, **{key: value}) for film in sources} for value in values}
+        key: {defaults[key]: as_shipped} | {value: by_film(**{key: value}) for value in values}
         for key, values in STEPS.items()
     }
-    show("One step", {f"{k} {v}": total(by_film.values()) for k in tried for v, by_film in tried[k].items()})
+    show("One step", {f"{key} {value}": total(runs.values()) for key in tried for value, runs in tried[key].items()})
 
-    unseen: dict[Any, Trials] = {}
+    unseen = {}
     for source in sorted(set(sources.values())):
         others, chosen = [film for film in sources if sources[film] != source], {}
         for key, by_value in tried.items():
-            losses = {value: log_loss(total(by_film[film] for film in others)) for value, by_film in by_value.items()}
-            chosen[key] = min(losses, key=losses.__getitem__)
+            loss = {value: log_loss(total(runs[film] for film in others)["stated"]) for value, runs in by_value.items()}
+            chosen[key] = min(loss, key=loss.__getitem__)
         print(f"Without {source}:", {key: value for key, value in chosen.items() if value != defaults[key]})
-        unseen |= {film: bench.ours(film, variant, **chosen) for film in sources if film not in others}
+        unseen |= {film: bench.ours(film, **chosen) for film in sources if film not in others}
     kinds = {"Long films": bench.long_films, "Short clips": bench.short_clips}
     show("Held out", {label: total(unseen[film] for film in films) for label, films in kinds.items()})
 
@@ -99,10 +114,10 @@ PARTS = {"terms": terms, "held-out": held_out}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--variant", choices=["default", "fast", "scrfd", "mobilefacenet"], default="default")
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=VARIANTS)
     bench, arguments = Bench.from_arguments(parser)
     for part in arguments.part:
-        PARTS[part](bench, arguments.variant)
+        PARTS[part](bench, arguments.variants)
 
 
 if __name__ == "__main__":
