@@ -97,6 +97,7 @@ def other_casts(bench: Bench) -> None:
     report("Untidy photos", {film: sorted(web.iterdir()) for film in own if (web := film / "cast-web").exists()})
     report(f"{EXTRA_NAMES} absent people added", {film: members + absent for film, members in own.items()})
     report("`thorough`", own, "thorough")
+    report("`test_exchanges`", own, "exchanges")
     report("`--calibration film`", {film: own[film] for film in own if film.name != "bow"}, "film")  # too short
 
 

@@ -75,6 +75,7 @@ class Bench:
             "thorough": {"config": "thorough"},
             "scrfd": {"detector": models / "scrfd_2.5g_bnkps.onnx"},
             "mobilefacenet": {"embedder": models / "mobilefacenet.onnx", "calibration": calibration},
+            "exchanges": {"settings": {"test_exchanges": True}},
             "film": {"calibration": "film"},
         }
         out = self.work / variant / film.name
