@@ -32,7 +32,6 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "The photos' shared likeness": {"likeness_prior_actors": _NEVER},
     "How much of the cast is found": {"presence_prior_actors": _NEVER},
     "An actor's second look": {"other_look_odds": 0},
-    "Leads' better chance of a photo": {"lead_exponent": 0},
 }
 STEPS: dict[str, tuple[float, float]] = {
     "evidence_scale": (0.35, 0.6),
@@ -62,7 +61,6 @@ STEPS: dict[str, tuple[float, float]] = {
     "cohort_prior_pairs": (0.2, 1.5),
     "calibration_prior_pairs": (3, 20),
     "other_look_odds": (0.0005, 0.01),
-    "lead_exponent": (0.1, 0.6),
 }
 VARIANTS = ["default", "fast", "scrfd", "mobilefacenet"]
 SAME_SOURCE = {"night": "dynasty"}  # one episode

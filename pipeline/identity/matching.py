@@ -69,9 +69,8 @@ def match_cast(
         return matches
     is_person = np.maximum(people.diagonal(), np.finfo(np.float32).tiny)
     parts, qualities = people - diags_array(people.diagonal()), lengths(clusters.signatures)
-    prominence = qualities * (clusters.sizes + parts.T @ clusters.sizes) ** p.lead_exponent
-    # The one more is for someone whose face is never found.
-    prior = (1 - p.stranger_prior) / p.stranger_prior / (1 + is_person @ prominence)
+    # A clear face is likelier than a smudge to be an actor's. The one more is for someone whose face is never found.
+    prior = (1 - p.stranger_prior) / p.stranger_prior / (1 + is_person @ qualities)
     cosines = portraits.cosines(clusters.signatures)
 
     matched, found_elsewhere = np.zeros(cosines.shape), np.full(cosines.shape, 0.5)
@@ -84,7 +83,7 @@ def match_cast(
 
         each = photos.by_likeness(clusters, slice(None))
         log_ratios = logsumexp(each, axis=0)
-        odds = prior * prominence[:, None] * _bounded_exp(log_ratios) * may_match[:, listed]
+        odds = prior * qualities[:, None] * _bounded_exp(log_ratios) * may_match[:, listed]
         # A part's match is its person's too, unless the person's own face speaks against it.
         offers, claims = _propagate(presence_odds * (is_person[:, None] * odds + parts.T @ odds * expit(log_ratios)))
         matched = offers / (1 + offers.sum(axis=1, keepdims=True))

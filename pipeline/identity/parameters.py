@@ -72,8 +72,6 @@ class Parameters(ResolveSettings):
     """The weight of the calibration's "strangers are unrelated" against that overall level."""
     other_look_odds: float = Field(default=0.002, ge=0)
     """That an actor who is found also appears as a second person, as on a poster. Higher lets look-alikes in."""
-    lead_exponent: float = Field(default=0.3, ge=0)
-    """A person with n tracks is n to this power times likelier to have a photo. Higher favours look-alike leads."""
 
     # The numbers below were set by looking at results, and have not been swept.
 

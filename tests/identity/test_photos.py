@@ -53,9 +53,9 @@ def test_two_people_who_match_equally_get_middling_odds_and_no_name():
     assert all(0.25 < track.runner_up.probability < 0.6 for track in tracks)
 
 
-def test_of_two_who_match_equally_the_lead_is_likelier_to_have_the_photo():
+def test_of_two_who_match_equally_screen_time_does_not_win_the_name():
     lead, extra = (like(person(0), 0.365, person(number)) for number in (1, 2))
-    assert actors(resolved(scan(*close_ups([lead] * 30 + [extra])), [ANN])) == ["Ann"] * 30 + [None]
+    assert actors(resolved(scan(*close_ups([lead] * 30 + [extra])), [ANN])) == [None] * 31
 
 
 @given(st.floats(0.5, 0.7), st.floats(0, 0.1), st.integers(1, 4))
