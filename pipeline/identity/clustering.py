@@ -18,7 +18,7 @@ MAX_OPEN_CLUSTERS, _BATCH = 768, 256
 
 def cluster_tracks(faces: FilmFaces, constraints: Constraints, parameters: Parameters) -> np.ndarray:
     """Each track's cluster, numbered from 0 with the best seen first."""
-    cluster_of = constraints.seeds.copy()
+    cluster_of, regions = constraints.seeds.copy(), constraints.seed_regions()
     waiting = np.argsort(-faces.tracks.summed(cluster_of).mass, kind="stable")
     still_open = waiting[:0]
     for batch in np.split(waiting, range(_BATCH, len(waiting), _BATCH)):
@@ -26,7 +26,8 @@ def cluster_tracks(faces: FilmFaces, constraints: Constraints, parameters: Param
         members = members_of(cluster_of)[clusters]
         galleries = Galleries(members @ faces.tracks.sums)
         meetings = (members @ faces.cannot_link @ members.T).toarray()
-        merged_into = _agglomerate(faces, galleries, meetings, constraints.sides(cluster_of)[clusters], parameters)
+        sides = constraints.sides(cluster_of)[clusters]
+        merged_into = _agglomerate(faces, galleries, meetings, sides, regions[clusters], parameters)
         renamed = np.arange(len(waiting))
         renamed[clusters] = clusters[merged_into]
         cluster_of = renamed[cluster_of]
@@ -37,9 +38,14 @@ def cluster_tracks(faces: FilmFaces, constraints: Constraints, parameters: Param
 
 
 def _agglomerate(
-    faces: FilmFaces, galleries: Galleries, meetings: np.ndarray, sides: np.ndarray, parameters: Parameters
+    faces: FilmFaces,
+    galleries: Galleries,
+    meetings: np.ndarray,
+    sides: np.ndarray,
+    regions: np.ndarray,
+    parameters: Parameters,
 ) -> np.ndarray:
-    """The row that each row ends up in. The three arrays are merged in place."""
+    """The row that each row ends up in. The galleries, meetings and sides are merged in place."""
     everyone = np.arange(len(meetings))
     merged_into, signatures = everyone.copy(), galleries.signatures.astype(np.float32)
 
@@ -51,7 +57,7 @@ def _agglomerate(
         views = faces.likeness.log_ratio(*compare_all(signatures[rows], signatures), qualities)
         total = parameters.film_weight * strengths * views + shared_frame_log_ratio(meetings[rows], sizes, parameters)
         barred = conflicts(sides[rows, None], sides) | (merged_into != everyone) | (rows[:, None] == everyone)
-        return np.where(barred, -np.inf, total).astype(np.float32)
+        return np.where(barred | (regions[rows, None] != regions), -np.inf, total).astype(np.float32)
 
     table = log_odds(everyone)
     while table.flat[best := table.argmax()] > parameters.cluster_log_odds:

@@ -58,7 +58,7 @@ def link(faces: FilmFaces, cluster_of: np.ndarray, sides: np.ndarray, parameters
         ratios[np.arange(len(tracks)), np.searchsorted(clusters, own)] = faces.paired(seen, left_out)
         expected = context.log_odds(tracks, clusters)
         np.add.at(mean_context, own, expected[:, hosts] / galleries.sizes[own, None])
-        may_belong = np.isfinite(expected) & ~conflicts(sides[own, None], sides[clusters])
+        may_belong = np.isfinite(expected)
         views = np.where(may_belong, parameters.film_weight * seen.strengths[:, None] * ratios, -np.inf)
         of_tracks.append(_shortlist(clusters, views, np.minimum(expected, parameters.max_context_log_odds)))
 
@@ -86,7 +86,7 @@ def whose(odds: csr_array, own_odds: np.ndarray) -> csr_array:
     people = reached = diags_array(own_odds / total, format="csr")
     while reached.nnz:  # links only lead upwards, so this ends
         reached = step @ reached
-        reached.data[reached.data < _NEGLIGIBLE] = 0
+        reached.data[~(reached.data >= _NEGLIGIBLE)] = 0  # NaN too, which would never die out
         reached.eliminate_zeros()
         people = people + reached
     return people

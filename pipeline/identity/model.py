@@ -23,7 +23,7 @@ docs/method.md explains each term, with the references.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -56,6 +56,13 @@ class Posterior:
     final: np.ndarray
     people: csr_array  # (tracks, people): P(t is k)
     clusters: np.ndarray  # (tracks,). Person k is known by cluster k.
+
+    def with_rows(self, rows: Sequence[int], other: "Posterior", others_rows: Sequence[int]) -> "Posterior":
+        """With some tracks' probabilities taken from another posterior."""
+        stages = {name: getattr(self, name).copy() for name in ("with_views", "with_context", "final")}
+        for name, stage in stages.items():
+            stage[rows] = getattr(other, name)[others_rows]
+        return replace(self, **stages)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """The cheap, pure stage: a timeline, a cast and corrections in; names, people and scenes out."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from calibration.profile import Profile
-from pipeline.identity.constraints import Constraints
+from pipeline.identity.constraints import Constraints, Shown
 from pipeline.identity.describe import describe_cast, describe_people, describe_shots, describe_track
 from pipeline.identity.explain import identities
 from pipeline.identity.faces import Sighting
@@ -47,9 +47,9 @@ def resolve(
     if any(track.id not in pins or pins[track.id].action != "reject" for track in timeline.tracks):
         earlier = [{t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}]
         model = IdentityModel(list(map(sighting_of, timeline.tracks)), cast, profile, parameters)
-        reading = _Reading.of(timeline.tracks, cast, model, Constraints.none(len(timeline.tracks)))
+        reading = _Reading.of(timeline.tracks, cast, model, model.posterior(Constraints.none(len(timeline.tracks))), {})
+        earlier.append(reading.numbers([]))
         if pins:
-            earlier.append(reading.numbers([]))
             reading = reading.corrected(pins, profile)
         tracks = reading.described(reading.numbers(earlier))
     shots, scenes = describe_shots(timeline, tracks, parameters)
@@ -79,15 +79,18 @@ class _Reading:
     posterior: Posterior
     answers: np.ndarray
     people: list[Hashable]
-    given: Mapping[int, int] = field(default_factory=dict)  # the user's answers, by row
+    given: Mapping[int, int]  # the user's answers, by row
 
     @staticmethod
     def of(
-        tracks: Sequence[FaceTrack], cast: Sequence[Actor], model: IdentityModel, constraints: Constraints
+        tracks: Sequence[FaceTrack],
+        cast: Sequence[Actor],
+        model: IdentityModel,
+        posterior: Posterior,
+        given: Mapping[int, int],
     ) -> "_Reading":
-        posterior = model.posterior(constraints)
         answers = answers_of(posterior.final, model.parameters)
-        return _Reading(tracks, cast, model, posterior, answers, people_of(posterior, answers), constraints.answers)
+        return _Reading(tracks, cast, model, posterior, answers, people_of(posterior, answers), given)
 
     def corrected(self, pins: Mapping[int, Correction], profile: Profile) -> "_Reading":
         rows = [row for row, t in enumerate(self.tracks) if t.id not in pins or pins[t.id].action != "reject"]
@@ -98,11 +101,14 @@ class _Reading:
             for row, track in enumerate(tracks)
             if track.id in pins
         }
-        people, answers = [self.people[row] for row in rows], self.answers[rows].tolist()
+        shown = [Shown(int(self.posterior.clusters[row]), self.people[row], int(self.answers[row])) for row in rows]
+        constraints = Constraints.from_answers(given, shown, nobody)
         model = self.model
         if len(tracks) < len(self.tracks):
             model = IdentityModel(list(map(sighting_of, tracks)), self.cast, profile, model.parameters)
-        return _Reading.of(tracks, self.cast, model, Constraints.from_answers(given, people, answers, nobody))
+        kept = list(constraints.kept)
+        posterior = model.posterior(constraints).with_rows(kept, self.posterior, [rows[row] for row in kept])
+        return _Reading.of(tracks, self.cast, model, posterior, given)
 
     def numbers(self, earlier: Sequence[Mapping[int, Numbered]]) -> dict[int, Numbered]:
         """For the people who are listed. New numbers go to the longest seen first."""

@@ -50,9 +50,9 @@ def summary(result: Result) -> str:
         ]
     if hidden:
         lines.append(f"The report lists {len(hidden)} more unnamed people.")
-    duplicated = {track.person for track in result.tracks if track.duplicate} - hidden
+    duplicated = {track.person for track in result.tracks if track.duplicate and track.actor}
     if twice := [person.label for person in result.people if person.id in duplicated]:
-        lines.append(f"Twice in one frame, as in a mirror or on a poster, and counted once: {', '.join(twice)}.")
+        lines.append(f"Twice in one frame (a mirror, a poster or a mistake), and counted once: {', '.join(twice)}.")
     if not result.tracks:
         lines.append("No faces were found.")
     elif not result.cast:

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.identity.clustering import cluster_tracks
-from pipeline.identity.constraints import Constraints
+from pipeline.identity.constraints import Constraints, Shown
 from pipeline.identity.membership import link
 from pipeline.records import Correction
 from tests.synthetic import (
@@ -60,18 +60,45 @@ def test_a_person_marked_unknown_holds_together_when_the_views_alone_would_not()
     assert set(persons(resolved(film, [ANN], corrections(range(4), "unknown")))) == {1}
 
 
-def test_different_answers_never_share_a_cluster_and_one_name_always_does():
-    model = modelled(scan(*close_ups(map(person, (0, 0, 1)))))
-    constraints = Constraints.from_answers({0: 0, 1: 1, 2: 0}, "aab", [2, 2, 2], nobody=2)
-    cluster_of = cluster_tracks(model.faces, constraints, model.parameters)
-    assert cluster_of.tolist() == [0, 1, 0]
-    assert not link(model.faces, cluster_of, constraints.sides(cluster_of), model.parameters)[1].odds(2).sum()
+def test_a_person_given_two_names_is_divided_between_them():
+    one, other = (like(person(0), 0.9, sign * person(5)) for sign in (1, -1))
+    film = scan(*close_ups([one, other] * 3))
+    assert set(persons(resolved(film))) == {1}
+    typed = corrections([0], "name", "Cy") + corrections([1], "name", "Di")
+    assert actors(resolved(film, corrections=typed))[:2] == ["Cy", "Di"]
+    shown = [Shown(0, "a", 2)] * 6
+    model = modelled(film)
+    cluster_of = cluster_tracks(model.faces, Constraints.from_answers({0: 0, 1: 1}, shown, 2), model.parameters)
+    assert cluster_of[0] != cluster_of[1]
+    assert cluster_of.tolist() == cluster_of[:2].tolist() * 3
+    assert not link(model.faces, cluster_of, np.array([0, 1]), model.parameters)[1].odds(2).sum()
 
 
-def test_taking_away_the_best_match_leaves_the_photos_to_the_rest():
-    rest = views_of(like(person(0), 0.4, person(1)), 5, 10, cosine=0.95)
+def test_corrections_merge_no_clusters():
+    model = modelled(scan(*close_ups([person(0)] * 4)))
+    shown = [Shown(0, "a", 1), Shown(0, "a", 1), Shown(1, "b", 1), Shown(1, "b", 1)]
+    cluster_of = cluster_tracks(model.faces, Constraints.from_answers({0: 0}, shown, 1), model.parameters)
+    assert cluster_of[0] == cluster_of[1] != cluster_of[2] == cluster_of[3]
+
+
+@pytest.mark.parametrize(("people", "takes_along"), [("aaab", True), ("aabb", False), ("abbb", False), ("abcd", True)])
+def test_a_name_goes_to_a_whole_cluster_only_if_it_was_mostly_that_person(people, takes_along):
+    seeds = Constraints.from_answers({0: 0}, [Shown(0, each, 1) for each in people], nobody=1).seeds
+    assert seeds.tolist() == ([0, 0, 0, 0] if takes_along else [0, 1, 1, 1])
+
+
+def test_taking_away_the_best_match_leaves_the_rest_as_they_were():
+    rest = views_of(like(person(0), 0.25, person(1)), 3, 10, cosine=0.95)
+    assert set(actors(resolved(scan(*close_ups([*rest, *map(person, range(30, 36))])), [ANN]))) == {None}
     film = scan(*close_ups([like(person(0), 0.7, person(1)), *rest, *map(person, range(30, 36))]))
-    assert actors(resolved(film, [ANN], corrections([0], "name", "Cy")))[:6] == ["Cy"] + ["Ann"] * 5
+    before, after = (resolved(film, [ANN], typed) for typed in ([], corrections([0], "name", "Cy")))
+    assert actors(after)[:4] == ["Cy"] + ["Ann"] * 3
+    assert [t.probability for t in after.tracks[1:4]] == [t.probability for t in before.tracks[1:4]]
+
+
+def test_undoing_a_merge_gives_the_numbers_back():
+    merged = resolved(SEVEN_FIVE_THREE, corrections=corrections(range(12), "name", "Cy"))
+    assert persons(resolved(SEVEN_FIVE_THREE, [], [], merged.tracks)) == persons(resolved(SEVEN_FIVE_THREE))
 
 
 def test_two_people_marked_unknown_stay_two():
@@ -79,7 +106,8 @@ def test_two_people_marked_unknown_stay_two():
 
 
 def test_a_freed_name_does_not_go_to_the_next_best_face():
-    film = scan(*close_ups([like(person(0), 0.8, person(1))] * 3 + [like(person(0), 0.35, person(2))] * 3))
+    film = scan(*close_ups([like(person(0), 0.8, person(1))] * 3 + [like(person(0), 0.3, person(2))] * 3))
+    assert set(actors(resolved(film, [ANN]))) == {"Ann", None}
     assert set(actors(resolved(film, [ANN], corrections(range(3), "name", "Cy")))) == {"Cy", None}
 
 
