@@ -45,6 +45,7 @@ STEPS: dict[str, tuple[float, float]] = {
     "adaptation_prior_pairs": (1, 5),
     "next_track_pairs": (2, 8),
     "poor_look_prior_tracks": (5, 40),
+    "cluster_weight": (1.0, 1.6),
     "cluster_log_odds": (1, 3),
     "shared_frame_log_ratio": (-5, -2),
     "newcomer_prior": (0.1, 0.4),
@@ -94,9 +95,10 @@ def held_out(bench: Bench, variants: list[str]) -> None:
     }
     show("One step", {f"{key} {value}": total(runs.values()) for key in tried for value, runs in tried[key].items()})
 
-    unseen = {}
+    unseen: dict[Path, Trials] = {}
     for source in sorted(set(sources.values())):
-        others, chosen = [film for film in sources if sources[film] != source], {}
+        others = [film for film in sources if sources[film] != source]
+        chosen: dict[str, Any] = {}
         for key, by_value in tried.items():
             loss = {value: log_loss(total(runs[film] for film in others)["stated"]) for value, runs in by_value.items()}
             chosen[key] = min(loss, key=loss.__getitem__)

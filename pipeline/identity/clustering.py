@@ -55,7 +55,8 @@ def _agglomerate(
             for values in (galleries.strengths, galleries.sizes, galleries.view_qualities)
         )
         views = faces.likeness.log_ratio(*compare_all(signatures[rows], signatures), qualities)
-        total = parameters.film_weight * strengths * views + shared_frame_log_ratio(meetings[rows], sizes, parameters)
+        total = parameters.cluster_weight * strengths * views
+        total += shared_frame_log_ratio(meetings[rows], sizes, parameters)
         barred = conflicts(sides[rows, None], sides) | (merged_into != everyone) | (rows[:, None] == everyone)
         return np.where(barred | (regions[rows, None] != regions), -np.inf, total).astype(np.float32)
 

@@ -33,7 +33,7 @@ class EvidenceDiscounter:
     rho_max: float = 0.5
 
     def weigh(self, embedding: np.ndarray, views: Sequence[np.ndarray], n_seen: int) -> Verdict:
-        if not views:
+        if not len(views):
             return Verdict(1.0, True, None)
         probabilities = self.p_same_view(embedding, np.array(views))
         nearest = int(probabilities.argmax())

@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 
 import numpy as np
+from scipy.special import logit
 
 from pipeline.identity.model import IdentityModel, Posterior
 from pipeline.identity.people import answers_of
@@ -12,6 +13,7 @@ from pipeline.results import Candidate, Evidence, Identity
 _MAX_MARGIN = 99.0  # JSON has no infinity
 _MAX_CANDIDATES, _MIN_CANDIDATE_PROBABILITY = 4, 0.001
 _MAX_PROBABILITY = 0.9999  # only the user is certain
+_MAX_STATED_LOG_ODDS = float(logit(_MAX_PROBABILITY))
 _LEAST = 1e-18
 
 
@@ -67,7 +69,9 @@ def _evidence(posterior: Posterior, track: int, actor: int, name: str) -> Eviden
     totals = [_log_ratio(row[actor], row[:actor].sum() + row[actor + 1 :].sum()) for row in rows]
     if not rows[0][actor]:  # named by the user, with no photo: the film's views say it all
         totals[:2] = 0, 0
-    prior, photos, views, context, other_faces = np.diff(np.round([0, *totals], 2)).round(2).tolist()
+    # Beyond what is ever stated, a step from one certainty to another would read as evidence against.
+    stated = np.clip([0, *totals], -_MAX_STATED_LOG_ODDS, _MAX_STATED_LOG_ODDS)
+    prior, photos, views, context, other_faces = np.diff(stated.round(2)).round(2).tolist()
     return Evidence(name=name, prior=prior, photos=photos, views=views, context=context, other_faces=other_faces)
 
 

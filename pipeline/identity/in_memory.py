@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.profile import Profile
-from calibration.signatures import lengths
 from pipeline.errors import SceneActorsError
+from pipeline.identity.checks import check_clothes, check_faces
 from pipeline.identity.constraints import Constraints
 from pipeline.identity.explain import identities
 from pipeline.identity.faces import Sighting
@@ -18,8 +18,6 @@ from pipeline.identity.people import answers_of, members, people_of
 from pipeline.names import name_key
 from pipeline.records import Actor, Face, face_arrays
 from pipeline.results import Identity
-
-_UNIT_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +55,13 @@ def _sighting(track: TrackedFace, calibration: Profile) -> Sighting:
 
 def _check(tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Profile) -> None:
     for index, track in enumerate(tracks):
+        check_faces(f"tracks[{index}]", track.faces, calibration)
+        check_clothes(f"tracks[{index}]", track.clothes)
         if not len(track.faces):
             raise SceneActorsError(f"tracks[{index}]: has no face. Give it one, or leave it out.")
         if not 0 <= track.last_s - track.first_s < np.inf:
             raise SceneActorsError(f"tracks[{index}]: needs times in seconds, with first_s no later than last_s.")
     if len({name_key(actor.name) for actor in cast}) < len(cast):
         raise SceneActorsError("cast: lists one name twice. Give one Actor all of that person's faces.")
-    size = len(calibration.signature.drift[0])
-    owners = {f"tracks[{index}]": track.faces for index, track in enumerate(tracks)}
-    for owner, faces in (owners | {actor.name: actor.faces for actor in cast}).items():
-        for face in faces:
-            if np.shape(face.embedding) != (size,) or not abs(lengths(face.embedding) - 1) < _UNIT_TOLERANCE:
-                raise SceneActorsError(
-                    f"{owner}: an embedding must be {size} numbers of unit length, from {calibration.embedder.name}."
-                )
-            if not np.isfinite(face.traits).all():
-                raise SceneActorsError(f"{owner}: a face's traits must be finite numbers.")
+    for actor in cast:
+        check_faces(actor.name, actor.faces, calibration)

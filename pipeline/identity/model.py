@@ -85,15 +85,13 @@ class IdentityModel:
         self.registry = TrackRegistry(calibration, cast, parameters)
         for track, sighting in enumerate(sightings):
             for signature in sighting.signatures:
-                self.registry.observe(track, signature)
+                self.registry.observe_signature(track, signature)
         self.parameters = parameters
         self.faces = FilmFaces.of(sightings, self.registry, calibration.same_person, parameters)
 
     def posterior(self, constraints: Constraints) -> Posterior:
-        # Strangers are told apart even when the film's views may name nobody.
-        in_film = self.parameters.model_copy(update={"film_weight": self.parameters.film_weight or 1.0})
-        cluster_of = cluster_tracks(self.faces, constraints, in_film)
-        links = link(self.faces, cluster_of, constraints.sides(cluster_of), in_film)
+        cluster_of = cluster_tracks(self.faces, constraints, self.parameters)
+        links = link(self.faces, cluster_of, constraints.sides(cluster_of), self.parameters)
         beliefs = self._beliefs(cluster_of, constraints, *links)
         people = self._given_other_faces(beliefs.odds)
 
@@ -101,7 +99,8 @@ class IdentityModel:
         photo_odds = prior_odds * np.exp(np.minimum(self.registry.log_odds(), MAX_LOG_ODDS, dtype=float))
         with_photos = with_views = with_context = _shares(photo_odds)
         if self.parameters.film_weight:
-            by_views = self._beliefs(cluster_of, constraints, *(each.without_context() for each in links))
+            plain = (each.without_context(np.bincount(cluster_of), self.parameters) for each in links)
+            by_views = self._beliefs(cluster_of, constraints, *plain)
             with_views, with_context = (each.names(alone(each.odds)) for each in (by_views, beliefs))
             final = beliefs.names(people)
         else:
@@ -145,6 +144,7 @@ class IdentityModel:
         # A track that is a cluster by itself has no other way of being someone new than being that cluster.
         own, is_single = csr_array(members_of(cluster_of).T), sizes[cluster_of] == 1
         odds += _rows_times(own, is_single * own_odds[cluster_of])
+        # So its odds are only shares, scaled until "someone new" vanishes. A correction must outweigh even those.
         odds = _rows_times(odds, np.where(is_single, np.sqrt(_CERTAIN), 1 / (1 + matches.of_tracks.sum(axis=1))))
         is_corrected = np.isin(np.arange(len(cluster_of)), list(constraints.answers))
         odds = _rows_times(odds, ~is_corrected) + _rows_times(own, is_corrected * _CERTAIN**2)

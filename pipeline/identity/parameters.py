@@ -32,6 +32,8 @@ class Parameters(ResolveSettings):
     """The poor tracks at which their common look is half trusted. Higher clusters everyone's profiles together."""
 
     # Clusters.
+    cluster_weight: float = Field(default=1.3, gt=0)
+    """On the views between clusters, as `film_weight` is on a track's. Lower leaves people in pieces."""
     cluster_log_odds: float = 2.0
     """What the faces must show for two clusters to merge for good. Higher leaves more to doubt and to context."""
     shared_frame_log_ratio: float = Field(default=-3.0, le=0)

@@ -18,6 +18,7 @@ import numpy as np
 from calibration.curves import probability
 from calibration.profile import Profile
 from calibration.signatures import from_pool, to_pool
+from pipeline.identity.checks import check_faces
 from pipeline.identity.discounter import EvidenceDiscounter
 from pipeline.identity.parameters import Parameters
 from pipeline.identity.portraits import Portraits
@@ -57,13 +58,16 @@ class TrackRegistry:
             return np.maximum(probability(calibration.same_view.paired(signature, views)), chosen.min_p_same_view)
 
         self._discounter = EvidenceDiscounter(p_same_view, chosen.max_views, chosen.admit_below, chosen.rho_max)
-        self._signature_model, self._scale = calibration.signature, chosen.evidence_scale
+        self._calibration, self._scale = calibration, chosen.evidence_scale
         self.portraits = Portraits(cast, calibration, chosen.photo_likenesses)
         self.tracks: dict[Hashable, TrackState] = {}
 
-    def observe(self, track: Hashable, face: Face | np.ndarray) -> None:
-        """Add one face, or its signature. The first carries the most weight, so give a track its best face first."""
-        signature = self._signature_model.signatures(*face_arrays([face]))[0] if isinstance(face, Face) else face
+    def observe(self, track: Hashable, face: Face) -> None:
+        """Add one face. The first carries the most weight, so give a track its best face first."""
+        check_faces(f"track {track}", [face], self._calibration)
+        self.observe_signature(track, self._calibration.signature.signatures(*face_arrays([face]))[0])
+
+    def observe_signature(self, track: Hashable, signature: np.ndarray) -> None:
         state = self.tracks.setdefault(track, TrackState())
         verdict = self._discounter.weigh(signature, [view.signature for view in state.views], len(state.weights))
         if verdict.is_new_view or verdict.nearest_view is None:

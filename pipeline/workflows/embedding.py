@@ -47,8 +47,8 @@ class FaceEmbedder:
         """`box` is left, top, width, height. `landmarks` are the eyes, nose and mouth corners, left ones first."""
         checked = _checked_box(picture, box)
         points = np.asarray(landmarks, float)
-        if points.shape != (5, 2) or not np.isfinite(points).all():
-            raise SceneActorsError("landmarks: give five x, y points: the eyes, the nose and the mouth's corners.")
+        if points.shape != (5, 2) or not np.isfinite(points).all() or np.ptp(points, axis=0).max() < 1:
+            raise SceneActorsError("landmarks: give five distinct points in pixels: the eyes, nose and mouth corners.")
         return self._embedder.faces([aligned_crop(picture, points)], [Detection(checked, points, 1.0)])[0]
 
     def clothes(self, picture: np.ndarray, box: ArrayLike) -> np.ndarray | None:

@@ -21,7 +21,7 @@ def observed(*tracks, **parameters):
     registry = TrackRegistry(PROFILE, [ANN], Parameters(**parameters))
     for track, signatures in enumerate(tracks):
         for each in signatures:
-            registry.observe(track, each)
+            registry.observe_signature(track, each)
     return registry
 
 
@@ -31,7 +31,7 @@ def test_interleaving_two_tracks_changes_neither(first, second, random):
     order, queues = [0] * len(first) + [1] * len(second), [list(first), list(second)]
     random.shuffle(order)
     for track in order:
-        mixed.observe(track, signature(queues[track].pop(0)))
+        mixed.observe_signature(track, signature(queues[track].pop(0)))
     for track in (0, 1):
         assert mixed.tracks[track].weights == apart.tracks[track].weights
         assert np.array_equal(mixed.growth(track, 0), apart.growth(track, 0))

@@ -34,7 +34,7 @@ def test_the_evidence_says_where_a_name_came_from():
     frontal = like(person(0), 0.7, person(1))
     by_photo, *_, by_film = resolved(scan(*close_ups([frontal, frontal, person(1)])), [ANN]).tracks
     assert (by_photo.evidence.name, by_photo.evidence.prior, by_photo.evidence.other_faces) == ("Ann", 0, 0)
-    assert by_photo.evidence.photos == by_photo.belief[-1] > 0
+    assert by_photo.evidence.photos == min(by_photo.belief[-1], round(logit(0.9999), 2)) > 0
     assert by_film.actor == "Ann"
     assert by_film.evidence.photos < 0 < by_film.evidence.photos + by_film.evidence.views
 

@@ -59,9 +59,23 @@ def test_no_tracks_and_no_cast():
         (tracked(person(0), 2, 1), [], "first_s no later"),
         (tracked(person(0), 0, np.nan), [], "times in seconds"),
         (tracked(np.ones(512)), [], "128 numbers"),
+        (api.TrackedFace(0, 1, [person(0)]), [], "needs Face objects"),
+        (tracked(person(0)), [api.Actor("Cy", face(person(0)))], "Cy: needs Face objects"),
+        (api.TrackedFace(0, 1, [face(person(0))], [np.full(256, 500.0)]), [], "clothes must be"),
+        (api.TrackedFace(0, 1, [face(person(0))], [np.full(256, np.nan)]), [], "clothes must be"),
         (tracked(person(0)), [ANN, ANN], "one name twice"),
     ],
 )
 def test_mistakes_are_named(track, cast, message):
     with pytest.raises(api.SceneActorsError, match=message):
         api.resolve_tracks([track], cast, PROFILE)
+
+
+def test_the_registry_refuses_a_bare_embedding():
+    with pytest.raises(api.SceneActorsError, match="track 7: needs Face objects"):
+        api.TrackRegistry(PROFILE, [ANN]).observe(7, person(0))
+
+
+def test_placeholder_landmarks_are_named(models):
+    with pytest.raises(api.SceneActorsError, match="five distinct points"):
+        api.FaceEmbedder(models=models).face(np.zeros((99, 99, 3), np.uint8), (0, 0, 50, 50), np.zeros((5, 2)))

@@ -1,0 +1,34 @@
+"""Name the mistake in faces and clothes that come from someone else's program."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from calibration.profile import Profile
+from calibration.signatures import TRAIT_COUNT, lengths
+from pipeline.errors import SceneActorsError
+from pipeline.records import HISTOGRAM_BINS, Face
+
+_UNIT_TOLERANCE = 0.01
+
+
+def check_faces(owner: str, faces: Sequence[Face], calibration: Profile) -> None:
+    if isinstance(faces, Face) or not all(isinstance(face, Face) for face in faces):
+        raise SceneActorsError(f"{owner}: needs Face objects, as FaceEmbedder.face makes. Several go in a list.")
+    size = len(calibration.signature.drift[0])
+    for face in faces:
+        if not _is_unit(face.embedding, size):
+            raise SceneActorsError(
+                f"{owner}: an embedding must be {size} numbers of unit length, from {calibration.embedder.name}."
+            )
+        if np.shape(face.traits) != (TRAIT_COUNT,) or not np.isfinite(face.traits).all():
+            raise SceneActorsError(f"{owner}: a face's traits must be {TRAIT_COUNT} finite numbers.")
+
+
+def check_clothes(owner: str, clothes: Sequence[np.ndarray | None]) -> None:
+    if not all(each is None or _is_unit(each, HISTOGRAM_BINS) for each in clothes):
+        raise SceneActorsError(f"{owner}: clothes must be a list of what FaceEmbedder.clothes returns, or left out.")
+
+
+def _is_unit(vector: np.ndarray, size: int) -> bool:
+    return np.shape(vector) == (size,) and bool(abs(lengths(vector) - 1) < _UNIT_TOLERANCE)
