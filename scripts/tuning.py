@@ -58,9 +58,9 @@ STEPS: dict[str, tuple[float, float]] = {
     "max_context_log_odds": (0, 2),
     "photo_weight": (1.2, 2),
     "likeness_prior_actors": (0.1, 1),
-    "presence_prior_actors": (0.2, 1.5),
+    "presence_prior_actors": (0.08, 0.5),
     "cohort_prior_pairs": (0.2, 1.5),
-    "calibration_prior_pairs": (3, 20),
+    "calibration_prior_pairs": (8, 50),
     "other_look_odds": (0.0005, 0.01),
 }
 VARIANTS = ["default", "fast", "scrfd", "mobilefacenet"]

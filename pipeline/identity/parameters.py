@@ -66,11 +66,11 @@ class Parameters(ResolveSettings):
     """From an old photo to a still of the film. A lower first value accepts older photos, and more look-alikes."""
     likeness_prior_actors: float = Field(default=0.3, gt=0)
     """The weight of "all equally likely" against the other actors' likenesses. Lower expects a cast of one kind."""
-    presence_prior_actors: float = Field(default=0.5, gt=0)
+    presence_prior_actors: float = Field(default=0.2, gt=0)
     """The weight of "even odds" against how many other actors are found. Lower doubts the wrong film's cast more."""
     cohort_prior_pairs: float = Field(default=0.5, gt=0)
     """The weight of the overall level against one photo's or one cluster's own with strangers."""
-    calibration_prior_pairs: float = Field(default=8.0, gt=0)
+    calibration_prior_pairs: float = Field(default=20.0, gt=0)
     """The weight of the calibration's "strangers are unrelated" against that overall level."""
     other_look_odds: float = Field(default=0.002, ge=0)
     """That an actor who is found also appears as a second person, as on a poster. Higher lets look-alikes in."""

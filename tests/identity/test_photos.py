@@ -99,7 +99,7 @@ def test_a_face_that_resembles_every_photo_is_not_named():
 
 
 def test_a_weak_match_passes_among_old_photos_but_not_among_stills():
-    assert [actors(resolved(cast_at(0.23, *[others] * 3), CAST))[0] for others in (0.33, 0.7)] == ["Ann", None]
+    assert [actors(resolved(cast_at(0.2, *[others] * 3), CAST))[0] for others in (0.33, 0.7)] == ["Ann", None]
 
 
 def test_a_weak_match_is_doubted_when_nobody_else_is_found():
