@@ -9,17 +9,19 @@ from pipeline.records import Correction
 from pipeline.timecode import clock
 
 _REACH = 0.75  # face heights from the centre
-_SLACK_S = 0.3  # another sample rate moves a track's ends a little
+_SLACK_MS = 300  # another sample rate moves a track's ends a little
 
 
 def pin(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> tuple[dict[int, Correction], list[str]]:
     """Corrections by track id, and a warning if some match no face."""
-    starts_s, ends_s = np.array([(track.start_s, track.end_s) for track in tracks]).reshape(-1, 2).T
+    # In whole milliseconds, as corrections are stored: a shot's first frame must not round into the shot before.
+    first_ms, end_ms = np.rint(1000 * np.array([(track.start_s, track.end_s) for track in tracks]).reshape(-1, 2).T)
     pins, lost = {}, []
     for correction in corrections:
-        outside_s = np.maximum(starts_s - correction.time_s, correction.time_s - ends_s).clip(min=0)
-        near = np.flatnonzero(outside_s <= _SLACK_S).tolist()
-        matches = [(outside_s[i], _distance(tracks[i], correction), tracks[i].id) for i in near]
+        time_ms = round(1000 * correction.time_s)
+        outside_ms = np.maximum(first_ms - time_ms, time_ms - (end_ms - 1)).clip(min=0)
+        near = np.flatnonzero(outside_ms <= _SLACK_MS).tolist()
+        matches = [(outside_ms[i], _distance(tracks[i], correction), tracks[i].id) for i in near]
         if best := min((match for match in matches if match[1] <= _REACH), default=None):
             pins[best[2]] = correction
         else:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,11 +8,16 @@ from hypothesis import strategies as st
 from pipeline.identity.clustering import cluster_tracks
 from pipeline.identity.constraints import Constraints, Shown
 from pipeline.identity.membership import link
+from pipeline.identity.parameters import Parameters
+from pipeline.identity.pins import pin
+from pipeline.identity.resolve import resolve
+from pipeline.identity.timeline import build_timeline
 from pipeline.records import Correction
 from tests.synthetic import (
     ANN,
     BOB,
     DIMENSIONS,
+    PROFILE,
     SHOT_S,
     actors,
     close_ups,
@@ -31,6 +38,24 @@ SEVEN_FIVE_THREE = scan(
 
 def corrections(shots, action, name=""):
     return [Correction(SHOT_S * shot + 1, 140, 150, action, name) for shot in shots]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.floats(0, 0.001), st.integers(0, 60))
+def test_a_tracks_anchor_finds_that_track_wherever_the_cut_falls(delay_s, shift_px):
+    film = scan([trail(person(0))], [trail(person(1), 100 + shift_px, samples=slice(1))], [trail(person(2))])
+    timeline = build_timeline(film, PROFILE, Parameters())
+    delayed = [
+        replace(
+            t,
+            start_s=t.start_s + delay_s,
+            end_s=t.end_s + delay_s,
+            path=replace(t.path, times_s=t.path.times_s + delay_s),
+        )
+        for t in timeline.tracks
+    ]
+    tracks = resolve(replace(timeline, tracks=delayed), [], PROFILE, Parameters()).tracks
+    assert [list(pin(delayed, [Correction(*track.anchor, "reject", "")])[0]) for track in tracks] == [[1], [2], [3]]
 
 
 def test_a_correction_is_evidence_for_other_tracks():
