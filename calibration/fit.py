@@ -1,4 +1,4 @@
-"""Fit a profile: once on most people to measure it on the rest, then again on everyone."""
+"""Fit a calibration: once on most people to measure it on the rest, then again on everyone."""
 
 from typing import Any
 
@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from calibration import diagnostics
 from calibration.curves import Curve, probability
 from calibration.errors import CalibrationError
+from calibration.model import Calibration, EmbedderIdentity, HeldOutReport, Kind
 from calibration.pairs import Faces, Pairs, person_pairs, same_person_rows, view_pairs
-from calibration.profile import EmbedderIdentity, HeldOutReport, Kind, Profile
 from calibration.signatures import MIN_QUALITY, SignatureModel, features, linearised, unit
 
 MIN_PEOPLE = 20
@@ -21,7 +21,7 @@ _DRIFT_SHRINKAGE_PEOPLE = 30
 _QUALITY_ROUNDS = 5
 
 
-def fit_profile(faces: Faces, embedder: EmbedderIdentity, kind: Kind) -> Profile:
+def fit_calibration(faces: Faces, embedder: EmbedderIdentity, kind: Kind) -> Calibration:
     rng = np.random.default_rng(0)
     people = np.unique(faces.person[same_person_rows(faces, rng)[0]])
     if len(people) < MIN_PEOPLE:
@@ -33,7 +33,7 @@ def fit_profile(faces: Faces, embedder: EmbedderIdentity, kind: Kind) -> Profile
     report = _measure(*_fit_identity(faces[~is_held_out], rng), faces[is_held_out], rng)
     signature, same_person = _fit_identity(faces, rng)
     same_view = fit_curve(view_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng))
-    return Profile(
+    return Calibration(
         embedder=embedder,
         kind=kind,
         people=len(np.unique(faces.person)),

@@ -1,19 +1,20 @@
 """The public Python API: a function for each command, and the core in memory. See docs/api.md."""
 
-from calibration.profile import Profile as Calibration
-from pipeline.errors import SceneActorsError
+from calibration.model import Calibration
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.progress import Progress, TerminalProgress
 from pipeline.identity.discounter import EvidenceDiscounter
 from pipeline.identity.in_memory import TrackedFace, resolve_tracks
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.registry import TrackRegistry
-from pipeline.progress import Progress, TerminalProgress
-from pipeline.records import Actor, Face, Traits
-from pipeline.results import Evidence, Identity, Result
+from pipeline.processing.embedding import FaceEmbedder, load_calibration
+from pipeline.records.cast import Actor
+from pipeline.records.parameters import Parameters
+from pipeline.records.results import Evidence, Identity, Result
+from pipeline.records.scan import Face, Traits
 from pipeline.workflows.batch import batch
 from pipeline.workflows.calibrate import calibrate
 from pipeline.workflows.correct import name
 from pipeline.workflows.demo import demo
-from pipeline.workflows.embedding import FaceEmbedder, load_calibration
 from pipeline.workflows.evaluate import evaluate
 from pipeline.workflows.export import export
 from pipeline.workflows.find import find

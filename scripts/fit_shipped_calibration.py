@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from pipeline.api import TerminalProgress, calibrate
-from pipeline.output import terminal
+from pipeline.cli import terminal
 
 SHIPPED = Path(__file__).resolve().parent.parent / "configs" / "sface.json"
 
@@ -21,9 +21,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:  # the plot is not shipped
         fitted = Path(folder, SHIPPED.name)
-        profile = calibrate(arguments.faces, "sface", fitted, models=arguments.models, progress=TerminalProgress())
+        calibration = calibrate(arguments.faces, "sface", fitted, models=arguments.models, progress=TerminalProgress())
         shutil.copyfile(fitted, SHIPPED)
-    print(terminal.calibration(profile))
+    print(terminal.calibration_summary(calibration))
 
 
 if __name__ == "__main__":

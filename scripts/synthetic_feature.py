@@ -14,14 +14,15 @@ import cv2
 import numpy as np
 
 from calibration.signatures import unit
-from pipeline.records import HISTOGRAM_BINS, Actor, Face, Film, Observation, Segment, Trail, Traits
-from pipeline.settings import Settings
-from pipeline.store.config import shipped_profile
+from pipeline.faces.models import SFACE
+from pipeline.faces.pictures import jpeg
+from pipeline.records.cast import Actor
+from pipeline.records.scan import HISTOGRAM_BINS, Face, Film, Observation, Segment, Tracklet, Traits
+from pipeline.records.settings import Settings
+from pipeline.store.config import shipped_calibration
 from pipeline.store.inputs import Inputs, StoredActor
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
-from pipeline.vision.models import SFACE
-from pipeline.vision.render import jpeg
 
 CAST, STRANGERS, DIMENSIONS = 50, 100, 128
 SHOT_S, SHOTS_IN_A_SCENE, FACES_IN_A_TRACK = 3.5, 20, 4
@@ -46,16 +47,18 @@ def picture(side_px: int) -> bytes:
     )
 
 
-def shot(start_s: float, identities: list[np.ndarray], look: np.ndarray) -> Segment:
+def shot(start_s: float, identities: list[np.ndarray], histogram: np.ndarray) -> Segment:
     times_s = start_s + np.arange(0, SHOT_S, 0.25)
-    trails = []
+    tracklets = []
     for place, identity in enumerate(identities):
         faces = faces_of(identity, FACES_IN_A_TRACK, RNG.random())
         clothes = unit(np.tile(identity.clip(min=0), HISTOGRAM_BINS // DIMENSIONS))
         seen = tuple(Observation(times_s[3 * index], face, 1.0, clothes) for index, face in enumerate(faces))
         boxes = np.array([100 + 400 * place, 300, 120, 160]) + RNG.normal(0, 3, (len(times_s), 4))
-        trails.append(Trail(times_s, boxes, np.ones(len(times_s)), seen))
-    return Segment(start_s, start_s + SHOT_S, True, times_s, np.zeros((len(times_s) + 1, 2)), look, tuple(trails))
+        tracklets.append(Tracklet(times_s, boxes, np.ones(len(times_s)), seen))
+    return Segment(
+        start_s, start_s + SHOT_S, True, times_s, np.zeros((len(times_s) + 1, 2)), histogram, tuple(tracklets)
+    )
 
 
 def write_feature(out: OutFolder, tracks: int) -> None:
@@ -66,27 +69,33 @@ def write_feature(out: OutFolder, tracks: int) -> None:
         start_s = 0.0
         while tracks > 0:
             present = RNG.choice(people, 5, replace=False, p=fame / fame.sum())
-            look = unit(RNG.random(HISTOGRAM_BINS) ** 8)
+            histogram = unit(RNG.random(HISTOGRAM_BINS) ** 8)
             for _ in range(SHOTS_IN_A_SCENE):
                 chosen = RNG.choice(present, RNG.integers(1, 5), replace=False)
-                segment = shot(start_s, [directions(1)[0] if RNG.random() < 0.2 else each for each in chosen], look)
+                segment = shot(
+                    start_s, [directions(1)[0] if RNG.random() < 0.2 else each for each in chosen], histogram
+                )
                 start_s, tracks = segment.end_s, tracks - len(chosen)
                 facts = {"complete": True, "film": asdict(Film(start_s, 1920, 1080, "24")), "warnings": []}
                 stored.append(
                     segment, picture(240), [picture(64) for _ in range(len(chosen) * FACES_IN_A_TRACK)], facts
                 )
-    profile = shipped_profile(SFACE.sha256)
-    assert profile
+    calibration = shipped_calibration(SFACE.sha256)
+    assert calibration
     cast = [Actor(f"Actor {index + 1}", tuple(faces_of(people[index], 1, 1.0))) for index in range(CAST)]
     inputs = Inputs(
         film_path=str(out.path.absolute() / "synthetic.mp4"),
         film_sha256="",
         scan_key="synthetic",
         settings=Settings(),
-        calibration=profile,
+        calibration=calibration,
         cast=[StoredActor.of(actor) for actor in cast],
         warnings=[],
-        provenance={"detector": {"name": "none"}, "embedder": {"name": "none"}, "calibration": {"kind": profile.kind}},
+        provenance={
+            "detector": {"name": "none"},
+            "embedder": {"name": "none"},
+            "calibration": {"kind": calibration.kind},
+        },
     )
     out.inputs_file.write_text(inputs.model_dump_json())
 

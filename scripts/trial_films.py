@@ -21,14 +21,15 @@ import numpy as np
 from tabulate import tabulate
 
 from pipeline import api
+from pipeline.base.progress import SILENT
 from pipeline.evaluation.metrics import score_shots
 from pipeline.identity.resolve import resolve
-from pipeline.identity.timeline import Timeline, build_timeline
-from pipeline.names import name_key
-from pipeline.progress import SILENT
-from pipeline.records import Actor, Label
-from pipeline.results import Track
-from pipeline.workflows.labelled import LabelledScan, labelled_scans
+from pipeline.records.annotations import Label
+from pipeline.records.cast import Actor
+from pipeline.records.results import Track
+from pipeline.store.labelled import LabelledScan, labelled_scans
+from pipeline.text.names import name_key
+from pipeline.tracking.timeline import Timeline, build_timeline
 
 Trials = Mapping[str, Counter[str]]  # counts by trial, as trials.py keeps them
 Answer = Callable[[list[Path]], dict[str, Any]]  # from a cast's members to the parts of actors.json that are scored

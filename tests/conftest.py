@@ -5,9 +5,10 @@ import pytest
 from hypothesis import settings
 
 from pipeline import api
-from pipeline.progress import SILENT
-from pipeline.settings import Settings
-from pipeline.workflows.engine import Engine
+from pipeline.base.progress import SILENT
+from pipeline.faces.engine import Engine
+from pipeline.records.options import RunOptions
+from pipeline.records.settings import Settings
 from tests.support import AWKWARD_NAME, ffmpeg
 from tests.weights import models_folder
 
@@ -25,7 +26,7 @@ def models(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def engine(models):
-    return Engine.start(Settings(), models, "cpu", SILENT)
+    return Engine.start(RunOptions(Settings(), models, device="cpu"), SILENT)
 
 
 @pytest.fixture(scope="session")
@@ -68,4 +69,4 @@ def no_decoding(monkeypatch):
     def refuse(*_):
         raise AssertionError("the film was decoded")
 
-    monkeypatch.setattr("pipeline.workflows.scanning.Decoder", refuse)
+    monkeypatch.setattr("pipeline.scanning.film.Decoder", refuse)

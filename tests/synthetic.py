@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from calibration.curves import Curve
-from calibration.profile import EmbedderIdentity, Preprocessing, Profile
+from calibration.model import Calibration, EmbedderIdentity, Preprocessing
 from calibration.signatures import FEATURE_COUNT, TRAIT_COUNT, SignatureModel, unit
 from pipeline.identity.model import IdentityModel
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.resolve import resolve, sighting_of
-from pipeline.identity.timeline import build_timeline
-from pipeline.records import HISTOGRAM_BINS, Actor, Face, Film, Observation, Scan, Segment, Trail, Traits
+from pipeline.records.cast import Actor
+from pipeline.records.parameters import Parameters
+from pipeline.records.scan import HISTOGRAM_BINS, Face, Film, Observation, Scan, Segment, Tracklet, Traits
+from pipeline.tracking.timeline import build_timeline
 
 DIMENSIONS, QUALITY, SHOT_S = 128, 0.7, 4.0
 TIMES_S = np.arange(0, SHOT_S, 0.25)
-PROFILE = Profile(
+CALIBRATION = Calibration(
     embedder=EmbedderIdentity(name="synthetic", sha256="0" * 64, preprocessing=Preprocessing(mean=0, std=1)),
     kind="photos",
     people=0,
@@ -61,7 +62,7 @@ def costume(number):
     return None if number is None else np.eye(HISTOGRAM_BINS)[number]
 
 
-def trail(direction, left=100, samples=slice(None), confidence=1.0, quality=QUALITY, clothes=None):
+def tracklet(direction, left=100, samples=slice(None), confidence=1.0, quality=QUALITY, clothes=None):
     """`direction`, `left` and `quality` may each have a row for every sample. `clothes` is a costume's number."""
     rows = np.arange(len(TIMES_S))[samples]
     boxes = np.tile([0.0, 100, 80, 100], (len(TIMES_S), 1))
@@ -71,21 +72,21 @@ def trail(direction, left=100, samples=slice(None), confidence=1.0, quality=QUAL
         Observation(TIMES_S[row], face(directions[row], qualities[row]), confidence, costume(clothes))
         for row in rows[::2]
     )
-    return Trail(TIMES_S[rows], boxes[rows], np.full(len(rows), confidence), seen)
+    return Tracklet(TIMES_S[rows], boxes[rows], np.full(len(rows), confidence), seen)
 
 
 def close_ups(directions, **options):
-    return [[trail(direction, **options)] for direction in directions]
+    return [[tracklet(direction, **options)] for direction in directions]
 
 
 def two_shots(directions, in_frame=2):
-    trails = [trail(direction, 100 + 300 * (index % in_frame)) for index, direction in enumerate(directions)]
-    return [trails[first : first + in_frame] for first in range(0, len(trails), in_frame)]
+    tracklets = [tracklet(direction, 100 + 300 * (index % in_frame)) for index, direction in enumerate(directions)]
+    return [tracklets[first : first + in_frame] for first in range(0, len(tracklets), in_frame)]
 
 
-def scan(*shots, looks=None, pan_px_per_s=0):
+def scan(*shots, places=None, pan_px_per_s=0):
     segments = []
-    for index, trails in enumerate(shots):
+    for index, tracklets in enumerate(shots):
         start_s = index * SHOT_S
         moved = tuple(
             replace(
@@ -93,22 +94,24 @@ def scan(*shots, looks=None, pan_px_per_s=0):
                 times_s=each.times_s + start_s,
                 observations=tuple(replace(seen, time_s=seen.time_s + start_s) for seen in each.observations),
             )
-            for each in trails
+            for each in tracklets
         )
-        look = np.eye(HISTOGRAM_BINS)[looks[index] if looks else 0]
+        histogram = np.eye(HISTOGRAM_BINS)[places[index] if places else 0]
         camera_px = np.append(TIMES_S, SHOT_S)[:, None] * [pan_px_per_s, 0.0]
-        segments.append(Segment(start_s, start_s + SHOT_S, True, TIMES_S + start_s, camera_px, look, moved))
+        segments.append(Segment(start_s, start_s + SHOT_S, True, TIMES_S + start_s, camera_px, histogram, moved))
     return Scan(Film(len(shots) * SHOT_S, 1280, 720, "24"), tuple(segments))
 
 
 def resolved(film, cast=(), corrections=(), shown_before=(), **parameters):
     chosen = Parameters(**parameters)
-    return resolve(build_timeline(film, PROFILE, chosen), cast, PROFILE, chosen, corrections, shown_before)
+    return resolve(build_timeline(film, CALIBRATION, chosen), cast, CALIBRATION, chosen, corrections, shown_before)
 
 
 def modelled(film, **parameters):
     chosen = Parameters(**parameters)
-    return IdentityModel(list(map(sighting_of, build_timeline(film, PROFILE, chosen).tracks)), (), PROFILE, chosen)
+    return IdentityModel(
+        list(map(sighting_of, build_timeline(film, CALIBRATION, chosen).tracks)), (), CALIBRATION, chosen
+    )
 
 
 def actors(resolution):

@@ -109,8 +109,8 @@ def test_an_unknown_embedder_from_file_to_names(counts, models, few_faces, work)
 
 
 def test_wrong_preprocessing_is_doubted(models, few_faces, work):
-    profile = api.calibrate(few_faces, models / "mobilefacenet.onnx", work / "wrong.json", mean=0, std=1)
-    assert "looks wrongly preprocessed" in profile.warnings[0]
+    calibration = api.calibrate(few_faces, models / "mobilefacenet.onnx", work / "wrong.json", mean=0, std=1)
+    assert "looks wrongly preprocessed" in calibration.warnings[0]
 
 
 def test_a_calibration_from_the_film_itself(work):

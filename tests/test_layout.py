@@ -2,12 +2,29 @@
 
 import ast
 import re
+import tomllib
 
-from pipeline.settings import Settings
+import pytest
+
+from pipeline.records.settings import Settings
 from tests.weights import ROOT
 
-MIDDLE = {"vision", "identity", "store", "output", "evaluation"}
-RANKS = {"__main__": 5, "cli": 4, "api": 4, "workflows": 3} | dict.fromkeys(MIDDLE, 2)
+# A place may import only from the rows below its own.
+LAYERS = [
+    {"__main__"},
+    {"cli", "api"},
+    {"workflows"},
+    {"library"},
+    {"processing"},
+    {"review", "scanning"},
+    {"exports", "video"},
+    {"faces", "identity"},
+    {"tracking", "store", "evaluation"},
+    {"records"},
+    {"text", "base"},
+]
+DEPTHS = {place: depth for depth, layer in enumerate(LAYERS) for place in layer}
+PACKAGE = ROOT / "pipeline"
 
 
 def imports(path):
@@ -15,22 +32,34 @@ def imports(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import, which this check cannot follow"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def test_imports_go_one_way():
-    for path in (ROOT / "pipeline").rglob("*.py"):
-        own = path.relative_to(ROOT / "pipeline").with_suffix("").parts[0]
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        own = path.relative_to(PACKAGE).with_suffix("").parts[0]
+        assert own in DEPTHS, f"{path} needs a place in LAYERS"
         for other in {name.split(".")[1] for name in imports(path) if name.startswith("pipeline.")} - {own}:
-            assert RANKS.get(other, 0) < RANKS.get(own, 1), f"{path} imports {other}"
-    assert not [
-        name for path in (ROOT / "calibration").glob("*.py") for name in imports(path) if name.startswith("pipeline")
-    ]
+            assert DEPTHS[other] > DEPTHS[own], f"{path} imports {other}"
 
 
-def test_identity_sees_no_files_pictures_or_models():
-    used = {name.split(".")[0] for path in (ROOT / "pipeline" / "identity").glob("*.py") for name in imports(path)}
-    assert not used & {"pathlib", "os", "sqlite3", "cv2", "av", "onnx", "onnxruntime", "PIL"}
+def test_calibration_never_imports_pipeline():
+    used = {name.split(".")[0] for path in (ROOT / "calibration").rglob("*.py") for name in imports(path)}
+    assert "pipeline" not in used
+
+
+@pytest.mark.parametrize("folder", ["identity", "tracking"])
+def test_decisions_see_no_files_pictures_or_models(folder):
+    used = {name for path in (PACKAGE / folder).rglob("*.py") for name in imports(path)}
+    assert used
+    outside = {"pathlib", "os", "sqlite3", "cv2", "av", "onnx", "onnxruntime", "PIL"}
+    assert not [name for name in used if name.split(".")[0] in outside or name.startswith("pipeline.store")]
+
+
+def test_every_folder_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    assert {".".join(path.parent.relative_to(ROOT).parts) for path in PACKAGE.rglob("*.py")} <= set(listed)
 
 
 def test_every_setting_is_in_the_manual():

@@ -6,9 +6,9 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from pipeline.errors import SceneActorsError
-from pipeline.progress import SILENT
-from pipeline.vision.models import SFACE, YUNET, locate_pair
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.progress import SILENT
+from pipeline.faces.models import SFACE, YUNET, locate_pair
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

@@ -7,26 +7,27 @@ from itertools import combinations
 import numpy as np
 
 from calibration.pairs import Faces
-from pipeline.names import name_key
-from pipeline.records import Face, Label, Scan, Trail, face_arrays
+from pipeline.records.annotations import Label
+from pipeline.records.scan import Face, Scan, Tracklet, face_arrays
+from pipeline.text.names import name_key
 
 _MAX_FACES_EACH = 60  # so that a lead does not outweigh a whole collection
-_MAX_RIVALS_IN_A_SEGMENT = 50
+_MAX_CANNOT_LINKS_IN_A_SEGMENT = 50
 
 
-def trail_faces(scan: Scan) -> tuple[Faces, np.ndarray]:
-    """Each trail as a person of its own, and the (n, 2) rows whose trails share a frame."""
+def tracklet_faces(scan: Scan) -> tuple[Faces, np.ndarray]:
+    """Each tracklet as a person of its own, and the (n, 2) rows whose tracklets share a frame."""
     rows: list[tuple[Face, int, int, int]] = []
-    rivals = []
+    cannot_links = []
     for segment in scan.segments:
-        first_rows: list[tuple[Trail, int]] = []
-        for trail in (trail for trail in segment.trails if trail.observations):
+        first_rows: list[tuple[Tracklet, int]] = []
+        for tracklet in (tracklet for tracklet in segment.tracklets if tracklet.observations):
             first = len(rows)
-            first_rows.append((trail, first))
-            rows += [(seen.face, first, first + index, first) for index, seen in enumerate(trail.observations)]
+            first_rows.append((tracklet, first))
+            rows += [(seen.face, first, first + index, first) for index, seen in enumerate(tracklet.observations)]
         meeting = [(m, n) for (a, m), (b, n) in combinations(first_rows, 2) if np.isin(a.times_s, b.times_s).any()]
-        rivals += meeting[:_MAX_RIVALS_IN_A_SEGMENT]
-    return _faces(rows), np.array(rivals, int).reshape(-1, 2)
+        cannot_links += meeting[:_MAX_CANNOT_LINKS_IN_A_SEGMENT]
+    return _faces(rows), np.array(cannot_links, int).reshape(-1, 2)
 
 
 def labelled_faces(films: Sequence[tuple[Scan, Sequence[Label]]]) -> Faces | None:
@@ -34,14 +35,16 @@ def labelled_faces(films: Sequence[tuple[Scan, Sequence[Label]]]) -> Faces | Non
     by_person: dict[str, list[tuple[Face, int, int]]] = defaultdict(list)
     source = view = 0
     for scan, labels in films:
-        solo = [(s, t[0]) for s in scan.segments if len(t := [t for t in s.trails if t.observations]) == 1]
+        solo = [(s, t[0]) for s in scan.segments if len(t := [t for t in s.tracklets if t.observations]) == 1]
         for label in (label for label in labels if len(label.actors) == 1 and not label.optional):
             source += 1
-            for trail in (
-                trail for segment, trail in solo if segment.end_s > label.start_s and segment.start_s < label.end_s
+            for tracklet in (
+                tracklet
+                for segment, tracklet in solo
+                if segment.end_s > label.start_s and segment.start_s < label.end_s
             ):
                 view += 1
-                inside = [seen.face for seen in trail.observations if label.start_s <= seen.time_s < label.end_s]
+                inside = [seen.face for seen in tracklet.observations if label.start_s <= seen.time_s < label.end_s]
                 by_person[name_key(*label.actors)] += [(face, source, view) for face in inside]
     rows = [
         (face, person, source, view)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from pipeline.records import Label
-from pipeline.results import Track
-from pipeline.scores import ShotScore
+from pipeline.records.annotations import Label
+from pipeline.records.results import Track
+from pipeline.records.scores import ShotScore
 
 MIN_OVERLAP_S = 0.1
 _FLOOR = 0.001  # results leave out candidates below this, so no stated probability is taken as more extreme

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration import diagnostics
-from pipeline.scores import Interval, Point, ShotScore, Sweep, SweepRow, count
+from pipeline.records.scores import Interval, Point, ShotScore, Sweep, SweepRow, count
 
 _RESAMPLES, _FOLDS = 1000, 5
 _BASELINES = {0.0: "no discount", 1.0: "repeats weigh nothing"}

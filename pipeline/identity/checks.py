@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calibration.profile import Profile
+from calibration.model import Calibration
 from calibration.signatures import TRAIT_COUNT, lengths
-from pipeline.errors import SceneActorsError
-from pipeline.records import HISTOGRAM_BINS, Face
+from pipeline.base.errors import SceneActorsError
+from pipeline.records.scan import HISTOGRAM_BINS, Face
 
 _UNIT_TOLERANCE = 0.01
 
 
-def check_faces(owner: str, faces: Sequence[Face], calibration: Profile) -> None:
+def check_faces(owner: str, faces: Sequence[Face], calibration: Calibration) -> None:
     if isinstance(faces, Face) or not all(isinstance(face, Face) for face in faces):
         raise SceneActorsError(f"{owner}: needs Face objects, as FaceEmbedder.face makes. Several go in a list.")
     size = len(calibration.signature.drift[0])

@@ -10,7 +10,7 @@ import numpy as np
 from calibration.curves import compare_all
 from pipeline.identity.constraints import Constraints, conflicts
 from pipeline.identity.faces import FilmFaces, Galleries, members_of, shared_frame_log_ratio
-from pipeline.identity.parameters import Parameters
+from pipeline.records.parameters import Parameters
 
 # Tracks come in batches, clearest first, and only the best-seen clusters stay open. That keeps the work linear.
 MAX_OPEN_CLUSTERS, _BATCH = 768, 256

@@ -8,7 +8,7 @@ import numpy as np
 
 from calibration.signatures import lengths
 from pipeline.identity.faces import FilmFaces
-from pipeline.identity.parameters import Parameters
+from pipeline.records.parameters import Parameters
 
 _MAX_NEARBY = 100  # tracks on each side, which keeps the work linear in a crowd
 

@@ -6,40 +6,42 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from calibration.signatures import lengths
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.registry import TrackState
-from pipeline.identity.scenes import group_shots
-from pipeline.identity.timeline import FaceTrack, Timeline
-from pipeline.records import Actor
-from pipeline.results import Appearance, CastMember, Identity, Person, Scene, Shot, Track
+from pipeline.records.cast import Actor
+from pipeline.records.parameters import Parameters
+from pipeline.records.results import Appearance, CastMember, Identity, Person, Scene, Shot, Track
+from pipeline.tracking.scenes import scenes_of
+from pipeline.tracking.timeline import FaceTrack, Timeline
 
 
 def describe_track(track: FaceTrack, identity: Identity, state: TrackState) -> Track:
-    path = track.path
-    seen = [path.observations[index] for index in path.best_first]
+    tracklet = track.tracklet
+    seen = [tracklet.observations[index] for index in tracklet.best_first]
     return Track(
         **dict(identity),
         id=track.id,
         shot=track.shot + 1,
         start=round(track.start_s, 3),
         end=round(track.end_s, 3),
-        frames=len(path.times_s),
+        frames=len(tracklet.times_s),
         views=[seen[view.observation].picture_id for view in state.views],
         portrait=next((observation.picture_id for observation in seen if observation.is_portrait), None),
-        quality=round(float(lengths(path.signatures).max()), 3),
-        boxes=list(zip(path.times_s.round(3).tolist(), *path.boxes.round().astype(int).T.tolist(), strict=True)),
+        quality=round(float(lengths(tracklet.signatures).max()), 3),
+        boxes=list(
+            zip(tracklet.times_s.round(3).tolist(), *tracklet.boxes.round().astype(int).T.tolist(), strict=True)
+        ),
     )
 
 
 def describe_shots(
     timeline: Timeline, tracks: Sequence[Track], parameters: Parameters
 ) -> tuple[list[Shot], list[Scene]]:
-    paths = {track.id: track.path for track in timeline.tracks}
+    tracklets = {track.id: track.tracklet for track in timeline.tracks}
     names = {track.person: track.actor for track in tracks}
     clothes: list[dict[int, np.ndarray]] = [{} for _ in timeline.shots]
     for track in sorted(tracks, key=lambda track: track.frames):  # a person's longest track has the last word
         if track.person is not None:
-            clothes[track.shot - 1][track.person] = paths[track.id].clothes
+            clothes[track.shot - 1][track.person] = tracklets[track.id].clothes
 
     def common(indices: range) -> dict:
         people = sorted({person for index in indices for person in clothes[index]})
@@ -51,7 +53,7 @@ def describe_shots(
         return len(clothes[index]), timeline.shots[index].end_s - timeline.shots[index].start_s
 
     shots, scenes = [], []
-    for number, indices in enumerate(group_shots(timeline.shots, clothes, parameters), 1):
+    for number, indices in enumerate(scenes_of(timeline.shots, clothes, parameters), 1):
         shots += [Shot(id=index + 1, scene=number, **common(range(index, index + 1))) for index in indices]
         keyframe = timeline.shots[max(indices, key=worth_as_keyframe)].keyframe
         scenes.append(Scene(id=number, shots=[index + 1 for index in indices], keyframe=keyframe, **common(indices)))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.profile import Profile
-from pipeline.identity.parameters import Parameters
-from pipeline.records import Actor, Face, face_arrays
+from calibration.model import Calibration
+from pipeline.records.cast import Actor
+from pipeline.records.parameters import Parameters
+from pipeline.records.scan import Face, face_arrays
 
 _MAX_WITNESSES = 20  # keeps the work linear in the photos
 _DEFAULTS = Parameters()  # no setting acts on enrolment
@@ -19,18 +20,18 @@ class Photo:
     faces: Sequence[Face]  # largest first
 
 
-def enrol(name: str, role: str | None, photos: Sequence[Photo], profile: Profile) -> tuple[Actor, list[str]]:
+def enrol(name: str, role: str | None, photos: Sequence[Photo], calibration: Calibration) -> tuple[Actor, list[str]]:
     """The actor with one face from each usable photo, and a warning for each photo skipped."""
     warnings = [f"{photo.label}: no face was found, so it is not used." for photo in photos if not photo.faces]
     photos = [photo for photo in photos if photo.faces]
-    signatures = [profile.signature.signatures(*face_arrays(photo.faces)) for photo in photos]
+    signatures = [calibration.signature.signatures(*face_arrays(photo.faces)) for photo in photos]
     alone = [index for index, photo in enumerate(photos) if _has_one_subject(photo)]
     faces = []
     for index, photo in enumerate(photos):
         # Portraits are the best witnesses. Failing those, a face that recurs in the other group photos will do.
         others = [signatures[i][:1] for i in alone[:_MAX_WITNESSES] if i != index]
         others = others or [each for i, each in enumerate(signatures[:_MAX_WITNESSES]) if i != index]
-        choice = _agreeing(signatures[index], others, profile) if len(photo.faces) > 1 else None
+        choice = _agreeing(signatures[index], others, calibration) if len(photo.faces) > 1 else None
         if choice is None and not _has_one_subject(photo):
             warnings.append(
                 f"{photo.label}: shows {len(photo.faces)} faces, and {name}'s other photos do not say which is "
@@ -46,26 +47,26 @@ def _has_one_subject(photo: Photo) -> bool:
     return max(others, default=0) < _DEFAULTS.bystander_height_share * largest
 
 
-def _agreeing(candidates: np.ndarray, others: list[np.ndarray], profile: Profile) -> int | None:
+def _agreeing(candidates: np.ndarray, others: list[np.ndarray], calibration: Calibration) -> int | None:
     if not others:
         return None
-    support = np.mean([profile.same_person.between(candidates, other).max(axis=1) for other in others], axis=0)
+    support = np.mean([calibration.same_person.between(candidates, other).max(axis=1) for other in others], axis=0)
     second, best = np.sort(support)[-2:]
     bar = _DEFAULTS.enrol_log_ratio
     return int(support.argmax()) if best >= bar and second <= min(bar, best - bar) else None
 
 
-def shared_faces(cast: Sequence[Actor], profile: Profile) -> list[str]:
+def shared_faces(cast: Sequence[Actor], calibration: Calibration) -> list[str]:
     """A warning for each pair of names whose photos seem to show one person."""
     owners = np.array([index for index, actor in enumerate(cast) for _ in actor.faces], int)
     if len(set(owners)) < 2:
         return []
-    signatures = profile.signature.signatures(*face_arrays([face for actor in cast for face in actor.faces]))
+    signatures = calibration.signature.signatures(*face_arrays([face for actor in cast for face in actor.faces]))
     bar = _DEFAULTS.same_photo_face_log_ratio + np.log(len(owners) ** 2 / 2)
     warnings = []
     for index, actor in enumerate(cast):
         later = owners > index
-        ratios = profile.same_person.between(signatures[owners == index], signatures[later])
+        ratios = calibration.same_person.between(signatures[owners == index], signatures[later])
         warnings += [
             f"The photos of {actor.name} and {cast[other].name} seem to show the same face. Remove the wrong one."
             for other in np.unique(owners[later][ratios.max(axis=0, initial=-np.inf) > bar])

@@ -7,8 +7,8 @@ from scipy.special import logit
 
 from pipeline.identity.model import IdentityModel, Posterior
 from pipeline.identity.people import answers_of
-from pipeline.records import Actor
-from pipeline.results import Candidate, Evidence, Identity
+from pipeline.records.cast import Actor
+from pipeline.records.results import Candidate, Evidence, Identity
 
 _MAX_MARGIN = 99.0  # JSON has no infinity
 _MAX_CANDIDATES, _MIN_CANDIDATE_PROBABILITY = 4, 0.001

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from calibration.curves import Curve, compare_all, compare_rows
 from calibration.signatures import from_pool, lengths, to_pool
 from pipeline.identity.likeness import FilmLikeness
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.registry import TrackRegistry
+from pipeline.records.parameters import Parameters
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.profile import Profile
-from pipeline.errors import SceneActorsError
+from calibration.model import Calibration
+from pipeline.base.errors import SceneActorsError
 from pipeline.identity.checks import check_clothes, check_faces
 from pipeline.identity.constraints import Constraints
 from pipeline.identity.explain import identities
 from pipeline.identity.faces import Sighting
 from pipeline.identity.model import IdentityModel
-from pipeline.identity.parameters import Parameters
-from pipeline.identity.paths import best_first, mean_clothes
 from pipeline.identity.people import answers_of, members, people_of
-from pipeline.names import name_key
-from pipeline.records import Actor, Face, face_arrays
-from pipeline.results import Identity
+from pipeline.records.cast import Actor
+from pipeline.records.parameters import Parameters
+from pipeline.records.results import Identity
+from pipeline.records.scan import Face, face_arrays
+from pipeline.text.names import name_key
+from pipeline.tracking.tracklets import best_first, mean_clothes
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class TrackedFace:
 
 
 def resolve_tracks(
-    tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Profile, parameters: Parameters | None = None
+    tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Calibration, parameters: Parameters | None = None
 ) -> list[Identity]:
     """Who each track is, in the order given. Everyone gets a person number, the longest seen first."""
     _check(tracks, cast, calibration)
@@ -48,12 +49,12 @@ def resolve_tracks(
     return [found[row] for row in np.argsort(order)]
 
 
-def _sighting(track: TrackedFace, calibration: Profile) -> Sighting:
+def _sighting(track: TrackedFace, calibration: Calibration) -> Sighting:
     signatures = calibration.signature.signatures(*face_arrays(track.faces))
     return Sighting(track.first_s, track.last_s, signatures[best_first(signatures)], mean_clothes(track.clothes))
 
 
-def _check(tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Profile) -> None:
+def _check(tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Calibration) -> None:
     for index, track in enumerate(tracks):
         check_faces(f"tracks[{index}]", track.faces, calibration)
         check_clothes(f"tracks[{index}]", track.clothes)

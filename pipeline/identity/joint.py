@@ -27,7 +27,7 @@ class _Choice:
     cell: int  # of the sparse odds
     person: int
     odds: float
-    last_rival: int  # the last track in its frame that wants this person too
+    held_until: int  # the last track in its frame that wants this person too
 
 
 def alone(odds: csr_array) -> csr_array:
@@ -42,13 +42,13 @@ def jointly(odds: csr_array, spans_s: np.ndarray, shared_frame_log_ratio: float 
     """
     duplicate_share = 1 - math.sqrt(1 - math.exp(shared_frame_log_ratio))  # a pair then has just that ratio
     meets, rows = sharing_a_frame(spans_s), np.repeat(np.arange(len(spans_s)), np.diff(odds.indptr))
-    last_rivals = _last_rivals(odds, meets, duplicate_share)
+    contested = _contested_cells(odds, meets, duplicate_share)
     taking = np.zeros(odds.nnz)
-    taking[list(last_rivals)] = (1 - duplicate_share) * odds.data[list(last_rivals)]
+    taking[list(contested)] = (1 - duplicate_share) * odds.data[list(contested)]
     free_total = 1 + np.bincount(rows, odds.data - taking, len(spans_s))
     choices: list[list[_Choice]] = [[] for _ in spans_s]
-    for cell, rival in last_rivals.items():
-        choices[rows[cell]].append(_Choice(cell, int(odds.indices[cell]), taking[cell] / free_total[rows[cell]], rival))
+    for cell, last in contested.items():
+        choices[rows[cell]].append(_Choice(cell, int(odds.indices[cell]), taking[cell] / free_total[rows[cell]], last))
 
     # Odds of each choice against making none, given the other tracks.
     given_others = np.zeros(odds.nnz)
@@ -62,22 +62,22 @@ def jointly(odds: csr_array, spans_s: np.ndarray, shared_frame_log_ratio: float 
     return csr_array((shares / totals[rows], odds.indices, odds.indptr), shape=odds.shape)
 
 
-def _last_rivals(odds: csr_array, meets: csr_array, duplicate_share: float) -> dict[int, int]:
+def _contested_cells(odds: csr_array, meets: csr_array, duplicate_share: float) -> dict[int, int]:
     """For each cell whose person another track in the frame may take, the last such track."""
     wanted = []
-    for (first, past), rival_count in zip(pairwise(odds.indptr.tolist()), np.diff(meets.indptr), strict=True):
-        own = odds.data[first:past] if rival_count else odds.data[:0]
-        # Its rivals can take only so many people, which bounds how likely each choice can become.
-        assured = 1 + max(duplicate_share * own.sum(), np.sort(own)[::-1][rival_count:].sum())
+    for (first, past), link_count in zip(pairwise(odds.indptr.tolist()), np.diff(meets.indptr), strict=True):
+        own = odds.data[first:past] if link_count else odds.data[:0]
+        # Its cannot-linked tracks can take only so many people, which bounds how likely each choice can become.
+        assured = 1 + max(duplicate_share * own.sum(), np.sort(own)[::-1][link_count:].sum())
         cells = zip(odds.indices[first:past].tolist(), (own / assured).clip(max=1).tolist(), strict=False)
         wanted.append({person: (cell, most) for cell, (person, most) in enumerate(cells, first) if most > _NEGLIGIBLE})
-    last_rivals = {}
+    contested = {}
     for track, other in sorted(zip(*(side.tolist() for side in meets.nonzero()), strict=True)):
         for person in wanted[track].keys() & wanted[other].keys():
             (cell, most), (_, others_most) = wanted[track][person], wanted[other][person]
             if most * others_most > _NEGLIGIBLE:
-                last_rivals[cell] = other
-    return last_rivals
+                contested[cell] = other
+    return contested
 
 
 def _exactly(choices: Sequence[Sequence[_Choice]], first_track: int) -> dict[int, float] | None:
@@ -90,7 +90,7 @@ def _exactly(choices: Sequence[Sequence[_Choice]], first_track: int) -> dict[int
         for before, weight in forward[-1].items():
             barred, still = {person for person, _ in before}, frozenset(each for each in before if each[1] > track)
             for choice in (None, *(each for each in own if each.person not in barred)):
-                after = still | {(choice.person, choice.last_rival)} if choice and choice.last_rival > track else still
+                after = still | {(choice.person, choice.held_until)} if choice and choice.held_until > track else still
                 steps[-1].append((before, choice, after))
                 reached[after] += weight * (choice.odds if choice else 1)
             if len(reached) > _MAX_STATES:
@@ -114,13 +114,13 @@ def _exactly(choices: Sequence[Sequence[_Choice]], first_track: int) -> dict[int
 
 
 def _by_propagation(choices: Sequence[Sequence[_Choice]], meets: csr_array) -> dict[int, float]:
-    """The same, as if each track's rivals were all in one frame (Williams and Lau, 2014)."""
+    """The same, as if each track's cannot-linked tracks were all in one frame (Williams and Lau, 2014)."""
     tracks = np.repeat(np.arange(len(choices)), [len(own) for own in choices])
     flat = [choice for own in choices for choice in own]
     people = np.unique([choice.person for choice in flat], return_inverse=True)[1]
     odds = given_others = np.array([choice.odds for choice in flat])
     for _ in range(_MESSAGE_ROUNDS):
         claims = odds / (1 + np.maximum(0, np.bincount(tracks, given_others)[tracks] - given_others))
-        rival_claims = meets @ csr_array((claims, (tracks, people)), shape=(len(choices), people.max() + 1))
-        given_others = odds / (1 + rival_claims[tracks, people])
+        others_claims = meets @ csr_array((claims, (tracks, people)), shape=(len(choices), people.max() + 1))
+        given_others = odds / (1 + others_claims[tracks, people])
     return {choice.cell: each for choice, each in zip(flat, given_others.tolist(), strict=True)}

@@ -16,7 +16,7 @@ import numpy as np
 
 from calibration.curves import Curve, compare_rows
 from calibration.signatures import lengths, unit
-from pipeline.identity.parameters import Parameters
+from pipeline.records.parameters import Parameters
 
 _SHARES = np.linspace(0, 0.8, 9)  # of the common direction to remove; all of it would take identity too
 _MAX_PAIRS, _ROUNDS = 4000, 3  # enough for a median, and for it to settle

@@ -20,8 +20,8 @@ from scipy.special import expit, logsumexp
 
 from calibration.signatures import lengths
 from pipeline.identity.faces import Galleries
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.portraits import Portraits
+from pipeline.records.parameters import Parameters
 
 _ROUNDS, _MESSAGE_ROUNDS = 3, 30
 _MAX_LOG_RATIO = 30.0  # beyond this, sums of odds lose their smaller terms
@@ -95,9 +95,9 @@ def match_cast(
     # A track that leaves its cluster takes its share of the cluster's match along.
     rest = Galleries(clusters.sums[cluster_of] - tracks.sums)
     rest_claims = claims[cluster_of] * photos.ratios(rest, cluster_of) / _bounded_exp(log_ratios)[cluster_of]
-    rival_claims = _others_sum(claims, 0)[cluster_of] + rest_claims
+    others_claims = _others_sum(claims, 0)[cluster_of] + rest_claims
     odds = presence_odds[cluster_of] * prior * lengths(tracks.signatures)[:, None] * photos.ratios(tracks, cluster_of)
-    matches.of_tracks[:, listed] = odds / (1 + rival_claims)
+    matches.of_tracks[:, listed] = odds / (1 + others_claims)
     return matches
 
 

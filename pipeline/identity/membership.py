@@ -19,7 +19,7 @@ from pipeline.identity.clustering import MAX_OPEN_CLUSTERS
 from pipeline.identity.constraints import conflicts
 from pipeline.identity.context import Context
 from pipeline.identity.faces import FilmFaces, Galleries, members_of, shared_frame_log_ratio
-from pipeline.identity.parameters import Parameters
+from pipeline.records.parameters import Parameters
 
 # Bounds on the work, which change no probability by more than a rounding error.
 _BLOCK, _SHORTLIST, _NEGLIGIBLE = 256, 8, 1e-6

@@ -17,9 +17,8 @@ carries through the product, and a truly ambiguous face gets a middling probabil
     joint.py        other faces: the same, given who else is in the frame
     matching.py     photos: P(a's photos show k)
     constraints.py  the user's corrections
-    parameters.py   every number, and what it trades
 
-docs/method.md explains each term, with the references.
+Every number is in `records/parameters.py`. docs/method.md explains each term, with the references.
 """
 
 from collections.abc import Sequence
@@ -28,16 +27,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from calibration.profile import Profile
+from calibration.model import Calibration
 from pipeline.identity.clustering import cluster_tracks
 from pipeline.identity.constraints import Constraints
 from pipeline.identity.faces import FilmFaces, Galleries, Sighting, members_of
 from pipeline.identity.joint import alone, jointly
 from pipeline.identity.matching import match_cast
 from pipeline.identity.membership import MAX_LOG_ODDS, Links, link, whose
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.registry import TrackRegistry
-from pipeline.records import Actor
+from pipeline.records.cast import Actor
+from pipeline.records.parameters import Parameters
 
 _CERTAIN = np.exp(MAX_LOG_ODDS)
 
@@ -79,7 +78,7 @@ class _Beliefs:
 
 class IdentityModel:
     def __init__(
-        self, sightings: Sequence[Sighting], cast: Sequence[Actor], calibration: Profile, parameters: Parameters
+        self, sightings: Sequence[Sighting], cast: Sequence[Actor], calibration: Calibration, parameters: Parameters
     ) -> None:
         """`sightings` are in order of starting, and there is at least one."""
         self.registry = TrackRegistry(calibration, cast, parameters)

@@ -9,8 +9,8 @@ import numpy as np
 from calibration.signatures import lengths
 from pipeline.identity.faces import Galleries
 from pipeline.identity.model import Posterior
-from pipeline.identity.parameters import Parameters
-from pipeline.identity.timeline import FaceTrack
+from pipeline.records.parameters import Parameters
+from pipeline.tracking.timeline import FaceTrack
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,10 @@ def members(keys: Sequence[Hashable]) -> list[list[int]]:
 
 def is_worth_listing(tracks: Sequence[FaceTrack], views: Galleries, parameters: Parameters) -> bool:
     """Whether unnamed tracks show a person. Hands and lamps recur too, but never this clearly."""
-    if max(seen.confidence for track in tracks for seen in track.path.observations) < parameters.min_person_confidence:
+    if (
+        max(seen.confidence for track in tracks for seen in track.tracklet.observations)
+        < parameters.min_person_confidence
+    ):
         return False
     quality = float(lengths(views.summed(np.zeros(len(tracks), int)).signatures)[0])
     if len({track.shot for track in tracks}) > 1:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.identity.timeline import FaceTrack
-from pipeline.records import Correction
-from pipeline.timecode import clock
+from pipeline.records.annotations import Correction
+from pipeline.text.clock import clock
+from pipeline.tracking.timeline import FaceTrack
 
 _REACH = 0.75  # face heights from the centre
 _SLACK_MS = 300  # another sample rate moves a track's ends a little
@@ -31,5 +31,7 @@ def pin(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> tuple
 
 
 def _distance(track: FaceTrack, correction: Correction) -> float:
-    left, top, width, height = (np.interp(correction.time_s, track.path.times_s, side) for side in track.path.boxes.T)
+    left, top, width, height = (
+        np.interp(correction.time_s, track.tracklet.times_s, side) for side in track.tracklet.boxes.T
+    )
     return float(np.hypot(left + width / 2 - correction.x_px, top + height / 2 - correction.y_px) / height)

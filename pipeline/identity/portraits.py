@@ -10,13 +10,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from calibration.curves import compare_all
-from calibration.profile import Profile
+from calibration.model import Calibration
 from calibration.signatures import from_pool, lengths, to_pool
-from pipeline.records import Actor, face_arrays
+from pipeline.records.cast import Actor
+from pipeline.records.scan import face_arrays
 
 
 class Portraits:
-    def __init__(self, cast: Sequence[Actor], calibration: Profile, likenesses: Sequence[float]) -> None:
+    def __init__(self, cast: Sequence[Actor], calibration: Calibration, likenesses: Sequence[float]) -> None:
         self._curve, self._likenesses = calibration.same_person, np.array(likenesses, np.float32)[:, None, None]
         self.has_photo = np.array([bool(actor.faces) for actor in cast], bool)
         self._signatures: dict[int, np.ndarray] = {}  # the pooled face comes last

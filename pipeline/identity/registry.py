@@ -16,13 +16,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from calibration.curves import probability
-from calibration.profile import Profile
+from calibration.model import Calibration
 from calibration.signatures import from_pool, to_pool
 from pipeline.identity.checks import check_faces
 from pipeline.identity.discounter import EvidenceDiscounter
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.portraits import Portraits
-from pipeline.records import Actor, Face, face_arrays
+from pipeline.records.cast import Actor
+from pipeline.records.parameters import Parameters
+from pipeline.records.scan import Face, face_arrays
 
 
 @dataclass
@@ -51,7 +52,9 @@ class TrackState:
 
 
 class TrackRegistry:
-    def __init__(self, calibration: Profile, cast: Sequence[Actor] = (), parameters: Parameters | None = None) -> None:
+    def __init__(
+        self, calibration: Calibration, cast: Sequence[Actor] = (), parameters: Parameters | None = None
+    ) -> None:
         chosen = parameters or Parameters()
 
         def p_same_view(signature: np.ndarray, views: np.ndarray) -> np.ndarray:

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.profile import Profile
+from calibration.model import Calibration
 from pipeline.identity.constraints import Constraints, Shown
 from pipeline.identity.describe import describe_cast, describe_people, describe_shots, describe_track
 from pipeline.identity.explain import identities
 from pipeline.identity.faces import Sighting
 from pipeline.identity.model import IdentityModel, Posterior
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.people import Numbered, answers_of, is_worth_listing, members, numbered, people_of
 from pipeline.identity.pins import pin
-from pipeline.identity.timeline import FaceTrack, Timeline
-from pipeline.names import name_key
-from pipeline.records import Actor, Correction
-from pipeline.results import CastMember, Person, Scene, Shot, Track
-from pipeline.settings import ResolveSettings
+from pipeline.records.annotations import Correction
+from pipeline.records.cast import Actor
+from pipeline.records.parameters import Parameters
+from pipeline.records.results import CastMember, Person, Scene, Shot, Track
+from pipeline.records.settings import ResolveSettings
+from pipeline.text.names import name_key
+from pipeline.tracking.timeline import FaceTrack, Timeline
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Resolution:
 def resolve(
     timeline: Timeline,
     cast: Sequence[Actor],
-    profile: Profile,
+    calibration: Calibration,
     settings: ResolveSettings,
     corrections: Sequence[Correction] = (),
     shown_before: Sequence[Track] = (),
@@ -46,11 +47,11 @@ def resolve(
     tracks = []
     if any(track.id not in pins or pins[track.id].action != "reject" for track in timeline.tracks):
         earlier = [{t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}]
-        model = IdentityModel(list(map(sighting_of, timeline.tracks)), cast, profile, parameters)
+        model = IdentityModel(list(map(sighting_of, timeline.tracks)), cast, calibration, parameters)
         reading = _Reading.of(timeline.tracks, cast, model, model.posterior(Constraints.none(len(timeline.tracks))), {})
         earlier.append(reading.numbers([]))
         if pins:
-            reading = reading.corrected(pins, profile)
+            reading = reading.corrected(pins, calibration)
         tracks = reading.described(reading.numbers(earlier))
     shots, scenes = describe_shots(timeline, tracks, parameters)
     listed = describe_people(tracks, shots, scenes, cast)
@@ -58,8 +59,10 @@ def resolve(
 
 
 def sighting_of(track: FaceTrack) -> Sighting:
-    path = track.path
-    return Sighting(path.times_s[0], path.times_s[-1], path.signatures[path.best_first], path.clothes)
+    tracklet = track.tracklet
+    return Sighting(
+        tracklet.times_s[0], tracklet.times_s[-1], tracklet.signatures[tracklet.best_first], tracklet.clothes
+    )
 
 
 def _with_new_names(cast: Sequence[Actor], pins: Mapping[int, Correction]) -> list[Actor]:
@@ -92,7 +95,7 @@ class _Reading:
         answers = answers_of(posterior.final, model.parameters)
         return _Reading(tracks, cast, model, posterior, answers, people_of(posterior, answers), given)
 
-    def corrected(self, pins: Mapping[int, Correction], profile: Profile) -> "_Reading":
+    def corrected(self, pins: Mapping[int, Correction], calibration: Calibration) -> "_Reading":
         rows = [row for row, t in enumerate(self.tracks) if t.id not in pins or pins[t.id].action != "reject"]
         tracks, nobody = [self.tracks[row] for row in rows], len(self.cast)
         index_of = {name_key(actor.name): index for index, actor in enumerate(self.cast)}
@@ -105,7 +108,7 @@ class _Reading:
         constraints = Constraints.from_answers(given, shown, nobody)
         model = self.model
         if len(tracks) < len(self.tracks):
-            model = IdentityModel(list(map(sighting_of, tracks)), self.cast, profile, model.parameters)
+            model = IdentityModel(list(map(sighting_of, tracks)), self.cast, calibration, model.parameters)
         kept = list(constraints.kept)
         posterior = model.posterior(constraints).with_rows(kept, self.posterior, [rows[row] for row in kept])
         return _Reading.of(tracks, self.cast, model, posterior, given)
@@ -128,5 +131,5 @@ class _Reading:
     def described(self, numbers: Mapping[int, Numbered]) -> list[Track]:
         persons = [numbers[track.id].person if track.id in numbers else None for track in self.tracks]
         found = identities(self.model, self.posterior, self.cast, persons, self.given)
-        states = self.model.registry.tracks.values()
+        states = [self.model.registry.tracks[row] for row in range(len(self.tracks))]
         return [describe_track(*each) for each in zip(self.tracks, found, states, strict=True)]

@@ -1,1 +1,1 @@
-"""What is kept on disk: scans, results, cast folders, labels and corrections."""
+"""What is kept on disk: scans, results, settings, labels and corrections."""

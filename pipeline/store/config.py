@@ -10,23 +10,37 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from calibration import profile
-from calibration.profile import Profile
-from pipeline.errors import SceneActorsError, suggestion
-from pipeline.settings import Settings
+from calibration.model import FORMAT_VERSION as CALIBRATION_VERSION
+from calibration.model import Calibration
+from pipeline.base.errors import SceneActorsError, suggestion
+from pipeline.records.options import RunOptions
+from pipeline.records.settings import Settings
 from pipeline.store.files import check_version, read_text, read_versioned
 
 FORMAT_VERSION = 1
 _SHIPPED = Path(str(resources.files("pipeline.configs")))
 
 
-def load_settings(
-    config: str | Path | None = None, overrides: Mapping[str, Any] | None = None, **models: str | Path | None
-) -> Settings:
+def load_options(
+    *,
+    models: str | Path | None = None,
+    detector: str | Path | None = None,
+    embedder: str | Path | None = None,
+    calibration: str | Path | None = None,
+    config: str | Path | None = None,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+) -> RunOptions:
+    """`settings` overrides the config, and `detector` and `embedder` override both."""
+    named = {role: str(model) for role, model in (("detector", detector), ("embedder", embedder)) if model}
+    chosen = load_settings(config, {**(settings or {}), **named})
+    return RunOptions(chosen, Path(models) if models else None, calibration, device)
+
+
+def load_settings(config: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
     """Overrides of None are ignored, so that unset flags can be passed straight in."""
     values = _read_config(config) if config else {}
     given = {key: value for key, value in (overrides or {}).items() if value is not None}
-    given |= {role: str(model) for role, model in models.items() if model}
     try:
         return Settings.model_validate(values | given)
     except ValidationError as error:
@@ -69,12 +83,12 @@ def config_text(settings: Settings, comment: str, always: tuple[str, ...] = ()) 
     return "\n".join([f"# {comment}", f"format_version = {FORMAT_VERSION}", *lines, ""])
 
 
-def load_profile(path: Path) -> Profile:
+def read_calibration(path: Path) -> Calibration:
     return read_versioned(
-        path, Profile, profile.FORMAT_VERSION, "calibration", "Make one with `scene-actors calibrate`."
+        path, Calibration, CALIBRATION_VERSION, "calibration", "Make one with `scene-actors calibrate`."
     )
 
 
-def shipped_profile(embedder_sha256: str) -> Profile | None:
-    profiles = map(load_profile, sorted(_SHIPPED.glob("*.json")))
-    return next((each for each in profiles if each.embedder.sha256 == embedder_sha256), None)
+def shipped_calibration(embedder_sha256: str) -> Calibration | None:
+    calibrations = map(read_calibration, sorted(_SHIPPED.glob("*.json")))
+    return next((each for each in calibrations if each.embedder.sha256 == embedder_sha256), None)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from pipeline.errors import suggestion
-from pipeline.names import tidy
-from pipeline.records import Action, Correction
-from pipeline.spreadsheet import csv_text, unguarded
+from pipeline.base.errors import suggestion
+from pipeline.records.annotations import Action, Correction
 from pipeline.store.files import check_version
 from pipeline.store.table import Row, read_table
+from pipeline.text.names import tidy
+from pipeline.text.spreadsheet import csv_text, unguarded
 
 FORMAT_VERSION = 1
 _COLUMNS = dict.fromkeys(("time_ms", "x", "y", "action", "name", "note", "format_version"), ())

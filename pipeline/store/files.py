@@ -11,8 +11,8 @@ from typing import TypeVar
 import charset_normalizer
 from pydantic import BaseModel, ValidationError
 
-from pipeline.errors import SceneActorsError
-from pipeline.limits import MAX_TEXT_FILE_BYTES
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.limits import MAX_TEXT_FILE_BYTES
 
 Stored = TypeVar("Stored", bound=BaseModel)
 

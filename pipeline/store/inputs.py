@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from calibration.profile import Profile
-from pipeline.records import Actor, Face, Traits
-from pipeline.settings import Settings
+from calibration.model import Calibration
+from pipeline.records.cast import Actor
+from pipeline.records.scan import Face, Traits
+from pipeline.records.settings import Settings
 
 FORMAT_VERSION = 1
 
@@ -40,7 +41,7 @@ class Inputs(BaseModel):
     film_sha256: str
     scan_key: str
     settings: Settings
-    calibration: Profile
+    calibration: Calibration
     cast: list[StoredActor]
     warnings: list[str]
     provenance: dict[str, Any]

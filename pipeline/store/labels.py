@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from pipeline.errors import SceneActorsError, suggestion
-from pipeline.names import name_key, tidy
-from pipeline.records import Label
-from pipeline.results import FilmInfo
+from pipeline.base.errors import SceneActorsError, suggestion
+from pipeline.records.annotations import Label
+from pipeline.records.results import FilmInfo
 from pipeline.store.table import Row, read_table
-from pipeline.timecode import clock, is_timecode, parse_seconds, timecode_to_frames
+from pipeline.text.clock import clock, parse_seconds
+from pipeline.text.names import name_key, tidy
+from pipeline.text.timecode import is_timecode, timecode_to_frames
 
 _COLUMNS = {
     "start": ("start_s", "start time", "start seconds", "in", "from", "begin"),

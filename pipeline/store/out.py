@@ -8,16 +8,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from pipeline import results
-from pipeline.errors import SceneActorsError
-from pipeline.hashing import content_hash
-from pipeline.names import printable
-from pipeline.records import Correction
-from pipeline.results import Result, Summary
+from pipeline.base.errors import SceneActorsError
+from pipeline.records import results
+from pipeline.records.annotations import Correction
+from pipeline.records.results import Result, Summary
 from pipeline.store import inputs
 from pipeline.store.corrections import read_corrections
 from pipeline.store.files import cannot_write, read_versioned, write_all
+from pipeline.store.hashing import content_hash
 from pipeline.store.inputs import Inputs
+from pipeline.text.names import printable
 
 _OWNER_FILE, _OWNER_VERSION = "film.json", 1
 _RUN_AGAIN = "Run `scene-actors process` with this folder as --out."

@@ -7,10 +7,10 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from pipeline.errors import PhotoError, SceneActorsError
-from pipeline.hashing import content_hash
-from pipeline.records import Face
+from pipeline.base.errors import PhotoError, SceneActorsError
+from pipeline.records.scan import Face
 from pipeline.store.files import read_versioned, write_all
+from pipeline.store.hashing import content_hash
 from pipeline.store.inputs import StoredFace
 
 _FORMAT_VERSION = 1

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.errors import SceneActorsError
-from pipeline.records import HISTOGRAM_BINS, Face, Film, Observation, Scan, Segment, Trail, Traits
+from pipeline.base.errors import SceneActorsError
+from pipeline.records.scan import HISTOGRAM_BINS, Face, Film, Observation, Scan, Segment, Tracklet, Traits
 from pipeline.store.files import cannot_write, check_version
 
 FORMAT_VERSION = 1
@@ -31,8 +31,8 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 _BLOB_TYPES = ("<f8", "<f8", "<f2", "<f8", "<f8", "<f4", "<f2")
-_SIGHTING_COLUMNS = 7  # trail, time, box, confidence
-_OBSERVATION_COLUMNS = 9  # trail, time, confidence, is portrait, traits
+_SIGHTING_COLUMNS = 7  # tracklet, time, box, confidence
+_OBSERVATION_COLUMNS = 9  # tracklet, time, confidence, is portrait, traits
 _WRITE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_BUSY")
 
 
@@ -90,12 +90,12 @@ class ScanFile:
 
 
 def _arrays(segment: Segment) -> list[Any]:
-    numbered = list(enumerate(segment.trails))
-    seen = [(index, observation) for index, trail in numbered for observation in trail.observations]
+    numbered = list(enumerate(segment.tracklets))
+    seen = [(index, observation) for index, tracklet in numbered for observation in tracklet.observations]
     return [
         segment.sample_times_s,
-        segment.slide_px,
-        segment.look,
+        segment.camera_motion_px,
+        segment.histogram,
         [
             (i, time_s, *box, c)
             for i, t in numbered
@@ -110,18 +110,29 @@ def _arrays(segment: Segment) -> list[Any]:
 def _segment(start_s: float, end_s: float, opens_shot: int, keyframe: int, checksum: int, *blobs: bytes) -> Segment:
     if not all(isinstance(blob, bytes) for blob in blobs) or zlib.crc32(b"".join(blobs)) != checksum:
         raise sqlite3.DatabaseError("a checksum is wrong")
-    times_s, slide_px, look, sightings, described, embeddings, clothes = map(np.frombuffer, blobs, _BLOB_TYPES)
+    times_s, camera_motion_px, histogram, sightings, described, embeddings, clothes = map(
+        np.frombuffer, blobs, _BLOB_TYPES
+    )
     sightings, rows = sightings.reshape(-1, _SIGHTING_COLUMNS), described.reshape(-1, _OBSERVATION_COLUMNS).tolist()
     clothes = clothes.reshape(-1, HISTOGRAM_BINS).astype(np.float32)
-    paths = np.split(sightings, np.flatnonzero(np.diff(sightings[:, 0])) + 1) if len(sightings) else []
-    observations: list[list[Observation]] = [[] for _ in paths]
-    for index, (trail, time_s, confidence, is_portrait, *traits) in enumerate(rows):
+    by_tracklet = np.split(sightings, np.flatnonzero(np.diff(sightings[:, 0])) + 1) if len(sightings) else []
+    observations: list[list[Observation]] = [[] for _ in by_tracklet]
+    for index, (tracklet, time_s, confidence, is_portrait, *traits) in enumerate(rows):
         face = Face(embeddings.reshape(len(rows), -1)[index], Traits(*traits))
         worn = clothes[index] if clothes[index].any() else None
-        observations[int(trail)].append(
+        observations[int(tracklet)].append(
             Observation(time_s, face, confidence, worn, bool(is_portrait), keyframe + 1 + index)
         )
-    trails = tuple(Trail(p[:, 1], p[:, 2:6], p[:, 6], tuple(seen)) for p, seen in zip(paths, observations, strict=True))
+    tracklets = tuple(
+        Tracklet(p[:, 1], p[:, 2:6], p[:, 6], tuple(seen)) for p, seen in zip(by_tracklet, observations, strict=True)
+    )
     return Segment(
-        start_s, end_s, bool(opens_shot), times_s, slide_px.reshape(-1, 2), look.astype(np.float32), trails, keyframe
+        start_s,
+        end_s,
+        bool(opens_shot),
+        times_s,
+        camera_motion_px.reshape(-1, 2),
+        histogram.astype(np.float32),
+        tracklets,
+        keyframe,
     )

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.errors import SceneActorsError
+from pipeline.base.errors import SceneActorsError
 from pipeline.store.files import read_text
 
 _SEPARATORS = ",;\t|"

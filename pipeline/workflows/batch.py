@@ -1,26 +1,26 @@
 """Process a whole library, skipping what is finished, and write its index page."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import SceneActorsError, plain_errors
-from pipeline.names import printable
-from pipeline.output import vtt
-from pipeline.output.index import IndexRow, index_html
-from pipeline.progress import SILENT, Progress
-from pipeline.results import Summary
-from pipeline.settings import Settings
-from pipeline.store.config import load_settings
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import SILENT, Progress
+from pipeline.exports import vtt
+from pipeline.library.casts import CastFinder
+from pipeline.library.films import find_films
+from pipeline.library.jobs import Job, Setup
+from pipeline.library.runners import run_here, run_on_ray
+from pipeline.processing.processor import Processor
+from pipeline.records.options import RunOptions
+from pipeline.records.results import Summary
+from pipeline.review.index import IndexRow, index_html
+from pipeline.store.config import load_options
 from pipeline.store.files import check_writable, write_all
-from pipeline.store.library import CastFinder, find_films
 from pipeline.store.out import OutFolder
-from pipeline.workflows.jobs import Job, Setup
-from pipeline.workflows.process import FROM_THE_FILM, Processor
-from pipeline.workflows.runners import run_here, run_on_ray
+from pipeline.text.names import printable
 
 _MAX_WATCHED = 64  # jobs whose progress is read; the rest have not started
 _SUBTITLE_SUFFIX = ".Actors.und.vtt"  # <stem>.<title>.<language>.vtt, with the code for no particular language
@@ -58,29 +58,54 @@ def batch(
 
     Films run in a child process, so a script that calls this needs the usual `if __name__ == "__main__"` guard.
     """
-    library, out = Path(library).resolve(), Path(out).resolve()
+    options = load_options(
+        models=models,
+        detector=detector,
+        embedder=embedder,
+        calibration=calibration,
+        config=config,
+        device=device,
+        settings=settings,
+    )
+    return process_library(Path(library), Path(out), Path(cast) if cast else None, options, subtitles, ray, progress)
+
+
+@plain_errors()
+def process_library(
+    library: Path,
+    out: Path,
+    cast: Path | None,
+    options: RunOptions,
+    subtitles: bool,
+    ray: str | None,
+    progress: Progress,
+) -> BatchOutcome:
+    library, out = library.resolve(), out.resolve()
     if out.is_relative_to(library):
         raise SceneActorsError(f"{out}: is inside the library, which is never written to. Give another --out.")
     films = find_films(library)
     if not films:
         raise SceneActorsError(f"{library}: no films were found in it. Give the folder that holds your video files.")
-    finder = CastFinder(Path(cast).absolute() if cast else None)
-    chosen = load_settings(config, settings, detector=detector, embedder=embedder)
-    setup = _setup(chosen, models, calibration, device, out, on_ray=bool(ray), progress=progress)
+    finder = CastFinder(cast.absolute() if cast else None)
+    setup = _setup(options, out, on_ray=bool(ray), progress=progress)
     outcome = BatchOutcome(out / "index.html")
     check_writable(outcome.index)
 
-    jobs: dict[str, Job] = {}
+    jobs = []
     for film in films:
         title = printable(film.relative_to(library))
         try:
             with plain_errors():
                 folder = OutFolder(out / f"{film.relative_to(library)}-actors")
-                jobs[title] = Job(film, finder.cast_of(film), folder, setup)
+                jobs.append(Job(title, film, finder.cast_of(film), folder, setup))
         except SceneActorsError as error:
             outcome.failed[title] = printable(error)
-    due = {title: job for title, job in jobs.items() if not job.is_finished()}
-    outcome.skipped = [title for title in jobs if title not in due]
+    due = []
+    for job in jobs:
+        if job.is_finished():
+            outcome.skipped.append(job.title)
+        else:
+            due.append(job)
     try:
         _run(due, ray, outcome, progress)
     finally:  # an interrupted run still gets an index of what it finished
@@ -88,70 +113,49 @@ def batch(
     return outcome
 
 
-def _setup(
-    settings: Settings,
-    models: str | Path | None,
-    calibration: str | Path | None,
-    device: str,
-    out: Path,
-    on_ray: bool,
-    progress: Progress,
-) -> Setup:
+def _setup(options: RunOptions, out: Path, on_ray: bool, progress: Progress) -> Setup:
     """Check models and calibration once, so that a mistake is one message and not one for each film."""
-    processor = Processor.start(settings, models, calibration, "cpu" if on_ray else device, progress)
+    processor = Processor.start(replace(options, device="cpu") if on_ray else options, progress)
     progress.note("Each node chooses its own device." if on_ray else str(processor.engine.device))
-    profile = processor.profile.model_dump() if processor.profile else None
-    key = processor.engine.key(settings.model_dump(exclude={"threads"}), profile, version("scene-actors"))
-    named = {"detector": settings.detector, "embedder": settings.embedder}
-    files = {role: str(Path(name).absolute()) for role, name in named.items() if Path(name).is_file()}
-    folder = models or os.environ.get("SCENE_ACTORS_MODELS")
-    return Setup(
-        settings.model_copy(update=files),
-        Path(folder).absolute() if folder else None,
-        Path(calibration).absolute() if calibration and calibration != FROM_THE_FILM else calibration,
-        device,
-        out / ".photos",
-        key,
-    )
+    calibration = processor.calibration.model_dump() if processor.calibration else None
+    key = processor.engine.key(options.settings.model_dump(exclude={"threads"}), calibration, version("scene-actors"))
+    return Setup(options.portable(), out / ".photos", key)
 
 
-def _run(due: dict[str, Job], ray: str | None, outcome: BatchOutcome, progress: Progress) -> None:
+def _run(due: list[Job], ray: str | None, outcome: BatchOutcome, progress: Progress) -> None:
     if not due:
         return
-    titles, jobs = list(due), list(due.values())
     # Bytes stand for work: they are known without opening a film, and track decoding time better than a count.
-    sizes = {index: job.film.stat().st_size / 1e6 if job.film.exists() else 0 for index, job in enumerate(jobs)}
-    total = sum(sizes.values())
-    with progress.stage(f"{len(jobs)} to process", total, "MB") as advance_to:
+    sizes = {job.film: job.film.stat().st_size / 1e6 if job.film.exists() else 0 for job in due}
+    total, waiting = sum(sizes.values()), list(due)
+    with progress.stage(f"{len(due)} to process", total, "MB") as advance_to:
 
         def tick() -> None:
-            at_the_front = list(sizes.items())[:_MAX_WATCHED]
-            advance_to(
-                total - sum(sizes.values()) + sum(size * jobs[index].share_done() for index, size in at_the_front)
-            )
+            begun = sum(sizes[job.film] * job.share_done() for job in waiting[:_MAX_WATCHED])
+            advance_to(total - sum(sizes[job.film] for job in waiting) + begun)
 
-        for index, failure in run_on_ray(jobs, tick, ray) if ray else run_here(jobs, tick):
-            del sizes[index]
+        for job, failure in run_on_ray(due, tick, ray) if ray else run_here(due, tick):
+            waiting.remove(job)
             if failure:
-                outcome.failed[titles[index]] = failure
+                outcome.failed[job.title] = failure
             else:
-                outcome.processed.append(titles[index])
+                outcome.processed.append(job.title)
             tick()
 
 
-def _write_index(library: Path, jobs: dict[str, Job], subtitles: bool, outcome: BatchOutcome) -> None:
+def _write_index(library: Path, jobs: list[Job], subtitles: bool, outcome: BatchOutcome) -> None:
     rows, finished = [], {*outcome.processed, *outcome.skipped}
-    for title, job in ((title, job) for title, job in jobs.items() if title in finished):
+    for job in (job for job in jobs if job.title in finished):
         try:
             with plain_errors():
                 summary = job.out.summary()
-                rows.append(IndexRow.of(title, job.out.report_file, summary, outcome.index.parent))
+                rows.append(IndexRow.of(job.title, job.out.report_file, summary, outcome.index.parent))
                 if rows[-1].without_photo:
-                    outcome.without_photo[title] = rows[-1].without_photo
+                    outcome.without_photo[job.title] = rows[-1].without_photo
                 if subtitles:
                     _write_subtitles(job.film, summary)
         except SceneActorsError as error:
-            outcome.failed[title] = printable(error)
+            outcome.failed[job.title] = printable(error)
     write_all({outcome.index: index_html(printable(library.name), rows, outcome.failed)})
 
 

@@ -8,24 +8,23 @@ import numpy as np
 
 from calibration.diagnostics import separation
 from calibration.errors import CalibrationError
-from calibration.fit import MIN_PEOPLE, fit_profile
-from calibration.from_film import fit_from_film
+from calibration.fit import MIN_PEOPLE, fit_calibration
+from calibration.model import Calibration, Preprocessing
 from calibration.pairs import Faces
-from calibration.profile import EmbedderIdentity, Preprocessing, Profile
-from pipeline.errors import PhotoError, SceneActorsError, plain_errors
-from pipeline.evaluation.film_faces import labelled_faces, trail_faces
-from pipeline.hashing import content_hash
-from pipeline.output.plots import reliability_png
-from pipeline.progress import SILENT, Progress
-from pipeline.records import Face, Scan, face_arrays
-from pipeline.store.cast_folder import read_collection
-from pipeline.store.config import load_settings
+from pipeline.base.errors import PhotoError, SceneActorsError, plain_errors
+from pipeline.base.progress import SILENT, Progress
+from pipeline.evaluation.film_faces import labelled_faces
+from pipeline.exports.plots import reliability_png
+from pipeline.faces.degrade import Variant, variants
+from pipeline.faces.engine import Engine
+from pipeline.faces.parallel import ordered_map
+from pipeline.faces.photos import read_photo
+from pipeline.library.cast_folder import read_collection
+from pipeline.records.scan import Face, face_arrays
+from pipeline.store.config import load_options
 from pipeline.store.files import check_writable, write_all
-from pipeline.vision.degrade import Variant, variants
-from pipeline.vision.parallel import ordered_map
-from pipeline.vision.photos import read_photo
-from pipeline.workflows.engine import Engine
-from pipeline.workflows.labelled import labelled_scans
+from pipeline.store.hashing import content_hash
+from pipeline.store.labelled import labelled_scans
 
 _MAX_PHOTOS_EACH, _MAX_PEOPLE = 8, 1000  # more costs time and changes little
 _TRIAL_PEOPLE, _TRIAL_PHOTOS_EACH = 30, 3
@@ -53,17 +52,19 @@ def calibrate(
     scans: Sequence[str | Path] = (),
     labels: Sequence[str | Path] = (),
     progress: Progress = SILENT,
-) -> Profile:
+) -> Calibration:
     """Fit a calibration, and write it to `out` with a reliability plot beside it."""
     out = Path(out)
     preprocessing = {"embedder_mean": mean, "embedder_std": std, "embedder_channels": channels}
-    settings = load_settings(config, preprocessing, detector=detector, embedder=embedder)
+    options = load_options(
+        models=models, detector=detector, embedder=embedder, config=config, device=device, settings=preprocessing
+    )
     people = _people_with_pairs(Path(photos))
     labelled = labelled_scans(scans, labels, progress) if scans or labels else []
     check_writable(out)
-    engine = Engine.start(settings, models, device, progress)
+    engine = Engine.start(options, progress)
     progress.note(str(engine.device))
-    is_given = (settings.embedder_mean, settings.embedder_std, settings.embedder_channels) != (None, None, None)
+    is_given = any(getattr(options.settings, key) is not None for key in preprocessing)
     engine, warnings = _with_preprocessing(engine, people, is_given, progress)
     for film in labelled:
         scanned_with = film.inputs.calibration.embedder
@@ -76,27 +77,20 @@ def calibrate(
     if labelled and from_scans is None:
         raise SceneActorsError(f"{labels[0]}: no row shows one person alone, so it gives no pairs. Leave --scan out.")
     try:
-        profile = fit_profile(
+        calibration = fit_calibration(
             faces + from_scans if from_scans else faces, engine.identity, "photos+scans" if from_scans else "photos"
         )
     except CalibrationError as error:
         raise SceneActorsError(f"{photos}: {error}") from error
-    profile = profile.model_copy(update={"warnings": warnings + profile.warnings})
-    assert profile.held_out
-    plot = reliability_png(profile.held_out.reliability, f"{engine.identity.name}, on held-out people")
-    write_all({out: profile.model_dump_json() + "\n", plot_path(out): plot})
-    return profile
+    calibration = calibration.model_copy(update={"warnings": warnings + calibration.warnings})
+    assert calibration.held_out
+    plot = reliability_png(calibration.held_out.reliability, f"{engine.identity.name}, on held-out people")
+    write_all({out: calibration.model_dump_json() + "\n", plot_path(out): plot})
+    return calibration
 
 
 def plot_path(out: Path) -> Path:
     return out.with_name(f"{out.stem}-reliability.png")
-
-
-def profile_from_film(film: Path, scan: Scan, embedder: EmbedderIdentity) -> Profile:
-    try:
-        return fit_from_film(*trail_faces(scan), embedder)
-    except CalibrationError as error:
-        raise SceneActorsError(f"{film}: {error}") from error
 
 
 def _people_with_pairs(folder: Path) -> list[list[Path]]:

@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from pipeline.errors import SceneActorsError, plain_errors, suggestion
-from pipeline.names import name_key, tidy
-from pipeline.records import Action, Correction
-from pipeline.results import Result, Track
+from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
+from pipeline.processing.publish import publish
+from pipeline.records.annotations import Action, Correction
+from pipeline.records.results import Result, Track
 from pipeline.store.corrections import corrections_text, read_corrections
 from pipeline.store.out import OutFolder
-from pipeline.timecode import clock
-from pipeline.workflows.publish import publish
+from pipeline.text.clock import clock
+from pipeline.text.names import name_key, tidy
 
 _NUMBERED = re.compile(r"(track|t|person|p|)[ :#-]*(\d{1,9})")
 

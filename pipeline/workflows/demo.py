@@ -8,15 +8,15 @@ import av
 import cv2
 import numpy as np
 
-from pipeline.errors import plain_errors
-from pipeline.progress import SILENT, Progress
-from pipeline.results import Result
-from pipeline.store.config import load_settings
+from pipeline.base.errors import plain_errors
+from pipeline.base.progress import SILENT, Progress
+from pipeline.faces.detect import Detector
+from pipeline.faces.engine import Engine
+from pipeline.faces.photos import find_faces, read_photo
+from pipeline.faces.pictures import jpeg
+from pipeline.records.results import Result
+from pipeline.store.config import load_options
 from pipeline.store.files import replacing, write_all
-from pipeline.vision.detect import Detector
-from pipeline.vision.photos import find_faces, read_photo
-from pipeline.vision.render import jpeg
-from pipeline.workflows.engine import Engine
 from pipeline.workflows.process import process
 
 # Faces are numbered from the left. The last has no photo, to show how a stranger is reported.
@@ -42,7 +42,7 @@ def demo(
         "This film is synthetic: faces from one still photo, moved about. It shows the tool, not its accuracy."
     )
     film, cast = folder / "demo-film.mp4", folder / "demo-cast"
-    faces = portraits(Engine.start(load_settings(), models, "cpu", progress).detector)
+    faces = portraits(Engine.start(load_options(models=models, device="cpu"), progress).detector)
     # Mirrored, so that the photos are not the film's own pixels.
     write_all({cast / f"{name}.jpg": jpeg(cv2.flip(face, 1), 200) for name, face in zip(CAST, faces, strict=False)})
     if not film.exists():

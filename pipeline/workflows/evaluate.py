@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from pipeline.errors import plain_errors
+from pipeline.base.errors import plain_errors
 from pipeline.evaluation.metrics import score_shots
-from pipeline.names import name_key
-from pipeline.scores import Evaluation
+from pipeline.records.scores import Evaluation
+from pipeline.store.labelled import Paths, paired
 from pipeline.store.labels import read_labels
-from pipeline.workflows.labelled import Paths, paired
+from pipeline.text.names import name_key
 
 
 @plain_errors()

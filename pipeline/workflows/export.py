@@ -3,12 +3,12 @@
 from contextlib import closing
 from pathlib import Path
 
-from pipeline.errors import SceneActorsError, plain_errors, suggestion
-from pipeline.hashing import content_hash
-from pipeline.output import cast, edl, mot, vtt
-from pipeline.progress import SILENT, Progress
-from pipeline.results import Result
+from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
+from pipeline.base.progress import SILENT, Progress
+from pipeline.exports import cast, edl, mot, vtt
+from pipeline.records.results import Result
 from pipeline.store.files import check_writable, replacing, write_all
+from pipeline.store.hashing import content_hash
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 
@@ -36,7 +36,7 @@ def export(
     if format == "video":
         _export_video(result, to, progress)
     elif format == "otio":
-        from pipeline.output.otio import timeline_json
+        from pipeline.exports.otio import timeline_json
 
         write_all({to: timeline_json(result, start_timecode)})
     elif format == "edl":
@@ -60,10 +60,10 @@ def _export_cast(folder: OutFolder, result: Result, to: Path) -> None:
 
 
 def _export_video(result: Result, to: Path, progress: Progress) -> None:
-    from pipeline.output.video import write_annotated
-    from pipeline.vision.container import open_film
-    from pipeline.vision.decode import DecodeOptions, Decoder, probe
-    from pipeline.vision.render import Renderer, quarter_turns
+    from pipeline.exports.video import write_annotated
+    from pipeline.video.container import open_film
+    from pipeline.video.decode import DecodeOptions, Decoder, probe
+    from pipeline.video.render import Renderer, quarter_turns
 
     film = Path(result.film.path)
     if not film.is_file() or content_hash(film) != result.film.sha256:

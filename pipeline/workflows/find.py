@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.errors import SceneActorsError, plain_errors, suggestion
-from pipeline.names import name_key
-from pipeline.progress import SILENT, Progress
+from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
+from pipeline.base.progress import SILENT, Progress
 from pipeline.store.out import OutFolder
+from pipeline.text.names import name_key
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from pipeline.errors import SceneActorsError, plain_errors
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import SILENT, Progress
 from pipeline.evaluation.metrics import score_shots
 from pipeline.evaluation.sweep import Trial, summarise
+from pipeline.exports.plots import sweep_png
+from pipeline.exports.sweep_table import sweep_csv
 from pipeline.identity.resolve import resolve
-from pipeline.identity.timeline import Timeline, build_timeline
-from pipeline.output.plots import sweep_png
-from pipeline.output.sweep_table import sweep_csv
-from pipeline.progress import SILENT, Progress
-from pipeline.scores import Point, Sweep
+from pipeline.records.scores import Point, Sweep
 from pipeline.store.config import config_text, load_settings
 from pipeline.store.files import write_all
-from pipeline.workflows.labelled import LabelledScan, Paths, labelled_scans, paired
+from pipeline.store.labelled import LabelledScan, Paths, labelled_scans, paired
+from pipeline.tracking.timeline import Timeline, build_timeline
 
 _RHO_MAX_VALUES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _MAX_POINTS = 1000

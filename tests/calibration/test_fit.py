@@ -6,10 +6,10 @@ from sklearn import metrics
 
 from calibration import diagnostics
 from calibration.errors import CalibrationError
-from calibration.fit import fit_curve, fit_profile
+from calibration.fit import fit_calibration, fit_curve
 from calibration.pairs import Faces, Pairs
 from calibration.signatures import from_pool, lengths, to_pool, unit
-from tests.synthetic import PROFILE, person
+from tests.synthetic import CALIBRATION, person
 
 
 def collection(people, signal=1.0):
@@ -33,22 +33,22 @@ def test_a_curve_recovers_a_known_likelihood_ratio():
 
 def test_a_fit_is_calibrated_on_held_out_people_and_learns_quality():
     faces = collection(200)
-    profile = fit_profile(faces, PROFILE.embedder, "photos")
-    assert profile.held_out.people == 50
-    assert profile.held_out.calibration_error < 0.04
-    assert not profile.warnings
-    quality = lengths(profile.signature.signatures(faces.embeddings, faces.traits))
+    calibration = fit_calibration(faces, CALIBRATION.embedder, "photos")
+    assert calibration.held_out.people == 50
+    assert calibration.held_out.calibration_error < 0.04
+    assert not calibration.warnings
+    quality = lengths(calibration.signature.signatures(faces.embeddings, faces.traits))
     assert quality == pytest.approx(np.log(faces.traits[:, 0] / 10) / 3, abs=0.08)
-    assert profile == fit_profile(faces, PROFILE.embedder, "photos")
+    assert calibration == fit_calibration(faces, CALIBRATION.embedder, "photos")
 
 
 def test_too_little_data_is_refused():
     with pytest.raises(CalibrationError, match="only 5 people"):
-        fit_profile(collection(5), PROFILE.embedder, "photos")
+        fit_calibration(collection(5), CALIBRATION.embedder, "photos")
 
 
 def test_an_embedder_that_separates_nobody_is_doubted():
-    assert "preprocessing" in fit_profile(collection(100, signal=0.05), PROFILE.embedder, "photos").warnings[0]
+    assert "preprocessing" in fit_calibration(collection(100, signal=0.05), CALIBRATION.embedder, "photos").warnings[0]
 
 
 @given(st.integers(1, 1000), st.floats(0.05, 0.9))

@@ -6,8 +6,8 @@ import pytest
 
 from pipeline import api
 from pipeline.evaluation.sweep import Trial, summarise
-from pipeline.records import Label
-from pipeline.scores import Counts, ShotScore
+from pipeline.records.annotations import Label
+from pipeline.records.scores import Counts, ShotScore
 from tests.support import cli
 
 # Actor D is optional and Actor C wrong in the second row; Actor E is missed in the third; the rest is unlabelled.

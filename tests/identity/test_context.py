@@ -5,15 +5,15 @@ from scipy.special import expit
 from calibration.signatures import unit
 from pipeline.identity.context import Context
 from pipeline.identity.membership import link
-from pipeline.identity.parameters import Parameters
-from tests.synthetic import ANN, BOB, actors, close_ups, like, modelled, person, resolved, scan, trail, views_of
+from pipeline.records.parameters import Parameters
+from tests.synthetic import ANN, BOB, actors, close_ups, like, modelled, person, resolved, scan, tracklet, views_of
 
 LEADS = close_ups(views_of(person(0), 6, 10), clothes=0) + close_ups(views_of(person(1), 3, 20), clothes=1)
 A_LONG_WHILE = [[]] * 60
 
 
 def glimpse(clothes):
-    return [trail(like(person(0), 0.2, person(5)), quality=0.4, clothes=clothes)]
+    return [tracklet(like(person(0), 0.2, person(5)), quality=0.4, clothes=clothes)]
 
 
 def test_clothes_settle_a_poor_face():
@@ -25,7 +25,7 @@ def test_costumes_change_between_scenes():
 
 
 def test_an_extra_in_the_leads_suit_is_never_a_sure_name():
-    extra = [trail(person(5), quality=0.05, clothes=0)]
+    extra = [tracklet(person(5), quality=0.05, clothes=0)]
     stated = resolved(scan(*LEADS, extra), [ANN]).tracks[-1].candidates
     assert next(each for each in stated if each.name).probability < expit(Parameters().max_context_log_odds)
 
@@ -37,7 +37,7 @@ def test_context_is_capped_for_tracks_and_for_clusters():
 
 
 def test_other_clothes_do_not_overrule_a_clear_face():
-    assert actors(resolved(scan(*LEADS, [trail(like(person(10), 0.5, person(0)), clothes=2)]), [ANN]))[-1] == "Ann"
+    assert actors(resolved(scan(*LEADS, [tracklet(like(person(10), 0.5, person(0)), clothes=2)]), [ANN]))[-1] == "Ann"
     faces, clusters = modelled(scan(*LEADS[:1], glimpse(2))).faces, np.array([0, 1])
     assert Context(faces, clusters, Parameters()).log_odds(np.array([1]), np.array([0])) == pytest.approx(
         np.log(1 / 2 / 0.2) - 3
@@ -45,7 +45,7 @@ def test_other_clothes_do_not_overrule_a_clear_face():
 
 
 def test_whoever_is_in_this_scene_is_likelier():
-    either = [trail(like(unit(person(0) + person(1)), 0.5, person(5)), quality=0.4)]
+    either = [tracklet(like(unit(person(0) + person(1)), 0.5, person(5)), quality=0.4)]
     ann, bob = (close_ups(views_of(person(number), 3, 10 * number + 10)) for number in (0, 1))
     films = scan(*ann, *A_LONG_WHILE, *bob, either), scan(*bob, *A_LONG_WHILE, *ann, either)
     assert [actors(resolved(film, [ANN, BOB]))[-1] for film in films] == ["Bob", "Ann"]
@@ -53,7 +53,7 @@ def test_whoever_is_in_this_scene_is_likelier():
 
 @pytest.mark.parametrize(("others_clothes", "log_ratio"), [(0, 0), (1, 12 * (1 - 0.9))])
 def test_a_uniform_says_nothing(others_clothes, log_ratio):
-    film = scan(*[[trail(person(0), clothes=0), trail(person(1), 600, clothes=others_clothes)]] * 4)
+    film = scan(*[[tracklet(person(0), clothes=0), tracklet(person(1), 600, clothes=others_clothes)]] * 4)
     faces, clusters = modelled(film).faces, np.array([0, 1] * 4)
     with_clothes, without = (
         Context(faces, clusters, Parameters(clothes_weight=weight)).log_odds(np.array([0]), np.array([0]))

@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 from pipeline.identity.clustering import cluster_tracks
 from pipeline.identity.constraints import Constraints, Shown
 from pipeline.identity.membership import link
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.pins import pin
 from pipeline.identity.resolve import resolve
-from pipeline.identity.timeline import build_timeline
-from pipeline.records import Correction
+from pipeline.records.annotations import Correction
+from pipeline.records.parameters import Parameters
+from pipeline.tracking.timeline import build_timeline
 from tests.synthetic import (
     ANN,
     BOB,
+    CALIBRATION,
     DIMENSIONS,
-    PROFILE,
     SHOT_S,
     actors,
     close_ups,
@@ -27,7 +27,7 @@ from tests.synthetic import (
     persons,
     resolved,
     scan,
-    trail,
+    tracklet,
     views_of,
 )
 
@@ -43,18 +43,18 @@ def corrections(shots, action, name=""):
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.floats(0, 0.001), st.integers(0, 60))
 def test_a_tracks_anchor_finds_that_track_wherever_the_cut_falls(delay_s, shift_px):
-    film = scan([trail(person(0))], [trail(person(1), 100 + shift_px, samples=slice(1))], [trail(person(2))])
-    timeline = build_timeline(film, PROFILE, Parameters())
+    film = scan([tracklet(person(0))], [tracklet(person(1), 100 + shift_px, samples=slice(1))], [tracklet(person(2))])
+    timeline = build_timeline(film, CALIBRATION, Parameters())
     delayed = [
         replace(
             t,
             start_s=t.start_s + delay_s,
             end_s=t.end_s + delay_s,
-            path=replace(t.path, times_s=t.path.times_s + delay_s),
+            tracklet=replace(t.tracklet, times_s=t.tracklet.times_s + delay_s),
         )
         for t in timeline.tracks
     ]
-    tracks = resolve(replace(timeline, tracks=delayed), [], PROFILE, Parameters()).tracks
+    tracks = resolve(replace(timeline, tracks=delayed), [], CALIBRATION, Parameters()).tracks
     assert [list(pin(delayed, [Correction(*track.anchor, "reject", "")])[0]) for track in tracks] == [[1], [2], [3]]
 
 
@@ -165,6 +165,6 @@ def test_the_users_word_always_stands_and_other_people_are_left_alone(given_name
 
 
 def test_a_correction_with_no_face_is_reported():
-    resolution = resolved(scan([trail(person(0))]), corrections=[Correction(1, 900, 150, "reject")])
+    resolution = resolved(scan([tracklet(person(0))]), corrections=[Correction(1, 900, 150, "reject")])
     assert len(resolution.tracks) == 1
     assert "0:00:01.0" in resolution.warnings[0]

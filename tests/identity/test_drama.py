@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from calibration.signatures import unit
-from tests.synthetic import DIMENSIONS, TIMES_S, actor, like, resolved, scan, trail
+from tests.synthetic import DIMENSIONS, TIMES_S, actor, like, resolved, scan, tracklet
 
 LEADS, SCENES, SHOTS_PER_SCENE, PAN_PX_PER_S = 6, 8, 10, 60
 
@@ -34,7 +34,7 @@ def drama(seed):
                 directions = like(seen(who, quality), 0.95, noise(len(TIMES_S)))
                 left = 100 + 500 * place + PAN_PX_PER_S * TIMES_S
                 costume = who + 20 * (scene >= SCENES // 2)
-                shots[-1].append(trail(directions, left, quality=quality, clothes=costume))
+                shots[-1].append(tracklet(directions, left, quality=quality, clothes=costume))
                 truth.append(who)
     cast = [actor(str(who), seen(who, 0.8)) for who in range(LEADS)]
     return scan(*shots, pan_px_per_s=PAN_PX_PER_S), truth, cast

@@ -11,12 +11,12 @@ from scipy.sparse import csr_array
 from pipeline.identity import matching
 from pipeline.identity.faces import Galleries
 from pipeline.identity.matching import match_cast
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.portraits import Portraits
+from pipeline.records.parameters import Parameters
 from tests.synthetic import (
     ANN,
     BOB,
-    PROFILE,
+    CALIBRATION,
     actor,
     actors,
     close_ups,
@@ -109,7 +109,7 @@ def test_a_weak_match_is_doubted_when_nobody_else_is_found():
 def test_a_match_in_profile_counts_for_its_person_unless_their_own_face_denies_it():
     def odds(own_cosine):
         faces = np.array([like(person(0), own_cosine, person(1)), like(person(0), 0.6, person(2)), person(3)])
-        tracks, portraits = Galleries.of_tracks(0.7 * faces, np.ones(3)), Portraits([ANN], PROFILE, [1])
+        tracks, portraits = Galleries.of_tracks(0.7 * faces, np.ones(3)), Portraits([ANN], CALIBRATION, [1])
         people = csr_array([[1, 0, 0], [0.99, 0.01, 0], [0, 0, 1]])  # the second cluster is part of the first
         return match_cast(portraits, tracks, np.arange(3), people, np.ones((3, 1), bool), Parameters()).of_clusters[
             0, 0

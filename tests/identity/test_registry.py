@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from calibration.signatures import unit
 from pipeline.identity import discounter
 from pipeline.identity.faces import Galleries
-from pipeline.identity.parameters import Parameters
 from pipeline.identity.registry import TrackRegistry
-from tests.synthetic import ANN, PROFILE, QUALITY, TIMES_S, like, person, resolved, scan, trail
+from pipeline.records.parameters import Parameters
+from tests.synthetic import ANN, CALIBRATION, QUALITY, TIMES_S, like, person, resolved, scan, tracklet
 
 angles = st.lists(st.integers(0, 359), min_size=1, max_size=30)
 
@@ -18,7 +18,7 @@ def signature(angle_deg, quality=QUALITY):
 
 
 def observed(*tracks, **parameters):
-    registry = TrackRegistry(PROFILE, [ANN], Parameters(**parameters))
+    registry = TrackRegistry(CALIBRATION, [ANN], Parameters(**parameters))
     for track, signatures in enumerate(tracks):
         for each in signatures:
             registry.observe_signature(track, each)
@@ -77,7 +77,7 @@ def test_the_discounter_holds_the_only_effective_sample_size(monkeypatch):
     views = like(person(0), 0.4, person(1)), like(person(1), 0.35, person(2))
 
     def probabilities(samples):
-        film = scan(*[[trail(view, samples=samples)] for view in views])
+        film = scan(*[[tracklet(view, samples=samples)] for view in views])
         return [track.candidates for track in resolved(film, [ANN]).tracks]
 
     assert probabilities(slice(1)) == probabilities(slice(None))
@@ -87,6 +87,6 @@ def test_the_discounter_holds_the_only_effective_sample_size(monkeypatch):
 def test_the_clearest_face_carries_the_most_weight():
     is_clear = TIMES_S == 2
     turned = like(person(0), 0.3, person(1))
-    film = scan([trail(np.where(is_clear[:, None], person(0), turned), quality=np.where(is_clear, QUALITY, 0.3))])
+    film = scan([tracklet(np.where(is_clear[:, None], person(0), turned), quality=np.where(is_clear, QUALITY, 0.3))])
     [track] = resolved(film, [ANN]).tracks
     assert track.belief[0] == pytest.approx(observed([signature(0)]).log_odds()[0, 0], abs=0.01)

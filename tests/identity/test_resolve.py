@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
-from pipeline.records import Actor
-from tests.synthetic import ANN, BOB, DIMENSIONS, close_ups, like, person, persons, resolved, scan, trail, views_of
+from pipeline.records.cast import Actor
+from tests.synthetic import ANN, BOB, DIMENSIONS, close_ups, like, person, persons, resolved, scan, tracklet, views_of
 
 
 @settings(max_examples=40)
@@ -15,7 +15,7 @@ def test_any_answer_is_consistent(shots, seed):
 
     def seen(number, place):
         direction = person(number) + rng.normal(0, rng.uniform(0.05, 0.3), DIMENSIONS)
-        return trail(direction, 300 * place, quality=rng.uniform(0.3, 0.7), clothes=number)
+        return tracklet(direction, 300 * place, quality=rng.uniform(0.3, 0.7), clothes=number)
 
     resolution = resolved(scan(*[[seen(n, place) for place, n in enumerate(shot)] for shot in shots]), [ANN, BOB])
     placed = [(track.shot, track.person) for track in resolution.tracks if track.person]
@@ -40,7 +40,7 @@ def test_the_evidence_says_where_a_name_came_from():
 
 
 def test_shot_and_reverse_shot_are_one_scene():
-    film = scan(*[[trail(person(n))] for n in (0, 1, 0, 1, 2, 2)], looks=[0, 1, 0, 1, 2, 2])
+    film = scan(*[[tracklet(person(n))] for n in (0, 1, 0, 1, 2, 2)], places=[0, 1, 0, 1, 2, 2])
     resolution = resolved(film, [ANN])
     assert [scene.shots for scene in resolution.scenes] == [[1, 2, 3, 4], [5, 6]]
     ann = next(each for each in resolution.people if each.name)
@@ -48,7 +48,7 @@ def test_shot_and_reverse_shot_are_one_scene():
 
 
 def test_no_photo_is_not_measured_rather_than_zero():
-    cast = resolved(scan([trail(person(0))]), [ANN, BOB, Actor("Cy")]).cast
+    cast = resolved(scan([tracklet(person(0))]), [ANN, BOB, Actor("Cy")]).cast
     assert [(each.status, each.screen_time) for each in cast] == [("seen", 4), ("not seen", 0), ("not measured", None)]
 
 

@@ -8,10 +8,10 @@ from pipeline.identity.constraints import Constraints
 from pipeline.identity.faces import shared_frame_log_ratio
 from pipeline.identity.likeness import FilmLikeness
 from pipeline.identity.membership import link
-from pipeline.identity.parameters import Parameters
+from pipeline.records.parameters import Parameters
 from tests.synthetic import (
     ANN,
-    PROFILE,
+    CALIBRATION,
     actors,
     close_ups,
     like,
@@ -20,7 +20,7 @@ from tests.synthetic import (
     persons,
     resolved,
     scan,
-    trail,
+    tracklet,
     two_shots,
     views_of,
 )
@@ -37,12 +37,12 @@ def test_the_mixture_is_as_written():
     def ratio(likeness):  # the synthetic curve, for a cosine of 0.3 at quality 0.5
         return np.exp(65 * 0.5 * likeness * 0.3 - 32.5 * (0.5 * likeness) ** 2)
 
-    found = FilmLikeness(PROFILE.same_person, Parameters()).log_ratio(np.array(0.3), np.array(0.5), np.array(0.5))
+    found = FilmLikeness(CALIBRATION.same_person, Parameters()).log_ratio(np.array(0.3), np.array(0.5), np.array(0.5))
     assert found == pytest.approx(np.log((0.7 * ratio(1) + 0.3 * ratio(0.7)) / (0.97 + 0.03 * ratio(0.5))))
 
 
 def test_poor_faces_in_one_pose_are_no_more_alike_than_one_person():
-    likeness = FilmLikeness(PROFILE.same_person, Parameters())
+    likeness = FilmLikeness(CALIBRATION.same_person, Parameters())
     as_one_person, identical = likeness.log_ratio(np.array([0.13, 1]), np.array(0.1), np.array(0.3))
     assert identical == pytest.approx(as_one_person)
 
@@ -98,7 +98,7 @@ def test_one_stray_meeting_costs_a_large_cluster_little():
 
 
 def test_what_the_common_look_leaves_behind_is_no_evidence():
-    plain, adapted = (FilmLikeness(PROFILE.same_person, Parameters(), excess=excess) for excess in (0, 0.1))
+    plain, adapted = (FilmLikeness(CALIBRATION.same_person, Parameters(), excess=excess) for excess in (0, 0.1))
     quality = np.array(0.5)
     assert adapted.log_ratio(np.array(0.3), quality, quality) == pytest.approx(
         plain.log_ratio(np.array(0.2), quality, quality)
@@ -108,7 +108,7 @@ def test_what_the_common_look_leaves_behind_is_no_evidence():
 def test_the_other_face_in_the_frame_settles_a_vague_one():
     leads = close_ups(views_of(person(0), 4, 10) + views_of(person(1), 4, 20))
     vague = like(like(person(0), 0.75, person(1)), 0.45, person(2))
-    film = scan(*leads, [trail(person(0)), trail(vague, left=600, quality=0.5)])
+    film = scan(*leads, [tracklet(person(0)), tracklet(vague, left=600, quality=0.5)])
     jointly, alone = resolved(film, [ANN]).tracks[-1], resolved(film, [ANN], joint_naming=False).tracks[-1]
     assert (jointly.actor, jointly.person, jointly.changed_by_joint_naming) == (None, 2, True)
     assert (alone.actor, alone.evidence.other_faces) == ("Ann", 0)

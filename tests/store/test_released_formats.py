@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from pipeline import api
-from pipeline.store.config import load_profile, load_settings
+from pipeline.store.config import load_settings, read_calibration
 from pipeline.store.out import OutFolder
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "v1"
@@ -28,7 +28,7 @@ def test_version_1_opens_whole(stored):
     assert json.loads(out.result_file.read_text()).keys() <= out.result().model_dump().keys()
     assert [track.actor for track in out.result().tracks] == ["Ann", "Zoë", "Ann", None]
     assert [person.label for person in out.summary().people] == ["Ann", "Person 2", "Zoë"]
-    assert load_profile(stored / "calibration.json").same_person.slope == (0, 65)
+    assert read_calibration(stored / "calibration.json").same_person.slope == (0, 65)
     assert load_settings(stored / "config.toml").rho_max == 0.4
     before, again = out.result(), api.name(stored)  # from the scan, the inputs and the corrections
     assert [(t.actor, t.start, t.end, t.boxes) for t in again.tracks] == [
@@ -60,4 +60,4 @@ def test_a_newer_or_damaged_scan_is_named(statement, message, stored):
 def test_a_newer_or_damaged_calibration_is_named(content, message, tmp_path):
     (tmp_path / "c.json").write_text(content)
     with pytest.raises(api.SceneActorsError, match=f"c.json.*{message}"):
-        load_profile(tmp_path / "c.json")
+        read_calibration(tmp_path / "c.json")

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.errors import SceneActorsError
-from pipeline.names import tidy
-from pipeline.records import Correction, Label
-from pipeline.results import FilmInfo
-from pipeline.settings import Settings
+from pipeline.base.errors import SceneActorsError
+from pipeline.records.annotations import Correction, Label
+from pipeline.records.results import FilmInfo
+from pipeline.records.settings import Settings
 from pipeline.store.config import config_text, load_settings
 from pipeline.store.corrections import corrections_text, read_corrections
 from pipeline.store.labels import read_labels
-from pipeline.timecode import frames_to_timecode, timecode_to_frames
+from pipeline.text.names import tidy
+from pipeline.text.timecode import frames_to_timecode, timecode_to_frames
 
 FILM = FilmInfo(path="/f.mp4", sha256="", duration=99, start=0, width=9, height=9, fps=24, rate="24", timecode=None)
 CAST = ["Zoë Ng", "Al", "Bo, Jr."]

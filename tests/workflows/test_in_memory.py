@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from pipeline import api
-from pipeline.vision.photos import find_faces
+from pipeline.faces.photos import find_faces
 from pipeline.workflows import demo
 from tests.support import DEMO_NAMES
-from tests.synthetic import ANN, BOB, PROFILE, close_ups, face, like, person, resolved, scan
+from tests.synthetic import ANN, BOB, CALIBRATION, close_ups, face, like, person, resolved, scan
 from tests.weights import ROOT
 
 
@@ -41,14 +41,14 @@ def test_the_manuals_example_runs(engine, cast):
 def test_it_answers_as_process_does_in_the_order_given():
     directions = [like(person(0), 0.4, person(2)), person(1), like(person(2), 0.4, person(3)), person(4)]
     tracks = [api.TrackedFace(4 * n, 4 * n + 3.75, [face(each)] * 8) for n, each in enumerate(directions)]
-    found = api.resolve_tracks(tracks[::-1], [ANN, BOB], PROFILE)[::-1]
+    found = api.resolve_tracks(tracks[::-1], [ANN, BOB], CALIBRATION)[::-1]
     for ours, track in zip(found, resolved(scan(*close_ups(directions)), [ANN, BOB]).tracks, strict=True):
         assert ours.model_dump() == track.model_dump(include=set(api.Identity.model_fields))
 
 
 def test_no_tracks_and_no_cast():
-    assert api.resolve_tracks([], [ANN], PROFILE) == []
-    [alone] = api.resolve_tracks([tracked(person(0))], [], PROFILE)
+    assert api.resolve_tracks([], [ANN], CALIBRATION) == []
+    [alone] = api.resolve_tracks([tracked(person(0))], [], CALIBRATION)
     assert (alone.actor, alone.person, alone.evidence) == (None, 1, None)
 
 
@@ -68,12 +68,12 @@ def test_no_tracks_and_no_cast():
 )
 def test_mistakes_are_named(track, cast, message):
     with pytest.raises(api.SceneActorsError, match=message):
-        api.resolve_tracks([track], cast, PROFILE)
+        api.resolve_tracks([track], cast, CALIBRATION)
 
 
 def test_the_registry_refuses_a_bare_embedding():
     with pytest.raises(api.SceneActorsError, match="track 7: needs Face objects"):
-        api.TrackRegistry(PROFILE, [ANN]).observe(7, person(0))
+        api.TrackRegistry(CALIBRATION, [ANN]).observe(7, person(0))
 
 
 def test_placeholder_landmarks_are_named(models):

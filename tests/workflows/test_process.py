@@ -12,10 +12,10 @@ from contextlib import closing, suppress
 import pytest
 
 from pipeline import api
-from pipeline.store.config import shipped_profile
+from pipeline.faces.models import SFACE
+from pipeline.store.config import shipped_calibration
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import ScanFile
-from pipeline.vision.models import SFACE
 from tests.support import COMMAND, DEMO_NAMES, cli, ffmpeg, names_by_shot
 
 
@@ -69,7 +69,7 @@ def test_a_changed_model_is_scanned_again(film, cast, out, engine, tmp_path):
 def test_an_embedder_needs_its_own_calibration(film, cast, out, engine, tmp_path):
     other, calibration = tmp_path / "other.onnx", tmp_path / "c.json"
     other.write_bytes(engine.embedder_model.path.read_bytes() + b"\x32\x01x")
-    calibration.write_text(shipped_profile(SFACE.sha256).model_dump_json())
+    calibration.write_text(shipped_calibration(SFACE.sha256).model_dump_json())
     for options in (
         {"embedder": other},
         {"embedder": other, "calibration": calibration},

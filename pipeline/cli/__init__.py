@@ -1,0 +1,55 @@
+"""The command line. Each command imports its workflow only when run, which keeps --help instant."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.cli.film import demo, export, name, process
+from pipeline.cli.library import batch, find
+from pipeline.cli.measure import calibrate, evaluate, sweep
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (process, calibrate, evaluate, sweep, name, export, batch, find, demo):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"scene-actors {version('scene-actors')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Who is on screen in a film, when, and how sure. Runs locally."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
+    try:
+        app(prog_name="scene-actors")
+    except SceneActorsError as error:
+        sys.exit(f"Error: {error}")
+    except SystemExit as leaving:
+        if leaving.code == 130:  # Ctrl-C. All finished work is stored, so do not wait for the worker threads.
+            print("\nStopped. The same command resumes an unfinished scan.", file=sys.stderr, flush=True)
+            os._exit(130)
+        raise

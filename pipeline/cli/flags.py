@@ -1,0 +1,74 @@
+"""Arguments and flags that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from pipeline.base.errors import plain_errors
+
+if TYPE_CHECKING:
+    from pipeline.records.options import RunOptions
+
+Out = Annotated[Path, Argument(metavar="OUT", help="A folder that `process` wrote.")]
+Outs = Annotated[list[Path], Argument(metavar="OUT...", help="Folders that `process` wrote.")]
+Labels = Annotated[list[Path], Option(metavar="CSV", help="start,end,actors,optional. One for each OUT, in order.")]
+Models = Annotated[
+    Path | None, Option(metavar="DIR", help="Folder of model files. Default: $SCENE_ACTORS_MODELS, else a cache.")
+]
+Detector = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="yunet (default), buffalo_l, buffalo_sc or an ONNX file.")
+]
+Embedder = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="sface (default), buffalo_l, buffalo_sc or an ONNX file.")
+]
+Calibration = Annotated[
+    str | None, Option(metavar="FILE", help="From `calibrate`; or 'film' to fit a rough one from the film.")
+]
+Config = Annotated[str | None, Option(metavar="NAME|FILE", help="fast, default, thorough or a TOML file.")]
+Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")]
+Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override one setting. May be repeated.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+
+
+@plain_errors()
+def _run_options(
+    models: Models = None,
+    detector: Detector = None,
+    embedder: Embedder = None,
+    calibration: Calibration = None,
+    config: Config = None,
+    device: Device = "auto",
+    sets: Sets = None,
+) -> "RunOptions":
+    from pipeline.store.config import load_options
+
+    pairs = (text.partition("=") for text in sets or [])
+    settings = {key.strip().replace("-", "_"): value.strip() for key, _, value in pairs}
+    return load_options(
+        models=models,
+        detector=detector,
+        embedder=embedder,
+        calibration=calibration,
+        config=config,
+        device=device,
+        settings=settings,
+    )
+
+
+def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the flags of `_run_options` in place of the command's `options`, and pass it what they make."""
+    flags, own = inspect.signature(_run_options).parameters, inspect.signature(command).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        options = _run_options(**{name: given.pop(name) for name in flags})
+        command(**given, options=options)
+
+    shown = [each for name in own for each in (flags.values() if name == "options" else [own[name]])]
+    run.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in shown])  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in shown}
+    return run

@@ -1,0 +1,100 @@
+"""The commands that measure and tune."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.cli.flags import AsJson, Config, Detector, Device, Embedder, Labels, Models, Outs
+from pipeline.cli.messages import PROGRESS, warn
+
+Values = Annotated[str, Option(metavar="A,B,...", help="Values to try.")]
+
+
+def calibrate(
+    photos: Annotated[Path, Argument(metavar="PHOTOS", help="Name/ folders, or Name_1.jpg, Name_2.jpg.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The calibration to write.")],
+    embedder: Embedder = None,
+    models: Models = None,
+    detector: Detector = None,
+    config: Config = None,
+    device: Device = "auto",
+    mean: Annotated[float | None, Option(help="Input is (pixel - mean) / std. Default: try the usual ones.")] = None,
+    std: Annotated[float | None, Option(help="See --mean.")] = None,
+    channels: Annotated[str | None, Option(metavar="rgb|bgr", help="The order that the embedder expects.")] = None,
+    scan: Annotated[list[Path] | None, Option(metavar="OUT", help="Add faces from this scan. May be repeated.")] = None,
+    labels: Annotated[list[Path] | None, Option(metavar="CSV", help="One for each --scan, in order.")] = None,
+) -> None:
+    """Fit an embedder's similarities to probabilities."""
+    from pipeline.cli import terminal
+    from pipeline.workflows.calibrate import calibrate, plot_path
+
+    calibration = calibrate(
+        photos,
+        embedder,
+        out,
+        models=models,
+        detector=detector,
+        config=config,
+        device=device,
+        mean=mean,
+        std=std,
+        channels=channels and channels.lower(),
+        scans=scan or (),
+        labels=labels or (),
+        progress=PROGRESS,
+    )
+    warn(calibration.warnings)
+    print(f"{terminal.calibration_summary(calibration)}\nWrote {out} and {plot_path(out)}")
+
+
+def evaluate(
+    outs: Outs,
+    labels: Labels,
+    only: Annotated[str | None, Option(metavar="NAME,NAME", help="Expect only these people to be found.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score results against labelled shots."""
+    from pipeline.cli import terminal
+    from pipeline.workflows.evaluate import evaluate
+
+    scored = evaluate(outs, labels, only=only.split(",") if only else None)
+    warn(scored.warnings)
+    print(json.dumps(scored.as_dict(), indent=1) if as_json else terminal.evaluation(scored))
+
+
+def sweep(
+    outs: Outs,
+    labels: Labels,
+    to: Annotated[
+        Path | None, Option("--to", "--out", metavar="DIR", help="Where files go. Default: the first OUT.")
+    ] = None,
+    rho_max: Values = "",
+    admit_below: Values = "",
+    max_views: Values = "",
+) -> None:
+    """Try values of rho_max against labelled shots."""
+    from pipeline.cli import terminal
+    from pipeline.workflows.sweep import sweep, sweep_folder
+
+    outcome = sweep(
+        outs,
+        labels,
+        to,
+        rho_max=_numbers(rho_max),
+        admit_below=_numbers(admit_below),
+        max_views=_numbers(max_views),
+        progress=PROGRESS,
+    )
+    folder = sweep_folder(outs, labels, to)
+    print(terminal.sweep(outcome))
+    print(f"Wrote {folder / 'sweep.csv'} and {folder / 'sweep.png'}. To use it: --config {folder / 'sweep.toml'}")
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.replace(",", " ").split()]
+    except ValueError as error:
+        raise SceneActorsError(f'"{text}" is not a list of numbers. Write, for example, 0.3,0.5,0.7.') from error

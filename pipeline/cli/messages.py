@@ -1,0 +1,25 @@
+"""Progress and warnings go to standard error, and results to standard output."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipeline.base.progress import TerminalProgress
+
+if TYPE_CHECKING:
+    from pipeline.records.results import Result
+
+PROGRESS = TerminalProgress()
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+
+
+def show_result(result: "Result", out: Path) -> None:
+    from pipeline.cli.terminal import summary
+
+    warn(result.warnings)
+    print(f"{summary(result)}\nReport: {out / 'report.html'}")

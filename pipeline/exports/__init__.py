@@ -1,0 +1,1 @@
+"""A file for each format that is written for other tools."""

@@ -1,0 +1,107 @@
+"""A copy of the film with boxes and names drawn in, on its own timestamps and with its sound."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import matplotlib
+import numpy as np
+from av.container import InputContainer
+from PIL import Image, ImageDraw, ImageFont
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.exports.palette import person_colour
+from pipeline.records.results import Result, Track
+
+_CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
+_TIME_BASE = Fraction(1, 90_000)
+_SOUND_RATE = 48_000
+_ROUNDING_S = 0.001  # of the stored times
+
+
+def write_annotated(
+    result: Result,
+    pictures: Iterator[tuple[float, np.ndarray]],
+    sound_source: InputContainer,
+    partial: Path,
+    target: Path,
+    advance_to: Callable[[float], None],
+) -> None:
+    """Encode upright BGR `pictures` into `partial`, in the container that `target` is named for."""
+    if target.suffix.lower() not in _CONTAINERS:
+        raise SceneActorsError(f"{target}: give a name that ends in one of {', '.join(_CONTAINERS)}.")
+    first = next(pictures)
+    height_px, width_px = (side + side % 2 for side in first[1].shape[:2])  # H.264 wants even sides
+    painter = _Painter(result, first[1].shape[1] / result.film.width, height_px)
+    with av.open(str(partial.absolute()), "w", _CONTAINERS[target.suffix.lower()]) as output:
+        video = output.add_stream("libx264", result.film.exact_rate, {"crf": "20", "preset": "veryfast"})
+        video.width, video.height, video.pix_fmt, video.time_base = width_px, height_px, "yuv420p", _TIME_BASE
+        video.codec_context.time_base, video.thread_type = _TIME_BASE, "AUTO"
+        audio = output.add_stream("aac", _SOUND_RATE, layout="stereo") if sound_source.streams.audio else None
+        sounds = _sound(sound_source)
+        sound = next(sounds, None)
+        for time_s, picture in chain([first], pictures, [(np.inf, first[1])]):
+            while audio and sound and (sound.time or 0) <= time_s:
+                output.mux(audio.encode(sound))
+                sound = next(sounds, None)
+            if np.isfinite(time_s):
+                frame = av.VideoFrame.from_image(painter.paint(picture, time_s))
+                frame.pts, frame.time_base = round(time_s / _TIME_BASE), _TIME_BASE
+                output.mux(video.encode(frame))
+                advance_to(time_s)
+        output.mux(video.encode(None))
+        output.mux(audio.encode(None) if audio else [])
+
+
+def _sound(source: InputContainer) -> Iterator[av.AudioFrame]:
+    """Stereo frames on the player's clock. Damaged packets are left out, and time never runs backwards."""
+    if not source.streams.audio:
+        return
+    origin_s, reached, resamplers = (source.start_time or 0) / av.time_base, 0, {}
+    for packet in source.demux(source.streams.audio[0]):
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            continue
+        for frame in frames:
+            kind = (frame.format.name, frame.layout.name, frame.sample_rate)  # broadcasts change these midway
+            if kind not in resamplers:
+                resamplers[kind] = av.AudioResampler("fltp", "stereo", _SOUND_RATE)
+            due = round(((frame.time or 0) - origin_s) * _SOUND_RATE)
+            if due + frame.samples <= 0:  # an encoder's run-up
+                continue
+            reached = due if due > reached + _SOUND_RATE // 20 else reached
+            for converted in resamplers[kind].resample(frame):
+                converted.pts, converted.time_base = reached, Fraction(1, _SOUND_RATE)
+                reached += converted.samples
+                yield converted
+
+
+class _Painter:
+    def __init__(self, result: Result, scale: float, height_px: int) -> None:
+        self._labels, self._scale = result.labels(), scale
+        self._waiting = deque(sorted((t for t in result.tracks if t.person is not None), key=lambda track: track.start))
+        self._showing: list[Track] = []
+        self._line_px = max(1, height_px // 300)
+        font_file = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
+        self._font = ImageFont.truetype(font_file, max(10, height_px // 36))
+
+    def paint(self, picture: np.ndarray, time_s: float) -> Image.Image:
+        while self._waiting and self._waiting[0].start <= time_s + _ROUNDING_S:
+            self._showing.append(self._waiting.popleft())
+        self._showing = [track for track in self._showing if track.end > time_s + _ROUNDING_S]
+        image = Image.fromarray(picture[..., ::-1])
+        draw = ImageDraw.Draw(image)
+        for track in self._showing:
+            left, top, width, height = track.boxes_at(np.array([time_s]))[0] * self._scale
+            label, colour = self._labels[track.person or 0], person_colour(track.person or 0)
+            draw.rectangle((left, top, left + width, top + height), outline=colour, width=self._line_px)
+            x = max(2, min(left + 2, image.width - self._font.getlength(label) - 2))
+            place = (x, max(self._font.size, top - self._font.size / 3))
+            x0, y0, x1, y1 = draw.textbbox(place, label, self._font, anchor="ls")
+            draw.rectangle((x0 - 2, y0 - 2, x1 + 2, y1 + 2), fill=colour)
+            draw.text(place, label, "black", self._font, anchor="ls")
+        return image

@@ -1,0 +1,1 @@
+"""The models, and pictures to embedded faces."""

@@ -1,0 +1,73 @@
+"""Read a still photo as people really save it, and find its faces whether it is a tight crop or a group."""
+
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from pipeline.base.errors import PhotoError
+from pipeline.base.limits import MAX_PHOTO_PIXELS
+from pipeline.faces.detect import Detection, Detector, distinct
+
+READER_VERSION = 2  # part of the key of cached faces: raise it when the same photo would give others
+_MAX_SIDE_PX = 1600
+_SEARCH_SIDES_PX = (160, 480)
+_CLOSE_SEARCH_SIDE_PX = 1280
+_MIN_CONFIDENCE = 0.4
+# Of 188 photos, 95% reached this when upright, and none did when turned (at most 0.93, with YuNet or SCRFD).
+_SURELY_UPRIGHT = 0.95
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
+_GREY = (128, 128, 128, 255)
+
+
+def read_photo(path: Path) -> np.ndarray:
+    """Upright 8-bit BGR of a workable size, with any transparency laid on grey."""
+    too_large = f"{path}: larger than the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels. Scale it down."
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our own limit follows
+    try:
+        with Image.open(path, formats=_FORMATS) as file:
+            if file.width * file.height > MAX_PHOTO_PIXELS:
+                raise PhotoError(too_large)
+            file.draft("RGB", (_MAX_SIDE_PX, _MAX_SIDE_PX))
+            photo = ImageOps.exif_transpose(file)
+            if photo.mode.startswith("I"):  # 16-bit grey would be clipped, not scaled
+                photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
+            photo = photo.convert("RGBA")
+    except Image.DecompressionBombError as error:
+        raise PhotoError(too_large) from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise PhotoError(f"{path}: cannot be read as a photo. Save it again as JPEG or PNG.") from error
+    photo.thumbnail((_MAX_SIDE_PX, _MAX_SIDE_PX))
+    flat = Image.alpha_composite(Image.new("RGBA", photo.size, _GREY), photo)
+    return cv2.cvtColor(np.asarray(flat), cv2.COLOR_RGBA2BGR)
+
+
+def upright_faces(detector: Detector, photo: np.ndarray) -> tuple[np.ndarray, list[Detection]]:
+    """The photo turned so that its clearest face is clearest, and its faces.
+
+    A scan may lie any way up with no EXIF tag. A face is often found upside down too, but then matches nobody.
+    """
+    tried = []
+    for quarter_turns in (0, 2, 1, 3):
+        turned = np.ascontiguousarray(np.rot90(photo, quarter_turns))
+        faces = find_faces(detector, turned)
+        tried.append((max((face.confidence for face in faces), default=0), turned, faces))
+        if tried[-1][0] >= _SURELY_UPRIGHT:
+            break
+    return max(tried, key=lambda each: each[0])[1:]
+
+
+def find_faces(detector: Detector, photo: np.ndarray) -> list[Detection]:
+    """Largest first. The photo is padded, since detectors miss a face that fills it."""
+    margin = max(photo.shape[:2]) // 4
+    padded = cv2.copyMakeBorder(photo, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
+    faces: list[Detection] = []
+    for sides_px in (_SEARCH_SIDES_PX, (_CLOSE_SEARCH_SIDE_PX,)):
+        scales = {min(2.0, side_px / max(padded.shape[:2])) for side_px in sides_px}
+        candidates = distinct([d for scale in sorted(scales) for d in detector.detect(padded, scale)])
+        confirmed = [detector.second_look(padded, candidate) for candidate in candidates]
+        if faces := distinct([d for d in confirmed if d and d.confidence >= _MIN_CONFIDENCE]):
+            break
+    return sorted((face.mapped(1, (-margin, -margin)) for face in faces), key=lambda face: -face.box[3])

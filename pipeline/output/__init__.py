@@ -1,1 +1,0 @@
-"""The report and one file for each export."""

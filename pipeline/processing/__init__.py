@@ -1,0 +1,1 @@
+"""A film and a cast to a published result: what the commands share."""

@@ -1,0 +1,45 @@
+"""Turn cast entries into actors with faces, and say what could not be used."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from calibration.model import Calibration
+from pipeline.base.errors import PhotoError
+from pipeline.base.progress import Progress
+from pipeline.faces.engine import Engine
+from pipeline.faces.parallel import ordered_map
+from pipeline.faces.photos import READER_VERSION
+from pipeline.identity.enrol import Photo, enrol, shared_faces
+from pipeline.records.cast import Actor, CastEntry
+from pipeline.store.photo_cache import cached_faces
+from pipeline.text.names import printable
+
+
+def enrol_cast(
+    entries: Sequence[CastEntry], engine: Engine, calibration: Calibration, cache: Path, progress: Progress
+) -> tuple[list[Actor], list[str]]:
+    if not entries:
+        return [], []
+
+    def read(path: Path) -> Photo | str:
+        try:
+            return Photo(printable(path), cached_faces(cache, engine.key(READER_VERSION), path, engine.faces_in))
+        except PhotoError as error:
+            return printable(error)
+
+    paths = [path for entry in entries for path in entry.photos]
+    outcomes = {}
+    with progress.stage("Cast", len(paths), "photos") as advance_to:
+        for path, outcome in zip(paths, ordered_map(read, paths, engine.threads), strict=True):
+            outcomes[path] = outcome
+            advance_to(len(outcomes))
+    warnings = [outcome for outcome in outcomes.values() if isinstance(outcome, str)]
+    cast = []
+    for entry in entries:
+        photos = [photo for path in entry.photos if isinstance(photo := outcomes[path], Photo)]
+        actor, skipped = enrol(entry.name, entry.role, photos, calibration)
+        cast.append(actor)
+        warnings += skipped
+    if without := [actor.name for actor in cast if not actor.faces]:
+        warnings.append(f"No usable photo, so not measured: {', '.join(without)}.")
+    return cast, warnings + shared_faces(cast, calibration)

@@ -1,0 +1,74 @@
+"""Resolve a stored scan and write everything that users read. `process` and `name` both end here."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.exports.appearances import appearances_csv
+from pipeline.identity.resolve import resolve
+from pipeline.records.annotations import Correction
+from pipeline.records.results import FilmInfo, Result, Summary, Track
+from pipeline.records.scan import Scan
+from pipeline.review.report import pictures_needed, report_html
+from pipeline.store.files import write_all
+from pipeline.store.inputs import Inputs
+from pipeline.store.out import OutFolder
+from pipeline.store.scan import open_scan
+from pipeline.tracking.timeline import build_timeline
+
+
+def publish(out: OutFolder, inputs: Inputs, corrections: Sequence[Correction], also: Mapping[Path, str]) -> Result:
+    """`also` holds other files that must change together with the result."""
+    with open_scan(out.scan_file(inputs.scan_key)) as stored:
+        result = result_of(stored.load(), inputs, corrections, _shown_before(out, inputs))
+        pictures = stored.pictures(pictures_needed(result))
+    write_all(
+        {
+            out.result_file: result.model_dump_json(),
+            out.summary_file: result.model_dump_json(include=set(Summary.model_fields), indent=1),
+            out.appearances_file: appearances_csv(result),
+            out.report_file: report_html(result, pictures, out.path),
+            **also,
+        }
+    )
+    return result
+
+
+def _shown_before(out: OutFolder, inputs: Inputs) -> list[Track]:
+    """The tracks as the user last saw them, if nothing but the corrections has changed since."""
+    with suppress(SceneActorsError):  # a missing or damaged result is about to be replaced
+        if out.inputs() == inputs:
+            return out.result().tracks
+    return []
+
+
+def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction], shown_before: Sequence[Track]) -> Result:
+    timeline = build_timeline(scan, inputs.calibration, inputs.settings)
+    resolution = resolve(timeline, inputs.actors(), inputs.calibration, inputs.settings, corrections, shown_before)
+    return Result(
+        film=film_info(scan, inputs),
+        provenance=inputs.provenance,
+        warnings=[*scan.warnings, *inputs.warnings, *resolution.warnings],
+        people=resolution.people,
+        cast=resolution.cast,
+        scenes=resolution.scenes,
+        shots=resolution.shots,
+        tracks=resolution.tracks,
+    )
+
+
+def film_info(scan: Scan, inputs: Inputs) -> FilmInfo:
+    film = scan.film
+    return FilmInfo(
+        path=inputs.film_path,
+        sha256=inputs.film_sha256,
+        duration=round(film.duration_s, 3),
+        start=round(film.start_s, 3),
+        width=film.width_px,
+        height=film.height_px,
+        fps=round(float(Fraction(film.rate)), 5),
+        rate=film.rate,
+        timecode=film.timecode,
+    )

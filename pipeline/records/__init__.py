@@ -1,0 +1,1 @@
+"""What the other folders hand each other: scans, casts, results, scores and settings."""

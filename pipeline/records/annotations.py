@@ -1,0 +1,28 @@
+"""What users say about a film: corrections and labels."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Action = Literal["name", "unknown", "reject"]  # it has this name; it is nobody in the cast; it is no face
+
+
+@dataclass(frozen=True)
+class Correction:
+    """The user's word on the face at one time and place, which outlives track and person numbers."""
+
+    time_s: float
+    x_px: float  # a point on the face
+    y_px: float
+    action: Action
+    name: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Label:
+    """Who has a visible face in one stretch of film. `optional` people count neither way."""
+
+    start_s: float
+    end_s: float
+    actors: frozenset[str]
+    optional: frozenset[str] = frozenset()

@@ -1,0 +1,22 @@
+"""The cast: as it is listed, and once its photos are read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pipeline.records.scan import Face
+
+
+@dataclass
+class CastEntry:
+    name: str
+    role: str | None = None
+    photos: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Actor:
+    """A cast member. With no faces they are listed, but cannot be measured."""
+
+    name: str
+    faces: tuple[Face, ...] = ()
+    role: str | None = None

@@ -1,0 +1,36 @@
+"""How to run the models: what `process`, `batch`, `calibrate` and their workers all need to know."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pipeline.records.settings import Settings
+
+FROM_THE_FILM = "film"  # as a calibration
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """`store.config.load_options` makes one from the user's flags, with the config already read."""
+
+    settings: Settings  # the detector and the embedder among them
+    models: Path | None = None  # None is $SCENE_ACTORS_MODELS, else the cache
+    calibration: str | Path | None = None  # a file, FROM_THE_FILM, or None for the embedder's shipped one
+    device: str = "auto"
+
+    @property
+    def models_folder(self) -> Path | None:
+        folder = self.models or os.environ.get("SCENE_ACTORS_MODELS")
+        return Path(folder) if folder else None
+
+    def portable(self) -> "RunOptions":
+        """The same for a worker, which has another working folder and environment."""
+        named = {"detector": self.settings.detector, "embedder": self.settings.embedder}
+        files = {role: str(Path(name).absolute()) for role, name in named.items() if Path(name).is_file()}
+        calibration = self.calibration
+        return replace(
+            self,
+            settings=self.settings.model_copy(update=files),
+            models=folder.absolute() if (folder := self.models_folder) else None,
+            calibration=Path(calibration).absolute() if calibration and calibration != FROM_THE_FILM else calibration,
+        )

@@ -1,0 +1,141 @@
+"""Every number that shapes a decision, with what it trades.
+
+The user's settings come first, from `ResolveSettings`. `scripts/tuning.py` moves each of the model's numbers down
+and up, and chooses among them leaving one source out; docs/figures.md has the outcome. The model's symbols are
+those of `model.py`. None is a cosine: a likeness is a share of the cosine that the calibration expects of one person.
+"""
+
+from pydantic import Field, PositiveFloat
+
+from pipeline.records.settings import ResolveSettings
+
+
+class Parameters(ResolveSettings):
+    # The film's views.
+    weak_view_probability: float = Field(default=0.3, ge=0, lt=1)
+    """How often one person's two views match less than promised. Higher joins more profiles, and more look-alikes."""
+    weak_view_likeness: float = Field(default=0.4, gt=0, le=1)
+    """The likeness of such views when one is as poor as can be. It rises to 1 with that view's quality."""
+    look_alike_probability: float = Field(default=0.03, ge=0, lt=1)
+    """How often two people in one film look alike. At 0 such leads merge; higher splits people."""
+    look_alike_likeness: float = Field(default=0.5, gt=0, le=1)
+    """How alike they are. Higher asks for a closer match before a face is sure."""
+    max_view_likeness: float = Field(default=1.3, gt=0)
+    """A closer match than this is a shared pose, and no more evidence. Higher lets a pose pass for a person."""
+    adaptation_prior_pairs: float = Field(default=2.0, gt=0)
+    """The pairs of different people at which the film's common look is half trusted. Higher trusts the calibration."""
+    next_track_pairs: float = Field(default=4.0, ge=0)
+    """What all pairs of tracks in turn are worth there. At 0, look-alikes merge in a film with no two-shots."""
+    poor_to_clear_quality: tuple[float, float] = (0.4, 0.6)
+    """Over this range a track goes from poor to clear. Higher takes some identity out with the poor faces' look."""
+    poor_look_prior_tracks: float = Field(default=15.0, gt=0)
+    """The poor tracks at which their common look is half trusted. Higher clusters everyone's profiles together."""
+
+    # Clusters.
+    cluster_weight: float = Field(default=1.3, gt=0)
+    """On the views between clusters, as `film_weight` is on a track's. Lower leaves people in pieces."""
+    cluster_log_odds: float = 2.0
+    """What the faces must show for two clusters to merge for good. Higher leaves more to doubt and to context."""
+    shared_frame_log_ratio: float = Field(default=-3.0, le=0)
+    """Against two faces in one frame being one person. Lower denies mirrors and posters; higher lets neighbours in."""
+
+    # Context.
+    newcomer_prior: float = Field(default=0.2, gt=0)
+    """Someone new, against a person who has every track. Lower names more poor faces, extras among them."""
+    independence_exponent: float = Field(default=1.0, ge=0)
+    """A cluster worth n perfect views is n to this power times likelier to be someone new. At 0, leads can merge."""
+    nearby_s: float = Field(default=200.0, gt=0)
+    """How far presence and clothes carry. Longer has more to go on, but crosses changes of costume."""
+    nearby_share: float = Field(default=0.7, ge=0, lt=1)
+    """How much of a person's prior comes from nearby tracks rather than the whole film."""
+    clothes_slope: float = Field(default=12.0, ge=0)
+    """Log ratio for each unit of colour overlap. Steeper tells similar costumes apart, and is upset by lighting."""
+    even_clothes_quantile: float = Field(default=0.85, ge=0, le=1)
+    """Clothes say nothing when they match as well as this share of different people's do, as with uniforms."""
+    even_clothes_overlap: tuple[float, float] = (0.6, 0.9)
+    """The least that such an overlap may be, and what it is taken to be with no two people in a frame."""
+    max_clothes_log_ratio: float = Field(default=3.0, ge=0)
+    """The most that clothes say either way. Higher makes a change of costume split a person."""
+    max_context_log_odds: float = 1.0
+    """The most that context gives a person over someone new. Higher names an extra in the lead's suit, unseen."""
+
+    # Photos.
+    photo_weight: float = Field(default=1.6, gt=0)
+    """On a cluster's log ratio against the photos. With a typical track's strength it comes to about 1."""
+    photo_likenesses: tuple[PositiveFloat, ...] = Field(default=(0.7, 0.9, 1.1), min_length=1)
+    """From an old photo to a still of the film. A lower first value accepts older photos, and more look-alikes."""
+    likeness_prior_actors: float = Field(default=0.3, gt=0)
+    """The weight of "all equally likely" against the other actors' likenesses. Lower expects a cast of one kind."""
+    presence_prior_actors: float = Field(default=0.2, gt=0)
+    """The weight of "even odds" against how many other actors are found. Lower doubts the wrong film's cast more."""
+    cohort_prior_pairs: float = Field(default=0.5, gt=0)
+    """The weight of the overall level against one photo's or one cluster's own with strangers."""
+    calibration_prior_pairs: float = Field(default=20.0, gt=0)
+    """The weight of the calibration's "strangers are unrelated" against that overall level."""
+    other_look_odds: float = Field(default=0.002, ge=0)
+    """That an actor who is found also appears as a second person, as on a poster. Higher lets look-alikes in."""
+
+    # The numbers below were set by looking at results, and have not been swept.
+
+    # What an unnamed face must show to be listed. Lower lists hands and lamps; higher drops bit parts.
+    min_person_confidence: float = 0.85
+    """The detector's, at its best."""
+    min_recurring_quality: float = 0.5
+    """Pooled over two or more shots."""
+    min_one_off_quality: float = 0.6
+    """In a single shot."""
+    min_one_off_s: float = 1.0
+    """Likewise."""
+
+    # Enrolment.
+    enrol_log_ratio: float = 3.0
+    """A group photo's face must match the other photos, and beat its neighbours, by this. Higher skips more."""
+    bystander_height_share: float = 0.5
+    """A face under this share of the largest one's height is not the photo's subject. Higher guesses more."""
+    same_photo_face_log_ratio: float = 7.0
+    """To warn of one face under two names, before the prior for the number of pairs. Lower warns of look-alikes."""
+
+    # Tracks.
+    continuity_log_ratio: float = 4.0
+    """For a face found where one just was. Higher bridges more turns of the head, and more missed cuts."""
+    wander_heights: float = Field(default=0.25, gt=0)
+    """How far a face moves between samples, in face heights. Higher follows action, and jumps between neighbours."""
+    wander_heights_per_s: float = Field(default=0.6, ge=0)
+    """How that grows while the face is hidden."""
+    unseen_log_ratio_per_s: float = -1.0
+    """A face that is there is usually found. Lower breaks tracks at occlusions."""
+    max_in_shot_log_ratio: float = 5.0
+    """Two faces of one shot share light and lens, which flatters their likeness. Higher lets it overrule position."""
+    clear_confidence: float = 0.88
+    """One detection this sure makes a track. Lower admits hands and flowers."""
+    fair_confidence: float = 0.72
+    """So does one this sure, if the track is steady. Higher loses profiles."""
+    steady_confidence: float = 0.65
+    """A steady track reaches this in a quarter of its samples."""
+    double_box_samples: int = 3
+    """A second box on one face lasts at most this long. Higher drops people who pass behind."""
+    double_box_heights: float = 0.7
+    """And stays this near."""
+    crossing_heights: float = 1.2
+    """Tracks that come this near may have exchanged faces; see `test_exchanges`."""
+
+    # Scenes. Overlaps are of colour histograms: lower merges places that look alike, higher splits on a new angle.
+    scene_reach_shots: int = 8
+    """The furthest apart that two shots can be tied. Further holds long exchanges together, and intercut scenes."""
+    scene_reach_s: float = 45.0
+    """Likewise."""
+    same_place_overlap: float = 0.95
+    """To tie two shots by colour alone."""
+    same_place_with_person_overlap: float = 0.75
+    """To tie two that show one person in the same clothes."""
+    same_clothes_overlap: float = 0.75
+    """For clothes to be the same."""
+    min_scene_s: float = 1.5
+    """Anything shorter, such as a flash, joins a neighbour."""
+
+    @staticmethod
+    def of(settings: ResolveSettings) -> "Parameters":
+        """Not checked again, so that a sweep can try `rho_max` 1 as a baseline."""
+        if isinstance(settings, Parameters):
+            return settings
+        return Parameters().model_copy(update=settings.model_dump(include=set(ResolveSettings.model_fields)))

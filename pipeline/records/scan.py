@@ -1,0 +1,83 @@
+"""What a scan sees. Times are seconds on the player's clock, boxes are display pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+HISTOGRAM_BINS = 256
+
+
+@dataclass(frozen=True)
+class Film:
+    duration_s: float
+    width_px: int
+    height_px: int
+    rate: str  # frames a second as an exact fraction, such as "24000/1001"
+    start_s: float = 0.0  # of the first picture, which may come after the sound
+    timecode: str | None = None
+
+
+class Traits(NamedTuple):
+    """What can be said of a face without knowing whose it is. Calibration turns these into a quality."""
+
+    height_px: float  # in the source's own pixels
+    turn: float  # 0 facing the camera, 1 in profile
+    sharpness: float
+    contrast: float
+    norm: float  # of the raw embedding
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    embedding: np.ndarray  # (d,), unit length
+    traits: Traits
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """One embedded face in the film."""
+
+    time_s: float
+    face: Face
+    confidence: float  # the detector's: 0 at its threshold, 1 for a clear face
+    clothes: np.ndarray | None = None  # colour histogram below the face, where that is in the picture
+    is_portrait: bool = False  # its picture is large enough to serve as a cast photo
+    picture_id: int = 0  # of its thumbnail in the scan; 0 until stored
+
+
+@dataclass(frozen=True, eq=False)
+class Tracklet:
+    """A face followed by position alone through one segment. Needs no calibration, so it can be stored."""
+
+    times_s: np.ndarray  # (n,)
+    boxes: np.ndarray  # (n, 4): left, top, width, height
+    confidences: np.ndarray  # (n,)
+    observations: tuple[Observation, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """A few seconds of one shot: the unit of parallel work, of storage and of resuming."""
+
+    start_s: float
+    end_s: float
+    opens_shot: bool
+    sample_times_s: np.ndarray  # (n,)
+    camera_motion_px: np.ndarray  # (n + 1, 2): the scenery's movement up to each sample, and to the next segment
+    histogram: np.ndarray  # of the picture's colours
+    tracklets: tuple[Tracklet, ...]
+    picture_id: int = 0  # of its keyframe in the scan; 0 until stored
+
+
+@dataclass(frozen=True)
+class Scan:
+    film: Film
+    segments: tuple[Segment, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def face_arrays(faces: Sequence[Face]) -> tuple[np.ndarray, np.ndarray]:
+    """(n, d) embeddings and (n, 5) traits, as calibration takes them."""
+    return np.array([face.embedding for face in faces]), np.array([face.traits for face in faces])

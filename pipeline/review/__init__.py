@@ -1,0 +1,1 @@
+"""The pages that people read: a film's report and a library's index."""

@@ -1,0 +1,1 @@
+"""The expensive stage: a film's pictures to its stored scan."""

@@ -1,0 +1,1 @@
+"""Names, times and spreadsheet cells, as people write them."""

@@ -1,0 +1,57 @@
+"""A scan's shots and tracks, with their times. This much of resolving does not depend on the cast."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.model import Calibration
+from pipeline.records.parameters import Parameters
+from pipeline.records.scan import Scan, Segment
+from pipeline.records.settings import ResolveSettings
+from pipeline.tracking.tracklets import SignedTracklet
+from pipeline.tracking.tracks import track_shot
+
+
+@dataclass(frozen=True, eq=False)
+class ShotSpan:
+    start_s: float
+    end_s: float
+    histogram: np.ndarray
+    keyframe: int
+
+
+@dataclass(frozen=True, eq=False)
+class FaceTrack:
+    id: int
+    shot: int  # index into the shots
+    start_s: float
+    end_s: float
+    tracklet: SignedTracklet
+
+
+@dataclass(frozen=True)
+class Timeline:
+    shots: list[ShotSpan]
+    tracks: list[FaceTrack]  # in order of starting
+
+
+def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettings) -> Timeline:
+    parameters = Parameters.of(settings)
+    by_shot: list[list[Segment]] = []
+    for segment in scan.segments:
+        if segment.opens_shot:
+            by_shot.append([])
+        by_shot[-1].append(segment)
+    shots: list[ShotSpan] = []
+    tracks: list[FaceTrack] = []
+    for index, segments in enumerate(by_shot):
+        histogram = np.sqrt(np.mean([segment.histogram**2 for segment in segments], axis=0))
+        shot = ShotSpan(segments[0].start_s, segments[-1].end_s, histogram, segments[len(segments) // 2].picture_id)
+        shots.append(shot)
+        # A sample stands for the time halfway to its neighbours, and the outer ones reach the cuts.
+        times_s = np.concatenate([segment.sample_times_s for segment in segments])
+        edges_s = np.concatenate([[shot.start_s], (times_s[:-1] + times_s[1:]) / 2, [shot.end_s]])
+        for tracklet in track_shot(segments, calibration, parameters):
+            first, last = np.searchsorted(times_s, tracklet.times_s[[0, -1]])
+            tracks.append(FaceTrack(len(tracks) + 1, index, float(edges_s[first]), float(edges_s[last + 1]), tracklet))
+    return Timeline(shots, tracks)

@@ -1,0 +1,62 @@
+"""A tracklet with its calibrated signatures. Tracklets are cut and joined until each is a whole track."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from calibration.signatures import from_pool, lengths, to_pool
+from pipeline.records.scan import HISTOGRAM_BINS, Observation
+
+
+@dataclass(frozen=True, eq=False)
+class SignedTracklet:
+    times_s: np.ndarray
+    boxes: np.ndarray
+    confidences: np.ndarray
+    observations: tuple[Observation, ...]
+    signatures: np.ndarray  # (observations, d)
+
+    @cached_property
+    def appearance(self) -> np.ndarray:
+        return from_pool(to_pool(self.signatures).sum(axis=0))
+
+    @cached_property
+    def clothes(self) -> np.ndarray:
+        return mean_clothes([observation.clothes for observation in self.observations])
+
+    @cached_property
+    def best_first(self) -> list[int]:
+        return best_first(self.signatures)
+
+    def during(self, start_s: float, end_s: float) -> "SignedTracklet":
+        seen = (start_s <= self.times_s) & (self.times_s < end_s)
+        rows = [i for i, observation in enumerate(self.observations) if start_s <= observation.time_s < end_s]
+        observations = tuple(self.observations[i] for i in rows)
+        return SignedTracklet(
+            self.times_s[seen], self.boxes[seen], self.confidences[seen], observations, self.signatures[rows]
+        )
+
+
+def mean_clothes(histograms: Sequence[np.ndarray | None]) -> np.ndarray:
+    """The mean colour histogram below the face; zero where that never shows."""
+    seen = [histogram**2 for histogram in histograms if histogram is not None]
+    return np.sqrt(np.mean(seen, axis=0)) if seen else np.zeros(HISTOGRAM_BINS, np.float32)
+
+
+def best_first(signatures: np.ndarray) -> list[int]:
+    """Rows by a quality that never looks at the cast."""
+    return list(np.argsort(-lengths(signatures), kind="stable"))
+
+
+def joined(tracklets: Sequence[SignedTracklet]) -> SignedTracklet:
+    if len(tracklets) == 1:
+        return tracklets[0]
+    return SignedTracklet(
+        np.concatenate([tracklet.times_s for tracklet in tracklets]),
+        np.concatenate([tracklet.boxes for tracklet in tracklets]),
+        np.concatenate([tracklet.confidences for tracklet in tracklets]),
+        tuple(observation for tracklet in tracklets for observation in tracklet.observations),
+        np.concatenate([tracklet.signatures for tracklet in tracklets]),
+    )

@@ -1,0 +1,167 @@
+"""Make tracks from a shot's tracklets, by position and calibrated appearance together.
+
+Both are log likelihood ratios, so they add. A tracklet is cut where its face changes by more than its
+unbroken position can outweigh, and pieces are joined across segments and brief occlusions where the
+sum favours one person.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from calibration.curves import Curve
+from calibration.model import Calibration
+from calibration.signatures import from_pool, to_pool
+from pipeline.records.boxes import displacement
+from pipeline.records.parameters import Parameters
+from pipeline.records.scan import Segment, Tracklet, face_arrays
+from pipeline.tracking.tracklets import SignedTracklet, joined
+
+
+def track_shot(segments: Sequence[Segment], calibration: Calibration, p: Parameters) -> list[SignedTracklet]:
+    """The shot's tracks in order of starting. Chains that never show a convincing face are dropped."""
+    curve = calibration.same_person
+    tracklets = [tracklet for segment in segments for tracklet in segment.tracklets]
+    pieces = [
+        piece for tracklet in _with_signatures(tracklets, calibration) for piece in _cut_at_changes(tracklet, curve, p)
+    ]
+    times_s = np.concatenate([segment.sample_times_s for segment in segments])
+    camera_motion_px = np.cumsum(
+        np.vstack([[0, 0], *(np.diff(segment.camera_motion_px, axis=0) for segment in segments)]), axis=0
+    )
+    steps_s = np.diff(times_s)
+    reach_s = p.max_gap_s + (float(np.median(steps_s)) if len(steps_s) else 0)
+    linked = _join(pieces, curve, reach_s, lambda at_s: camera_motion_px[np.searchsorted(times_s, at_s)], p)
+    tracks = _without_double_boxes([tracklet for tracklet in linked if _is_a_face(tracklet, p)], p)
+    return _undo_exchanges(tracks, curve, p) if p.test_exchanges else tracks
+
+
+def _with_signatures(tracklets: list[Tracklet], calibration: Calibration) -> Iterator[SignedTracklet]:
+    faces = [observation.face for tracklet in tracklets for observation in tracklet.observations]
+    if faces:
+        signatures = calibration.signature.signatures(*face_arrays(faces))
+        shares = np.split(signatures, np.cumsum([len(tracklet.observations) for tracklet in tracklets]))
+        for tracklet, share in zip(tracklets, shares, strict=False):
+            yield SignedTracklet(tracklet.times_s, tracklet.boxes, tracklet.confidences, tracklet.observations, share)
+
+
+def _cut_at_changes(tracklet: SignedTracklet, curve: Curve, p: Parameters) -> list[SignedTracklet]:
+    if len(tracklet.observations) < 2:
+        return [tracklet]
+    running = to_pool(tracklet.signatures).cumsum(axis=0)
+    agreement = curve.paired(from_pool(running[:-1]), from_pool(running[-1] - running[:-1]))
+    weakest = int(agreement.argmin())
+    if agreement[weakest] + p.continuity_log_ratio >= 0:
+        return [tracklet]
+    before, after = (
+        int(np.searchsorted(tracklet.times_s, o.time_s)) for o in tracklet.observations[weakest : weakest + 2]
+    )
+    jumps = np.diagonal(displacement(tracklet.boxes[before:after], tracklet.boxes[before + 1 : after + 1]))
+    cut_s = tracklet.times_s[before + 1 + int(jumps.argmax())]
+    halves = tracklet.during(-np.inf, cut_s), tracklet.during(cut_s, np.inf)
+    return [piece for half in halves for piece in _cut_at_changes(half, curve, p)]
+
+
+def _join(
+    pieces: list[SignedTracklet],
+    curve: Curve,
+    reach_s: float,
+    camera_at: Callable[[np.ndarray], np.ndarray],
+    p: Parameters,
+) -> list[SignedTracklet]:
+    pieces = sorted(pieces, key=lambda piece: piece.times_s[0])
+    starts_s = np.array([piece.times_s[0] for piece in pieces])
+    first_boxes = np.array([piece.boxes[0] for piece in pieces])
+    appearances = np.array([piece.appearance for piece in pieces])
+    has_face = np.array([bool(piece.observations) for piece in pieces])
+    links = []
+    for index, piece in enumerate(pieces):
+        later = np.arange(*np.searchsorted(starts_s, piece.times_s[-1] + np.array([0, reach_s]), "right"))
+        if not len(later):
+            continue
+        gaps_s = starts_s[later] - piece.times_s[-1]
+        wander = p.wander_heights + p.wander_heights_per_s * gaps_s
+        camera_motion_px = camera_at(starts_s[later]) - camera_at(piece.times_s[-1:])
+        distance = displacement(piece.boxes[-1:], first_boxes[later], camera_motion_px[None])[0]
+        position = (
+            p.continuity_log_ratio
+            - 2 * np.log(wander / (2 * p.wander_heights))
+            - (distance / wander) ** 2 / 2
+            + p.unseen_log_ratio_per_s * gaps_s
+        )
+        likeness = np.minimum(curve.between(piece.appearance[None], appearances[later])[0], p.max_in_shot_log_ratio)
+        scores = position + likeness * (has_face[index] & has_face[later])
+        links += [(-score, index, int(other)) for score, other in zip(scores, later, strict=True) if score > 0]
+    return _chain(pieces, [link[1:] for link in sorted(links)], curve, p)
+
+
+def _chain(
+    pieces: list[SignedTracklet], links: list[tuple[int, int]], curve: Curve, p: Parameters
+) -> list[SignedTracklet]:
+    """Make the links, best first, each end once. A faceless piece must not bridge two different faces."""
+    following: dict[int, int] = {}
+    preceding: dict[int, int] = {}
+
+    def nearest_face(index: int | None, steps: dict[int, int]) -> np.ndarray | None:
+        while index is not None and not pieces[index].observations:
+            index = steps.get(index)
+        return None if index is None else pieces[index].appearance
+
+    for before, after in links:
+        if before not in following and after not in preceding:
+            left, right = nearest_face(before, preceding), nearest_face(after, following)
+            if left is None or right is None or curve.paired(left, right) + p.continuity_log_ratio >= 0:
+                following[before], preceding[after] = after, before
+    chains = [[index] for index in range(len(pieces)) if index not in preceding]
+    for chain in chains:
+        while chain[-1] in following:
+            chain.append(following[chain[-1]])
+    return [joined([pieces[index] for index in chain]) for chain in chains]
+
+
+def _is_a_face(tracklet: SignedTracklet, p: Parameters) -> bool:
+    """Clear once, or fairly clear and steadily found. Hands, lamps and flowers are seldom either."""
+    best = max((seen.confidence for seen in tracklet.observations), default=0)
+    return best >= p.clear_confidence or (
+        best >= p.fair_confidence and bool(np.quantile(tracklet.confidences, 0.75) >= p.steady_confidence)
+    )
+
+
+def _without_double_boxes(tracks: list[SignedTracklet], p: Parameters) -> list[SignedTracklet]:
+    """A detector sometimes finds one profile twice, a little apart. The copy lasts a moment, on top of a real track."""
+    spans = np.array([track.times_s[[0, -1]] for track in tracks]).reshape(-1, 2)
+
+    def is_double(track: SignedTracklet) -> bool:
+        if len(track.times_s) > p.double_box_samples:
+            return False
+        for index in np.flatnonzero((spans[:, 0] <= track.times_s[0]) & (track.times_s[-1] <= spans[:, 1])):
+            other = tracks[index]
+            beside = other.boxes[np.searchsorted(other.times_s, track.times_s)]
+            is_near = np.diagonal(displacement(track.boxes, beside)).max() < p.double_box_heights
+            if is_near and len(other.times_s) > 2 * len(track.times_s):
+                return True
+        return False
+
+    return [track for track in tracks if not is_double(track)]
+
+
+def _undo_exchanges(tracks: list[SignedTracklet], curve: Curve, p: Parameters) -> list[SignedTracklet]:
+    """Where two tracks pass close, swap their tails if the faces agree clearly better that way."""
+    for i, j in combinations(range(len(tracks)), 2):
+        a, b = tracks[i], tracks[j]
+        if a.times_s[-1] <= b.times_s[0] or b.times_s[-1] <= a.times_s[0]:
+            continue
+        times_s, rows_a, rows_b = np.intersect1d(a.times_s, b.times_s, return_indices=True)
+        distances = [displacement(a.boxes[[m]], b.boxes[[n]])[0, 0] for m, n in zip(rows_a, rows_b, strict=True)]
+        if min(distances, default=np.inf) > p.crossing_heights:
+            continue
+        at_s = times_s[np.argmin(distances)]
+        parts = [track.during(*span) for track in (a, b) for span in pairwise((-np.inf, at_s, np.inf))]
+        if all(part.observations for part in parts):
+            head_a, tail_a, head_b, tail_b = parts
+            heads, tails = ([part.appearance for part in side] for side in ((head_a, head_b), (tail_a, tail_b)))
+            agreement = curve.between(np.array(heads), np.array(tails))
+            if agreement[0, 1] + agreement[1, 0] - np.trace(agreement) > p.continuity_log_ratio:
+                tracks[i], tracks[j] = joined([head_a, tail_b]), joined([head_b, tail_a])
+    return tracks

@@ -1,0 +1,1 @@
+"""A film file to upright pictures and shots."""

@@ -1,0 +1,89 @@
+"""Open a local media file, and only that, and say what its picture is like."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.codec.hwaccel import HWAccel
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.limits import MAX_FRAME_PIXELS
+from pipeline.records.scan import Film
+
+# Self-contained formats. Playlists and concat scripts are left out: they name other files, and can block for ever.
+_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,mxf,asf,flv,ogg,nut,rm,dv,wtv,ivf,obu,gif,yuv4mpegpipe,h264,hevc,m4v,vc1"
+)
+_FALLBACK_RATE = Fraction(25)
+
+
+def open_film(path: Path, hardware: HWAccel | None = None) -> tuple[InputContainer, VideoStream]:
+    if not path.is_file():
+        raise SceneActorsError(f"{path}: no such file. Give the path of a video file on this machine.")
+    try:
+        container = av.open(
+            str(path.absolute()),  # a relative name with a colon would be read as a protocol
+            metadata_errors="replace",
+            container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
+            hwaccel=hardware,
+        )
+    except av.FFmpegError as error:
+        reason = error.strerror if isinstance(error, PermissionError) else "not a video file, or too damaged to open"
+        raise SceneActorsError(f"{path}: {reason}. Give the film itself, not a playlist or a link.") from error
+    try:
+        return container, _picture_stream(container, path)
+    except SceneActorsError:
+        container.close()
+        raise
+
+
+def _picture_stream(container: InputContainer, path: Path) -> VideoStream:
+    moving = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+    if not moving:
+        raise SceneActorsError(f"{path}: has no video stream. Give a file with a moving picture.")
+    best = container.streams.best("video")
+    stream = next((s for s in moving if s is best), moving[0])
+    if stream.codec_context is None:
+        raise SceneActorsError(f"{path}: its video codec cannot be decoded. Convert it to H.264 first.")
+    check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
+    return stream
+
+
+def check_frame_size(path: Path, width_px: int, height_px: int) -> None:
+    if width_px * height_px > MAX_FRAME_PIXELS:
+        raise SceneActorsError(
+            f"{path}: frames of {width_px}x{height_px} are past the limit of "
+            f"{MAX_FRAME_PIXELS / 1e6:.0f} megapixels. Scale the film down first."
+        )
+
+
+def frame_rate(stream: VideoStream) -> Fraction:
+    """The nominal rate. A guess far above the average is a time base in disguise."""
+    guessed, average = stream.guessed_rate, stream.average_rate
+    if guessed and (guessed <= 120 or not average):
+        return guessed
+    return average or _FALLBACK_RATE
+
+
+def declared_end_s(container: InputContainer, stream: VideoStream) -> float:
+    """Where the file says that its picture ends; 0 when it does not say."""
+    origin_s = (container.start_time or 0) / av.time_base
+    if container.format.name == "avi" and stream.frames and stream.time_base:
+        return float(stream.frames * stream.time_base)  # the header's count survives truncation
+    if stream.duration and stream.time_base:
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base) - origin_s
+    end_s = (container.duration or 0) / av.time_base
+    return end_s - origin_s if "matroska" in container.format.name else end_s
+
+
+def describe(container: InputContainer, stream: VideoStream, first: av.VideoFrame, start_s: float) -> Film:
+    """The film as a player shows it: pixels made square, then rotated."""
+    aspect = stream.sample_aspect_ratio or 1
+    width_px, height_px = round(first.width * aspect), first.height
+    if round(first.rotation / 90) % 2:
+        width_px, height_px = height_px, width_px
+    tags = [stream.metadata, container.metadata, *(other.metadata for other in container.streams)]
+    timecode = next((value for tag in tags for key, value in tag.items() if key.lower() == "timecode"), None)
+    return Film(declared_end_s(container, stream), width_px, height_px, str(frame_rate(stream)), start_s, timecode)

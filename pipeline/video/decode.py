@@ -1,0 +1,141 @@
+"""Decode a film to frames on real timestamps, keeping all that is readable.
+
+Frames that nothing refers to are skipped when sampling would drop most of them anyway. They are still
+decoded just before an unusually large packet, which is how a cut looks from outside, so that cuts
+stay on their frame.
+"""
+
+import heapq
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import av
+from av.codec.hwaccel import HWAccel
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.records.scan import Film
+from pipeline.video.container import check_frame_size, declared_end_s, describe, open_film
+from pipeline.video.deinterlace import deinterlaced
+from pipeline.video.packets import DamageLog, PacketClock
+
+# These carry no presentation times, so pictures take the packets' times in sorted order and none may be skipped.
+_FORMATS_IN_DECODE_ORDER = ("avi", "h264", "hevc", "m4v", "mpegvideo", "vc1")
+_FULL_HD_PX = 1800
+_LARGE_PACKET_RATIO = 1.6
+_MIN_FRAMES_PER_SAMPLE_TO_SKIP = 4
+_RESUME_WARM_UP_S = 1.0
+_MIN_MISSING_END_S = 0.5
+
+
+@dataclass(frozen=True)
+class DecodeOptions:
+    sample_interval_s: float = 0.0
+    skip_loop_filter: bool | Literal["auto"] = False
+    use_cuda: bool = False
+    threads: int = 0  # 0 lets FFmpeg choose
+
+
+def probe(path: Path) -> Film:
+    """Describe a film from its header and first picture."""
+    with closing(Decoder(path, DecodeOptions(threads=1))) as decoder:
+        for time_s, frame in decoder.frames():
+            return describe(decoder.container, decoder.stream, frame, time_s)
+    raise SceneActorsError(f"{path}: no picture in it can be decoded. Check that the file plays.")
+
+
+class Decoder:
+    def __init__(self, path: Path, options: DecodeOptions) -> None:
+        self._path = path
+        self.container, self.stream = _open(path, options.use_cuda)
+        self.damage = DamageLog()
+        self.clock = PacketClock(self.container, self.stream, self.damage)
+        self._codec = self.stream.codec_context
+        self._codec.thread_type = "AUTO"
+        self._codec.thread_count = options.threads
+        # H.264's deblocking is a fifth of its decoding, and at full HD the blocks are small beside a face.
+        is_fine_grained = self._codec.name == "h264" and max(self._codec.width, self._codec.height) >= _FULL_HD_PX
+        if is_fine_grained if options.skip_loop_filter == "auto" else options.skip_loop_filter:
+            self._codec.options = {"skip_loop_filter": "all"}
+        self._in_decode_order = self.container.format.name in _FORMATS_IN_DECODE_ORDER
+        self._may_skip = (
+            not self._in_decode_order
+            and options.sample_interval_s >= _MIN_FRAMES_PER_SAMPLE_TO_SKIP * self.clock.frame_s
+        )
+        self._pending_pts: list[int] = []
+        self._keyframes_s: deque[float] = deque(maxlen=4096)
+
+    def close(self) -> None:
+        self.container.close()
+
+    def frames(self, from_keyframe_s: float = -1.0) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Progressive frames with strictly rising times, from a point that `restart_point` gave."""
+        last_s = -1.0
+        for frame in deinterlaced(self._decoded(from_keyframe_s)):
+            time_s = round(frame.time, 6)
+            if time_s > last_s and time_s > -self.clock.frame_s / 2:
+                check_frame_size(self._path, frame.width, frame.height)
+                last_s = time_s
+                yield max(0.0, time_s), frame
+        self._note_missing_end()
+
+    def restart_point(self, time_s: float) -> float:
+        """A keyframe from which decoding and cut detection have settled by `time_s`; -1 for the start."""
+        return next((at_s for at_s in reversed(self._keyframes_s) if at_s <= time_s - _RESUME_WARM_UP_S), -1.0)
+
+    def _decoded(self, from_keyframe_s: float) -> Iterator[av.VideoFrame]:
+        leading_pts, leading_size, near_cut = -1, 0, True
+        started = from_keyframe_s < 0
+        for packet in self.clock:
+            pts = packet.pts or 0
+            if pts > leading_pts:
+                near_cut = packet.is_keyframe or packet.size > _LARGE_PACKET_RATIO * leading_size
+                leading_pts, leading_size = pts, packet.size
+            if packet.is_keyframe:
+                self._keyframes_s.append(pts * self.clock.tick_s)
+                started = started or self._keyframes_s[-1] >= from_keyframe_s
+            if started:
+                self._codec.skip_frame = "NONREF" if self._may_skip and not near_cut else "DEFAULT"
+                yield from self._decode_packet(packet)
+        yield from self._decode_packet(None)
+
+    def _decode_packet(self, packet: av.Packet | None) -> Iterator[av.VideoFrame]:
+        time_s = self.clock.end_s if packet is None else (packet.pts or 0) * self.clock.tick_s
+        try:
+            frames = self._codec.decode(packet)
+        except av.FFmpegError:
+            self.damage.add(time_s, time_s + self.clock.frame_s)
+            return
+        if packet is not None and self._in_decode_order:
+            heapq.heappush(self._pending_pts, packet.dts if packet.dts is not None else packet.pts or 0)
+        for frame in frames:
+            if self._pending_pts:
+                frame.pts = heapq.heappop(self._pending_pts)
+            if frame.pts is None:
+                continue
+            frame.time_base = self.stream.time_base or frame.time_base
+            if frame.is_corrupt:
+                self.damage.add(frame.time, frame.time + self.clock.frame_s)
+            yield frame
+
+    def _note_missing_end(self) -> None:
+        declared_s = declared_end_s(self.container, self.stream)
+        # Without its own duration the picture is measured against the container's, which the sound may fill.
+        reached_s = self.clock.end_s if self.stream.duration else max(self.clock.end_s, self.clock.others_end_s)
+        is_estimate = self.container.format.name in ("mpegts", "mpeg", "mpegvideo")
+        if declared_s - reached_s > max(_MIN_MISSING_END_S, 2 * self.clock.frame_s) and not is_estimate:
+            self.damage.add(self.clock.end_s, declared_s)
+
+
+def _open(path: Path, use_cuda: bool) -> tuple[InputContainer, VideoStream]:
+    if use_cuda:
+        try:
+            return open_film(path, HWAccel("cuda", allow_software_fallback=True))
+        except (SceneActorsError, RuntimeError, ValueError):
+            pass  # no hardware decoder raises even with fallback allowed; a bad file raises again below
+    return open_film(path)

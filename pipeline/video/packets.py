@@ -1,0 +1,96 @@
+"""Put a film's packets on the player's clock, and notice what is missing between them.
+
+Working on packets, before any decoding, makes the clock the same however much is decoded. A resumed
+scan therefore reads packets up to its place instead of seeking, which some containers do badly.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from pipeline.video.container import frame_rate
+
+_MAX_FORWARD_STEP_S = 10.0  # FFmpeg's own bound between a gap and a new clock
+_MIN_GAP_S = 0.25
+_MIN_UNREAD_BYTES = 2048
+_MAX_ERRORS_IN_A_ROW = 100
+_FORMATS_WITH_CLOCK_JUMPS = ("mpegts", "mpeg", "ogg")
+
+
+@dataclass
+class DamageLog:
+    """Stretches of the film that could not be read whole, as (start_s, end_s)."""
+
+    stretches: list[tuple[float, float]] = field(default_factory=list)
+
+    def add(self, start_s: float, end_s: float) -> None:
+        if self.stretches and self.stretches[-1][0] - 1 <= start_s <= self.stretches[-1][1] + 1:
+            earlier = self.stretches.pop()
+            start_s, end_s = min(earlier[0], start_s), max(earlier[1], end_s)
+        self.stretches.append((start_s, end_s))
+
+
+class PacketClock:
+    """Iterates over video packets with `pts` and `dts` rewritten to count from the container's start."""
+
+    def __init__(self, container: InputContainer, stream: VideoStream, damage: DamageLog) -> None:
+        self._container, self._stream, self._damage = container, stream, damage
+        self.tick_s = float(stream.time_base or 1 / av.time_base)
+        self.frame_s = float(1 / frame_rate(stream))
+        self.end_s = 0.0  # of the pictures so far
+        self.others_end_s = 0.0  # of the sound and subtitles so far
+        self._offset = -round((container.start_time or 0) / av.time_base / self.tick_s)
+        self._may_jump = container.format.name in _FORMATS_WITH_CLOCK_JUMPS
+        self._last_stamp: int | None = None
+
+    def __iter__(self) -> Iterator[av.Packet]:
+        last_position, bytes_since = None, 0
+        for packet in self._readable_packets():
+            if packet.stream_index != self._stream.index:
+                bytes_since += packet.size
+                if packet.pts is not None and packet.time_base:
+                    end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    self.others_end_s = max(self.others_end_s, end_s + self._offset * self.tick_s)
+                continue
+            time_s = self._restamp(packet)
+            position = packet.pos or 0
+            unread = position - last_position - bytes_since if last_position and position > 0 else 0
+            # A pause in a variable-rate film skips time but no bytes; a hole skips both.
+            if time_s - self.end_s > _MIN_GAP_S and unread > max(_MIN_UNREAD_BYTES, bytes_since):
+                self._damage.add(self.end_s, time_s)
+            if position > 0:
+                last_position, bytes_since = position, 0
+            bytes_since += packet.size
+            self.end_s = max(self.end_s, time_s + ((packet.duration or 0) * self.tick_s or self.frame_s))
+            yield packet
+
+    def _restamp(self, packet: av.Packet) -> float:
+        stamp = packet.dts if packet.dts is not None else packet.pts
+        if stamp is None:
+            packet.pts = round(self.end_s / self.tick_s)
+            return self.end_s
+        shown = packet.pts if packet.pts is not None else stamp
+        if self._last_stamp is not None and packet.dts is not None:
+            step_s = (stamp - self._last_stamp) * self.tick_s
+            if step_s < -0.5 or (self._may_jump and step_s > _MAX_FORWARD_STEP_S):
+                self._offset = round(self.end_s / self.tick_s) - shown  # joined recordings: carry on from here
+        self._last_stamp = stamp
+        packet.pts = shown + self._offset
+        packet.dts = None if packet.dts is None else packet.dts + self._offset
+        return (shown + self._offset) * self.tick_s
+
+    def _readable_packets(self) -> Iterator[av.Packet]:
+        errors = 0
+        while errors < _MAX_ERRORS_IN_A_ROW:
+            try:
+                for packet in self._container.demux():
+                    if packet.size:
+                        errors = 0
+                        yield packet
+                return
+            except (av.FFmpegError, IndexError):  # IndexError: damage made the demuxer invent a stream
+                errors += 1
+                self._damage.add(self.end_s, self.end_s + self.frame_s)

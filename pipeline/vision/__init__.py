@@ -1,1 +1,0 @@
-"""Pixels to records: decoding, cuts, models, detection and embedding."""

@@ -1,0 +1,141 @@
+import hashlib
+import threading
+import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import cv2
+import numpy as np
+import pytest
+from insightface.data import get_image
+from insightface.utils.face_align import norm_crop
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.progress import SILENT, Progress
+from pipeline.faces import models as catalogue
+from pipeline.faces import runtime
+from pipeline.faces.align import aligned_crop
+from pipeline.faces.graph import prepare
+from pipeline.faces.models import SFACE, YUNET, locate_pair
+from pipeline.scanning.follow import camera_motion
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A folder served on loopback in place of the model hosts."""
+    (folder := tmp_path / "hub").mkdir()
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setattr(catalogue, "_PACKS_URL", f"http://127.0.0.1:{server.server_port}")
+    yield folder
+    server.shutdown()
+    server.server_close()
+
+
+def publish(hub, model, content):
+    (folder := hub / model.repository / "resolve" / "main").mkdir(parents=True, exist_ok=True)
+    (folder / model.file_name).write_bytes(content)
+
+
+def test_defaults_download_once(hub, models, tmp_path):
+    for model in (YUNET, SFACE):
+        publish(hub, model, (models / model.file_name).read_bytes())
+    first = locate_pair("yunet", "sface", tmp_path / "m", SILENT)
+    hub.rename(tmp_path / "gone")
+    assert locate_pair("yunet", "sface", tmp_path / "m", SILENT) == first
+    assert first[1].path.read_bytes() == (models / SFACE.file_name).read_bytes()
+
+
+def test_a_wrong_download_is_not_kept(hub, tmp_path):
+    publish(hub, YUNET, b"something else")
+    with pytest.raises(SceneActorsError, match="checksum"):
+        locate_pair("yunet", "sface", tmp_path / "m", SILENT)
+    assert list((tmp_path / "m").iterdir()) == []
+
+
+def test_with_no_hub_it_says_which_files_go_where(hub, tmp_path):
+    with pytest.raises(SceneActorsError) as raised:
+        locate_pair("yunet", "sface", tmp_path / "m", SILENT)
+    assert all(part in str(raised.value) for part in (YUNET.file_name, SFACE.file_name, str(tmp_path / "m")))
+
+
+def test_a_pack_is_checked_unpacked_and_shows_its_licence(hub, tmp_path, monkeypatch):
+    with zipfile.ZipFile(hub / "buffalo_sc.zip", "w") as pack:
+        pack.writestr("buffalo_sc/det.onnx", "detector")
+        pack.writestr("rec.onnx", "embedder")
+    sha256 = hashlib.sha256((hub / "buffalo_sc.zip").read_bytes()).hexdigest()
+    monkeypatch.setitem(catalogue.PACKS, "buffalo_sc", catalogue.Pack("det.onnx", "rec.onnx", sha256))
+    progress, notes = Progress(), []
+    progress.note = notes.append
+    pair = locate_pair("buffalo_sc", "buffalo_sc", tmp_path / "m", progress)
+    assert [model.path.read_text() for model in pair] == ["detector", "embedder"]
+    assert "non-commercial" in notes[0]
+
+
+def test_yunet_agrees_with_opencv(engine, tmp_path):
+    image = cv2.resize(get_image("t1"), (640, 448))
+    (tmp_path / "yunet.onnx").write_bytes(prepare(engine.detector_model.path, is_detector=True, for_cpu=False))
+    reference = cv2.FaceDetectorYN.create(str(tmp_path / "yunet.onnx"), "", (640, 448), 0.5).detect(image)[1]
+    ours = np.array([[*face.box, *face.landmarks.ravel()] for face in engine.detector.detect(image)])
+    assert len(ours) == 6
+    assert ours == pytest.approx(reference[:, :14], abs=0.1)
+
+
+def test_alignment_agrees_with_insightface(engine):
+    image = get_image("t1")
+    landmarks = engine.detector.detect(image)[-1].landmarks
+    assert np.abs(aligned_crop(image, landmarks).astype(int) - norm_crop(image, landmarks)).mean() < 2
+
+
+def test_the_rewritten_embedder_gives_the_same_output_batched_or_not(engine):
+    graphs = [prepare(engine.embedder_model.path, is_detector=False, for_cpu=for_cpu) for for_cpu in (False, True)]
+    plain, rewritten = map(runtime.onnxruntime.InferenceSession, graphs)
+    batch = np.random.default_rng(0).uniform(0, 255, (2, 3, 112, 112)).astype(np.float32)
+    one_by_one = np.vstack([rewritten.run(None, {"data": crop[None]})[0] for crop in batch])
+    assert one_by_one == pytest.approx(plain.run(None, {"data": batch})[0], abs=1e-4)
+
+
+def test_a_pan_is_found_behind_a_followed_actor():
+    scenery = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 255, (72, 200, 3), np.uint8), (3, 3), 0)
+    pictures = [scenery[:, left : left + 128].copy() for left in (0, 16)]
+    for picture in pictures:
+        picture[:, 44:84] = scenery[:, 160:]
+    assert camera_motion(pictures)[1] == pytest.approx([-16 / 128, 0])
+
+
+class TestChoosingTheDevice:
+    @pytest.fixture
+    def gpu_runtime(self, monkeypatch):
+        """onnxruntime-gpu as it behaves: it lists CUDA, and its sessions end up wherever they can."""
+
+        class Session:
+            provider = "CUDAExecutionProvider"
+
+            def __init__(self, *_, **__):
+                self.disable_fallback = lambda: None
+
+            def get_providers(self):
+                return [self.provider]
+
+        monkeypatch.setattr(runtime, "_installed_runtimes", lambda: ["onnxruntime-gpu"])
+        monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: [Session.provider])
+        monkeypatch.setattr(runtime.onnxruntime, "preload_dlls", lambda: None)
+        monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", Session)
+        return Session
+
+    def test_a_working_gpu_is_chosen(self, gpu_runtime):
+        assert [runtime.choose_device(asked).name for asked in ("auto", "cuda", "cpu")] == ["cuda", "cuda", "cpu"]
+
+    def test_a_silent_fall_back_is_noticed(self, gpu_runtime, monkeypatch):
+        monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+        gpu_runtime.provider = "CPUExecutionProvider"
+        assert runtime.choose_device("auto").name == "cpu"
+        with pytest.raises(SceneActorsError, match="no CUDA session would start"):
+            runtime.choose_device("cuda")
+
+    def test_two_runtimes_are_a_clash(self, gpu_runtime, monkeypatch):
+        monkeypatch.setattr(runtime, "_installed_runtimes", lambda: ["onnxruntime", "onnxruntime-gpu"])
+        assert "both installed" in runtime.choose_device("auto").reason
+        with pytest.raises(SceneActorsError, match="pip uninstall"):
+            runtime.choose_device("cuda")

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from tests.synthetic import TIMES_S, person, resolved, scan, tracklet
+
+
+def spans(film, **settings):
+    return [(track.start, track.end) for track in resolved(film, **settings).tracks]
+
+
+def test_a_track_never_crosses_a_cut():
+    assert spans(scan([tracklet(person(0))], [tracklet(person(0))])) == [(0, 4), (4, 8)]
+
+
+def test_a_track_survives_a_brief_occlusion_but_not_a_long_one():
+    def hidden_for(samples):
+        return scan([tracklet(person(0), samples=slice(3)), tracklet(person(0), samples=slice(3 + samples, None))])
+
+    assert spans(hidden_for(4)) == [(0, 4)]
+    assert spans(hidden_for(10)) == [(0, 0.625), (3.125, 4)]
+
+
+@pytest.mark.parametrize(("pan_px_per_s", "tracks"), [(400, 1), (0, 2), (-400, 2)])
+def test_a_hidden_face_is_expected_where_the_camera_took_it(pan_px_per_s, tracks):
+    left = 100 + 400 * TIMES_S
+    pieces = [tracklet(person(0), left, samples) for samples in (slice(4), slice(8, None))]
+    assert len(spans(scan(pieces, pan_px_per_s=pan_px_per_s))) == tracks
+
+
+def test_someone_else_in_the_same_place_is_another_track():
+    takeover = np.where(TIMES_S[:, None] < 2, person(0), person(1))
+    assert spans(scan([tracklet(takeover, left=np.where(TIMES_S < 2, 100, 110))])) == [(0, 1.875), (1.875, 4)]
+
+
+def test_a_doubtful_detection_is_no_track():
+    assert spans(scan([tracklet(person(0), confidence=0.6)])) == []
+
+
+def test_a_second_box_on_one_face_is_dropped():
+    assert spans(scan([tracklet(person(0)), tracklet(person(0), left=130, samples=slice(5, 6))])) == [(0, 4)]
+
+
+@pytest.mark.parametrize(("test_exchanges", "ends_on_the_right"), [(False, False), (True, True)])
+def test_exchanged_faces_are_swapped_back_only_when_asked(test_exchanges, ends_on_the_right):
+    # Alike enough that neither tracklet is cut. They meet at 2 s, where each tracklet takes the other's face.
+    a, b = (person(9) + 1.3 * person(number) for number in (0, 1))
+    first_half, gap = TIMES_S[:, None] < 2, 60 * np.abs(TIMES_S - 2)
+    film = scan([tracklet(np.where(first_half, a, b), 300 - gap), tracklet(np.where(first_half, b, a), 340 + gap)])
+    first = resolved(film, test_exchanges=test_exchanges).tracks[0]
+    assert first.boxes[0][1] == 180
+    assert (first.boxes[-1][1] > 340) == ends_on_the_right
