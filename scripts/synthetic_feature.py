@@ -77,9 +77,8 @@ def write_feature(out: OutFolder, tracks: int) -> None:
                 )
                 start_s, tracks = segment.end_s, tracks - len(chosen)
                 facts = {"complete": True, "film": asdict(Film(start_s, 1920, 1080, "24")), "warnings": []}
-                stored.append(
-                    segment, picture(240), [picture(64) for _ in range(len(chosen) * FACES_IN_A_TRACK)], facts
-                )
+                seen = [observation for tracklet in segment.tracklets for observation in tracklet.observations]
+                stored.append(segment, picture(240), {observation: picture(64) for observation in seen}, facts)
     calibration = shipped_calibration(SFACE.sha256)
     assert calibration
     cast = [Actor(f"Actor {index + 1}", tuple(faces_of(people[index], 1, 1.0))) for index in range(CAST)]

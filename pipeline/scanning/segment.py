@@ -33,7 +33,7 @@ _KEYFRAME_PX, _PORTRAIT_PX, _THUMBNAIL_PX = 320, 192, 64
 class ScannedSegment:
     segment: Segment
     keyframe: bytes
-    thumbnails: list[bytes]  # one for each observation, in the order of the tracklets
+    thumbnails: dict[Observation, bytes]
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,13 @@ class SegmentScanner:
         cutouts = self._cut_out(picture, followed, times_s)
         faces = self.embedder.faces([c.crop for c in cutouts], [c.detection for c in cutouts])
         observations: list[list[Observation]] = [[] for _ in followed]
+        thumbnails = {}
         for cutout, face in zip(cutouts, faces, strict=True):
             seen = Observation(
                 float(times_s[cutout.sample]), face, cutout.detection.confidence, cutout.clothes, cutout.is_portrait
             )
             observations[cutout.tracklet].append(seen)
+            thumbnails[seen] = cutout.thumbnail
         tracklets = tuple(
             Tracklet(
                 times_s[[index for index, _ in sightings]],
@@ -96,7 +98,7 @@ class SegmentScanner:
         segment = Segment(
             sampled.start_s, sampled.end_s, sampled.opens_shot, times_s, camera_motion_px, histogram, tracklets
         )
-        return ScannedSegment(segment, keyframe, [cutout.thumbnail for cutout in cutouts])
+        return ScannedSegment(segment, keyframe, thumbnails)
 
     def _detect(
         self, picture: Picture, count: int, lit: tuple[slice, slice], grid: tuple[int, ...]

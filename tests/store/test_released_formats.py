@@ -6,48 +6,133 @@ Each was written by its version's code from tests/synthetic.py, so none holds an
 import json
 import shutil
 import sqlite3
+import tomllib
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from pipeline import api
+from pipeline.records.annotations import Correction
+from pipeline.records.scan import Film
 from pipeline.store.config import load_settings, read_calibration
+from pipeline.store.corrections import read_corrections
 from pipeline.store.out import OutFolder
+from pipeline.store.scan import open_scan
 
-FIXTURES = Path(__file__).parent.parent / "fixtures" / "v1"
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+def out_of(version, folder):
+    """A version's folder holds only the formats that changed, so it is laid over the earlier ones."""
+    for number in range(1, int(version[1:]) + 1):
+        shutil.copytree(FIXTURES / f"v{number}", folder, dirs_exist_ok=True)
+    return OutFolder(folder)
 
 
 @pytest.fixture
 def stored(tmp_path):
-    return shutil.copytree(FIXTURES, tmp_path / "v1")
+    return out_of("v1", tmp_path / "out").path
 
 
-def test_version_1_opens_whole(stored):
-    out = OutFolder(stored)
-    assert json.loads(out.result_file.read_text()).keys() <= out.result().model_dump().keys()
-    assert [track.actor for track in out.result().tracks] == ["Ann", "Zoë", "Ann", None]
-    assert [person.label for person in out.summary().people] == ["Ann", "Person 2", "Zoë"]
-    assert read_calibration(stored / "calibration.json").same_person.slope == (0, 65)
-    assert load_settings(stored / "config.toml").rho_max == 0.4
-    before, again = out.result(), api.name(stored)  # from the scan, the inputs and the corrections
-    assert [(t.actor, t.start, t.end, t.boxes) for t in again.tracks] == [
-        (t.actor, t.start, t.end, t.boxes) for t in before.tracks
-    ]
+def assert_holds(opened, saved):
+    """Every saved value is there. Later releases may add fields."""
+    if isinstance(saved, dict):
+        for key in saved:
+            assert_holds(opened[key], saved[key])
+    elif isinstance(saved, list):
+        for pair in zip(opened, saved, strict=True):
+            assert_holds(*pair)
+    else:
+        assert opened == saved
+
+
+def json_check(read):
+    return lambda path: assert_holds(read(path).model_dump(mode="json"), json.loads(path.read_bytes()))
+
+
+def check_config(path):
+    assert_holds({"format_version": 1, **load_settings(path).model_dump()}, tomllib.loads(path.read_text()))
+
+
+def check_corrections(path):
+    assert read_corrections(path) == [Correction(0.5, 540, 150, "name", "Zoë", "0:00:00, was unnamed")]
+
+
+def check_owner(path):
     with pytest.raises(api.SceneActorsError, match="holds the results of /films/synthetic"):
-        out.claim(stored / "config.toml", overwrite=False)
+        OutFolder(path.parent).claim(path, overwrite=False)
 
 
+def check_scan(path):
+    with open_scan(path) as stored:
+        scan, pictures = stored.load(), stored.pictures(range(99))
+    assert scan.film == Film(12, 1280, 720, "24")
+    assert [(segment.start_s, segment.picture_id) for segment in scan.segments] == [(0, 1), (4, 6), (8, 9)]
+    tracklets = [tracklet for segment in scan.segments for tracklet in segment.tracklets]
+    assert [len(tracklet.times_s) for tracklet in tracklets] == [4, 4, 4, 6]
+    assert [[seen.picture_id for seen in t.observations] for t in tracklets] == [[2, 3], [4, 5], [7, 8], [10, 11, 12]]
+    assert sorted(pictures) == list(range(1, 13))
+
+
+CHECKS = {
+    "actors.json": json_check(lambda path: OutFolder(path.parent).result()),
+    "summary.json": json_check(lambda path: OutFolder(path.parent).summary()),
+    "inputs.json": json_check(lambda path: OutFolder(path.parent).inputs()),
+    "calibration.json": json_check(api.load_calibration),
+    "config.toml": check_config,
+    "corrections.csv": check_corrections,
+    "film.json": check_owner,
+    "scan-fixture.sqlite": check_scan,
+}
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("*/*")), ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_every_fixture_opens_whole_and_is_left_as_it_was(fixture, tmp_path):
+    copy = out_of(fixture.parent.name, tmp_path).path / fixture.name
+    CHECKS[fixture.name](copy)
+    assert copy.read_bytes() == fixture.read_bytes()
+
+
+@pytest.mark.parametrize("version", sorted(path.name for path in FIXTURES.iterdir()))
+def test_every_version_resolves_again_with_its_corrections(version, tmp_path):
+    out = out_of(version, tmp_path)
+    before, again = out.result(), api.name(out.path)
+    assert [track.actor for track in again.tracks] == ["Ann", "Zoë", "Ann", None]
+    assert [(t.start, t.end, t.boxes, t.views, t.corrected) for t in again.tracks] == [
+        (t.start, t.end, t.boxes, t.views, t.corrected) for t in before.tracks
+    ]
+
+
+def test_an_unfinished_scan_of_version_1_is_carried_on(stored):
+    path = stored / "scan-fixture.sqlite"
+    with open_scan(path) as scan:
+        last = scan.load().segments[-1]
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript("DELETE FROM segments WHERE id = 3; DELETE FROM facts WHERE name = 'complete'")
+    # In another order than the observations, which version 1 could not have told.
+    thumbnails = {seen: str(seen.time_s).encode() for seen in reversed(last.tracklets[0].observations)}
+    with open_scan(path, create=True) as scan:
+        scan.append(last, b"keyframe", thumbnails, {"complete": True})
+    with open_scan(path, create=True) as scan:
+        first, _, added = (segment.tracklets[0].observations for segment in scan.load().segments)
+        pictures = scan.pictures(seen.picture_id for seen in added)
+    assert [seen.picture_id for seen in first] == [2, 3]
+    assert [pictures[seen.picture_id] for seen in added] == [b"8.0", b"8.5", b"9.0"]
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "format version 2, newer"),
+        ("PRAGMA user_version = 99", "format version 99, newer"),
         ("UPDATE segments SET embeddings = zeroblob(length(embeddings))", "scan is damaged"),
         ("DELETE FROM segments WHERE id = 2", "scan is damaged"),
         ("DROP TABLE facts", "scan is damaged"),
     ],
 )
-def test_a_newer_or_damaged_scan_is_named(statement, message, stored):
+def test_a_newer_or_damaged_scan_is_named(statement, message, version, tmp_path):
+    stored = out_of(version, tmp_path).path
     with closing(sqlite3.connect(stored / "scan-fixture.sqlite")) as database, database:
         database.execute(statement)
     with pytest.raises(api.SceneActorsError, match=f"scan-fixture.sqlite.*{message}"):

@@ -1,0 +1,90 @@
+"""A segment as a row of the stored scan.
+
+Arrays are little-endian bytes under a checksum, since SQLite does not notice damage inside a blob.
+"""
+
+import sqlite3
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pipeline.records.scan import HISTOGRAM_BINS, Face, Observation, Segment, Tracklet, Traits
+
+# In the checksum's order.
+_BLOBS = (
+    ("times", "<f8"),
+    ("slide", "<f8"),  # the camera's motion
+    ("look", "<f2"),  # the picture's histogram
+    ("sightings", "<f8"),
+    ("observations", "<f8"),
+    ("embeddings", "<f4"),
+    ("clothes", "<f2"),
+    ("thumbnails", "<i8"),  # each observation's picture id
+)
+_SIGHTING_COLUMNS = 7  # tracklet, time, box, confidence
+_OBSERVATION_COLUMNS = 9  # tracklet, time, confidence, is portrait, traits
+
+
+def row_from(segment: Segment, keyframe_id: int, thumbnail_ids: Mapping[Observation, int]) -> dict[str, Any]:
+    numbered = list(enumerate(segment.tracklets))
+    seen = [(index, observation) for index, tracklet in numbered for observation in tracklet.observations]
+    arrays = {
+        "times": segment.sample_times_s,
+        "slide": segment.camera_motion_px,
+        "look": segment.histogram,
+        "sightings": [
+            (index, time_s, *box, confidence)
+            for index, tracklet in numbered
+            for time_s, box, confidence in zip(tracklet.times_s, tracklet.boxes, tracklet.confidences, strict=True)
+        ],
+        "observations": [(index, o.time_s, o.confidence, o.is_portrait, *o.face.traits) for index, o in seen],
+        "embeddings": [o.face.embedding for _, o in seen],
+        "clothes": [np.zeros(HISTOGRAM_BINS) if o.clothes is None else o.clothes for _, o in seen],
+        "thumbnails": [thumbnail_ids[o] for _, o in seen],
+    }
+    blobs = {name: np.asarray(arrays[name], kind).tobytes() for name, kind in _BLOBS}
+    span = {"start_s": segment.start_s, "end_s": segment.end_s, "opens_shot": segment.opens_shot}
+    return {**span, "keyframe": keyframe_id, "checksum": _checksum(blobs), **blobs}
+
+
+def segment_from(row: Mapping[str, Any]) -> Segment:
+    arrays = _arrays(row)
+    sightings = arrays["sightings"].reshape(-1, _SIGHTING_COLUMNS)
+    by_tracklet = np.split(sightings, np.flatnonzero(np.diff(sightings[:, 0])) + 1) if len(sightings) else []
+    described = arrays["observations"].reshape(-1, _OBSERVATION_COLUMNS).tolist()
+    clothes = arrays["clothes"].reshape(-1, HISTOGRAM_BINS).astype(np.float32)
+    observations: list[list[Observation]] = [[] for _ in by_tracklet]
+    for index, (tracklet, time_s, confidence, is_portrait, *traits) in enumerate(described):
+        face = Face(arrays["embeddings"].reshape(len(described), -1)[index], Traits(*traits))
+        worn, picture_id = clothes[index] if clothes[index].any() else None, int(arrays["thumbnails"][index])
+        observations[int(tracklet)].append(Observation(time_s, face, confidence, worn, bool(is_portrait), picture_id))
+    return Segment(
+        row["start_s"],
+        row["end_s"],
+        bool(row["opens_shot"]),
+        arrays["times"],
+        arrays["slide"].reshape(-1, 2),
+        arrays["look"].astype(np.float32),
+        tuple(
+            Tracklet(own[:, 1], own[:, 2:6], own[:, 6], tuple(seen))
+            for own, seen in zip(by_tracklet, observations, strict=True)
+        ),
+        row["keyframe"],
+    )
+
+
+def _arrays(row: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    is_version_1 = row.get("thumbnails") is None
+    blobs = {**row, "thumbnails": b""} if is_version_1 else row
+    if not all(isinstance(blobs.get(name), bytes) for name, _ in _BLOBS) or _checksum(blobs) != row.get("checksum"):
+        raise sqlite3.DatabaseError("a checksum is wrong")
+    arrays = {name: np.frombuffer(blobs[name], kind) for name, kind in _BLOBS}
+    if is_version_1:  # it stored no ids, but wrote the thumbnails straight after their keyframe
+        arrays["thumbnails"] = row["keyframe"] + 1 + np.arange(len(arrays["observations"]) // _OBSERVATION_COLUMNS)
+    return arrays
+
+
+def _checksum(blobs: Mapping[str, bytes]) -> int:
+    return zlib.crc32(b"".join(blobs[name] for name, _ in _BLOBS))
