@@ -43,7 +43,3 @@ def compare_all(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def compare_rows(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     quality = lengths(a) * lengths(b)
     return np.vecdot(a, b) / np.maximum(quality, 1e-9), quality
-
-
-def probability(log_odds: np.ndarray) -> np.ndarray:
-    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))

@@ -8,12 +8,10 @@ Bin = tuple[float, float, float]  # mean stated probability, share true, weight
 
 
 def log_loss(stated: np.ndarray, is_true: np.ndarray, weights: np.ndarray | None = None) -> float:
-    given_to_truth = np.where(is_true, stated, 1 - stated)
-    return float(np.average(-np.log(np.maximum(given_to_truth, _SMALLEST_PROBABILITY)), weights=weights))
+    from sklearn import metrics  # slow to import, and most commands never get here
 
-
-def brier(stated: np.ndarray, is_true: np.ndarray, weights: np.ndarray | None = None) -> float:
-    return float(np.average((stated - is_true) ** 2, weights=weights))
+    bounded = stated.astype(float).clip(_SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY)
+    return float(metrics.log_loss(is_true, bounded, sample_weight=weights, labels=[False, True]))
 
 
 def reliability(stated: np.ndarray, is_true: np.ndarray, weights: np.ndarray | None = None) -> list[Bin]:

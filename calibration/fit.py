@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import brier_score_loss
 
 from calibration import diagnostics
-from calibration.curves import Curve, probability
+from calibration.curves import Curve
 from calibration.errors import CalibrationError
 from calibration.model import Calibration, EmbedderIdentity, HeldOutReport, Kind
 from calibration.pairs import Faces, Pairs, person_pairs, same_person_rows, view_pairs
@@ -101,14 +103,14 @@ def _measure(signature: SignatureModel, curve: Curve, faces: Faces, rng: np.rand
     pairs = person_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng)
     _require_both_kinds(pairs)
     log_ratios = curve.log_ratio(pairs.cosine, pairs.quality)
-    stated, weights = probability(log_ratios), diagnostics.balancing_weights(pairs.is_same)
+    stated, weights = expit(log_ratios), diagnostics.balancing_weights(pairs.is_same)
     bins = diagnostics.reliability(stated, pairs.is_same, weights)
     return HeldOutReport(
         people=len(np.unique(faces.person)),
         same_pairs=int(pairs.is_same.sum()),
         different_pairs=int((~pairs.is_same).sum()),
         log_loss=round(diagnostics.log_loss(stated, pairs.is_same, weights), 4),
-        brier=round(diagnostics.brier(stated, pairs.is_same, weights), 4),
+        brier=round(brier_score_loss(pairs.is_same, stated, sample_weight=weights), 4),
         calibration_error=round(diagnostics.calibration_error(bins), 4),
         true_accepts={
             str(rate): round(diagnostics.true_accept_rate(log_ratios, pairs.is_same, rate), 4)

@@ -1,42 +1,82 @@
 """The public Python API: a function for each command, and the core in memory. See docs/api.md."""
 
-from calibration.model import Calibration
+from calibration.curves import Curve
+from calibration.model import Calibration, EmbedderIdentity, HeldOutReport, Preprocessing
+from calibration.signatures import SignatureModel
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress, TerminalProgress
-from pipeline.identity.discounter import EvidenceDiscounter
+from pipeline.identity.discounter import EvidenceDiscounter, Verdict
 from pipeline.identity.in_memory import TrackedFace, resolve_tracks
-from pipeline.identity.registry import TrackRegistry
+from pipeline.identity.registry import TrackRegistry, TrackState, View
 from pipeline.processing.embedding import FaceEmbedder, load_calibration
+from pipeline.records.annotations import Label
 from pipeline.records.cast import Actor
 from pipeline.records.parameters import Parameters
-from pipeline.records.results import Evidence, Identity, Result
+from pipeline.records.results import (
+    Appearance,
+    Candidate,
+    CastMember,
+    Evidence,
+    FilmInfo,
+    Identity,
+    Person,
+    Result,
+    Scene,
+    Shot,
+    Track,
+)
 from pipeline.records.scan import Face, Traits
-from pipeline.workflows.batch import batch
+from pipeline.records.scores import Counts, Evaluation, ShotScore, Sweep, SweepRow
+from pipeline.workflows.batch import BatchOutcome, batch
 from pipeline.workflows.calibrate import calibrate
 from pipeline.workflows.correct import name
 from pipeline.workflows.demo import demo
 from pipeline.workflows.evaluate import evaluate
 from pipeline.workflows.export import export
-from pipeline.workflows.find import find
+from pipeline.workflows.find import SharedScene, find
 from pipeline.workflows.process import process
 from pipeline.workflows.sweep import sweep
 
 __all__ = [
     "Actor",
+    "Appearance",
+    "BatchOutcome",
     "Calibration",
+    "Candidate",
+    "CastMember",
+    "Counts",
+    "Curve",
+    "EmbedderIdentity",
+    "Evaluation",
     "Evidence",
     "EvidenceDiscounter",
     "Face",
     "FaceEmbedder",
+    "FilmInfo",
+    "HeldOutReport",
     "Identity",
+    "Label",
     "Parameters",
+    "Person",
+    "Preprocessing",
     "Progress",
     "Result",
+    "Scene",
     "SceneActorsError",
+    "SharedScene",
+    "Shot",
+    "ShotScore",
+    "SignatureModel",
+    "Sweep",
+    "SweepRow",
     "TerminalProgress",
+    "Track",
     "TrackRegistry",
+    "TrackState",
     "TrackedFace",
     "Traits",
+    "Verdict",
+    "View",
     "batch",
     "calibrate",
     "demo",

@@ -112,7 +112,7 @@ def evaluation(scored: Evaluation) -> str:
 def sweep(outcome: Sweep) -> str:
     rows = [
         (
-            *(f"{value:g}" for value in row.point.values()),
+            *(f"{row.point[name]:g}" for name in outcome.settings),
             f"{row.counts.precision:.3f}",
             f"{row.counts.recall:.3f}",
             "{:.3f} ({:.2f}-{:.2f})".format(row.counts.f1, *row.f1_interval),
@@ -122,7 +122,7 @@ def sweep(outcome: Sweep) -> str:
         )
         for row in outcome.rows
     ]
-    header = (*outcome.recommended, "Precision", "Recall", "F1 (95%)", "Log loss (95%)", "Named", "")
+    header = (*outcome.settings, "Precision", "Recall", "F1 (95%)", "Log loss (95%)", "Named", "")
     lines = [table(header, rows, (len(header) - 1,)), "", f"Recommended: {_settings(outcome.recommended)}."]
     if outcome.held_out_f1 is None:
         lines.append("One labelled shot leaves none to hold out; label more before trusting this.")

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import bernoulli
 
-from calibration import diagnostics
 from pipeline.records.scores import Interval, Point, ShotScore, Sweep, SweepRow, count
 
 _RESAMPLES, _FOLDS = 1000, 5
@@ -25,7 +25,7 @@ class Trial:
 
 def summarise(trials: Sequence[Trial], current: Point) -> Sweep:
     # (trials, shots, 5): hit, false, missed, summed log loss, claims
-    table = np.array([[_tally(shot) for shot in trial.shots] for trial in trials])
+    table = np.array([_tallies(trial.shots) for trial in trials])
     shot_count = table.shape[1]
     draws = np.random.default_rng(0).multinomial(shot_count, np.full(shot_count, 1 / shot_count), _RESAMPLES)
     allowed = [i for i, trial in enumerate(trials) if trial.point["rho_max"] not in _BASELINES]
@@ -72,10 +72,12 @@ def summarise(trials: Sequence[Trial], current: Point) -> Sweep:
     )
 
 
-def _tally(shot: ShotScore) -> list[float]:
-    claims = len(shot.stated)
-    loss = claims * diagnostics.log_loss(shot.stated, shot.is_true) if claims else 0
-    return [len(shot.hit), len(shot.false), len(shot.missed), loss, claims]
+def _tallies(shots: Sequence[ShotScore]) -> np.ndarray:
+    counts = [(len(shot.hit), len(shot.false), len(shot.missed)) for shot in shots]
+    claims = [len(shot.stated) for shot in shots]
+    is_true, stated = np.concatenate([shot.is_true for shot in shots]), np.concatenate([shot.stated for shot in shots])
+    losses = np.bincount(np.repeat(np.arange(len(shots)), claims), -bernoulli.logpmf(is_true, stated), len(shots))
+    return np.column_stack([counts, losses, claims])
 
 
 def _f1(tallies: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """appearances.csv: a row for each stretch in which a person's face shows."""
 
+from operator import itemgetter
+
 from pipeline.records.results import Result
 from pipeline.text.spreadsheet import csv_text
 
@@ -11,18 +13,18 @@ def appearances_csv(result: Result) -> str:
     for track in result.tracks:
         best[track.person, track.shot] = max(best.get((track.person, track.shot), 0), track.probability)
     rows = [
-        (
-            person.id,
-            person.label,
-            person.role or "",
-            seen.start,
-            seen.end,
-            round(seen.end - seen.start, 3),
-            seen.shot,
-            result.shots[seen.shot - 1].scene,
-            best[person.id, seen.shot] if person.name else "",
-        )
+        {
+            "person": person.id,
+            "name": person.label,
+            "role": person.role or "",
+            "start": seen.start,
+            "end": seen.end,
+            "duration": round(seen.end - seen.start, 3),
+            "shot": seen.shot,
+            "scene": result.shots[seen.shot - 1].scene,
+            "probability": best[person.id, seen.shot] if person.name else "",
+        }
         for person in result.people
         for seen in person.appearances
     ]
-    return csv_text(_HEADER, sorted(rows, key=lambda row: (row[3], row[0])))
+    return csv_text(_HEADER, sorted(rows, key=itemgetter("start", "person")))

@@ -29,7 +29,7 @@ def reliability_png(bins: Sequence[tuple[float, float, float]], title: str) -> b
 def sweep_png(sweep: Sweep) -> bytes:
     lines: dict[str, list[SweepRow]] = defaultdict(list)
     for row in sweep.rows:
-        lines[", ".join(f"{key} {value:g}" for key, value in row.point.items() if key != "rho_max")].append(row)
+        lines[", ".join(f"{key} {row.point[key]:g}" for key in sweep.settings if key != "rho_max")].append(row)
     figure = Figure(figsize=(7, 8), layout="constrained")
     f1, loss, named = panels = figure.subplots(3, sharex=True)
     for label, rows in lines.items():

@@ -1,6 +1,6 @@
 """sweep.csv: a row for each setting tried."""
 
-from pipeline.records.scores import Sweep
+from pipeline.records.scores import Sweep, SweepRow
 from pipeline.text.spreadsheet import csv_text
 
 _FIGURES = (
@@ -17,11 +17,23 @@ _FIGURES = (
 
 
 def sweep_csv(sweep: Sweep) -> str:
-    rows = []
-    for row in sweep.rows:
-        accuracy = (row.counts.precision, row.counts.recall, row.counts.f1, *row.f1_interval)
-        figures = (*accuracy, row.log_loss, *row.log_loss_interval, row.named_share)
-        rows.append(
-            [*row.point.values(), *(round(f, 4) for f in figures), row.baseline, int(row.point == sweep.recommended)]
-        )
-    return csv_text([*sweep.recommended, *_FIGURES, "baseline", "recommended"], rows)
+    rows = [
+        {**row.point, **_figures(row), "baseline": row.baseline, "recommended": int(row.point == sweep.recommended)}
+        for row in sweep.rows
+    ]
+    return csv_text([*sweep.settings, *_FIGURES, "baseline", "recommended"], rows)
+
+
+def _figures(row: SweepRow) -> dict[str, float]:
+    figures = {
+        "precision": row.counts.precision,
+        "recall": row.counts.recall,
+        "f1": row.counts.f1,
+        "f1_low": row.f1_interval[0],
+        "f1_high": row.f1_interval[1],
+        "log_loss": row.log_loss,
+        "log_loss_low": row.log_loss_interval[0],
+        "log_loss_high": row.log_loss_interval[1],
+        "named_share": row.named_share,
+    }
+    return {name: round(figure, 4) for name, figure in figures.items()}

@@ -1,7 +1,6 @@
 """Find model files by name or path, downloading the named ones once against pinned hashes."""
 
 import os
-import shutil
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ import platformdirs
 from calibration.model import Preprocessing
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.base.progress import Progress
+from pipeline.store.files import write_all
 from pipeline.store.hashing import content_hash
 
 Role = Literal["detector", "embedder"]
@@ -131,15 +131,10 @@ def _by_hand(name: str, role: Role, folder: Path) -> str | None:
 def _unpack(name: str, folder: Path, progress: Progress) -> None:
     pack, archive = PACKS[name], folder / f"{name}.zip"
     _download(f"{_PACKS_URL}/{name}.zip", pack.sha256, archive, progress)
-    (folder / name).mkdir(exist_ok=True)
     with zipfile.ZipFile(archive) as contents:
         for member in contents.namelist():
             if Path(member).name in (pack.detector, pack.embedder):
-                target = folder / name / Path(member).name
-                partial = target.with_suffix(f".{os.getpid()}.part")  # half a file must never look installed
-                with contents.open(member) as source, partial.open("wb") as sink:
-                    shutil.copyfileobj(source, sink)
-                partial.replace(target)
+                write_all({folder / name / Path(member).name: contents.read(member)})
 
 
 def _download(url: str, sha256: str, target: Path, progress: Progress) -> None:

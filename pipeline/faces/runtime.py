@@ -12,6 +12,7 @@ from typing import Any
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.faces.models import Model, cache_folder
+from pipeline.store.files import write_all
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 
@@ -103,9 +104,6 @@ def _prepared(model: Model, device: Device, is_detector: bool) -> bytes:
     from pipeline.faces.graph import prepare
 
     graph = prepare(model.path, is_detector=is_detector, for_cpu=device.name == "cpu")
-    partial = cached.with_suffix(f".{os.getpid()}.part")
-    with suppress(OSError):  # an unwritable cache only costs time
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(graph)
-        partial.replace(cached)
+    with suppress(SceneActorsError):  # an unwritable cache only costs time
+        write_all({cached: graph})
     return graph

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 from calibration.signatures import lengths
 from pipeline.identity.faces import Galleries
@@ -87,7 +87,7 @@ def match_cast(
         # A part's match is its person's too, unless the person's own face speaks against it.
         offers, claims = _propagate(presence_odds * (is_person[:, None] * odds + parts.T @ odds * expit(log_ratios)))
         matched = offers / (1 + offers.sum(axis=1, keepdims=True))
-        likenesses = (np.exp(each - log_ratios) * matched).sum(axis=1, keepdims=True)
+        likenesses = (softmax(each, axis=0) * matched).sum(axis=1, keepdims=True)
         found_elsewhere = 1 - 1 / (1 + _others_sum(claims, 0))  # each actor, if this cluster is not them
     as_other_look = p.other_look_odds * np.maximum(0, matched.sum(axis=0).clip(max=1) - matched) * odds
     matches.of_clusters[:, listed] = offers / is_person[:, None] + as_other_look

@@ -14,8 +14,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit
 
-from calibration.curves import probability
 from calibration.model import Calibration
 from calibration.signatures import from_pool, to_pool
 from pipeline.identity.checks import check_faces
@@ -58,7 +58,7 @@ class TrackRegistry:
         chosen = parameters or Parameters()
 
         def p_same_view(signature: np.ndarray, views: np.ndarray) -> np.ndarray:
-            return np.maximum(probability(calibration.same_view.paired(signature, views)), chosen.min_p_same_view)
+            return np.maximum(expit(calibration.same_view.paired(signature, views)), chosen.min_p_same_view)
 
         self._discounter = EvidenceDiscounter(p_same_view, chosen.max_views, chosen.admit_below, chosen.rho_max)
         self._calibration, self._scale = calibration, chosen.evidence_scale

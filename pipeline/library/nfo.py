@@ -1,29 +1,48 @@
 """The cast list in a Kodi or Jellyfin NFO file."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup
+from bs4.dammit import EncodingDetector
+from lxml import etree
 
 from pipeline.records.cast import CastEntry
-from pipeline.store.files import read_text
+from pipeline.store.typed import decoded, read_bytes
 from pipeline.text.names import tidy
 
+_FIELDS = ("name", "role", "type")
 _ON_SCREEN = {"", "actor", "gueststar"}  # Jellyfin lists the crew the same way, with another <type>
 
 
 def read_nfo(path: Path) -> list[CastEntry]:
     """Empty for an NFO that is a bare link or a release note."""
-    # Real NFOs have stray ampersands, a link after the XML, or several episodes in a row. An HTML parser takes
-    # all of these and expands no entities; the wrapper stops it from remarking that this looks like XML.
-    document = BeautifulSoup(f"<html>{read_text(path)}</html>", "html.parser")
-    entries = []
+    content = read_bytes(path)
+    try:
+        actors = list(_actors_in_xml(content))
+    except etree.XMLSyntaxError:
+        actors = list(_actors_in_loose_markup(content))
+    return [
+        CastEntry(name, tidy(actor.get("role", "")) or None)
+        for actor in actors
+        if (name := tidy(actor.get("name", ""))) and tidy(actor.get("type", "")).casefold() in _ON_SCREEN
+    ]
+
+
+def _actors_in_xml(content: bytes) -> Iterator[dict[str, str]]:
+    root = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
+    for element in root.iter(etree.Element):
+        element.tag = element.tag.rpartition("}")[2].lower()
+    for actor in root.iter("actor"):
+        yield {tag: "".join(found.itertext()) for tag in _FIELDS if (found := actor.find(f".//{tag}")) is not None}
+
+
+def _actors_in_loose_markup(content: bytes) -> Iterator[dict[str, str]]:
+    """Kodi also takes a link after the XML, several episodes in a row and stray ampersands.
+
+    An XML parser that recovers from these drops the later episodes and the ampersands; an HTML parser keeps them.
+    """
+    text = decoded(content, EncodingDetector.find_declared_encoding(content))
+    document = BeautifulSoup(f"<html>{text}</html>", "html.parser")  # unwrapped, it warns that this looks like XML
     for actor in document.find_all("actor"):
-        name, role, kind = (_text(actor, tag) for tag in ("name", "role", "type"))
-        if name and kind.casefold() in _ON_SCREEN:
-            entries.append(CastEntry(name, role or None))
-    return entries
-
-
-def _text(actor: Tag, tag: str) -> str:
-    element = actor.find(tag)
-    return tidy(element.get_text()) if element else ""
+        yield {tag: found.get_text() for tag in _FIELDS if (found := actor.find(tag))}

@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration import diagnostics
 from pipeline.records.annotations import Label
+from pipeline.records.settings import ResolveSettings
 
 Point = dict[str, float]  # setting -> value
 Interval = tuple[float, float]
@@ -123,3 +124,8 @@ class Sweep:
     held_out_log_loss: float | None
     is_flat: bool
     at_edge: list[str]  # settings whose best value is the lowest or highest tried
+
+    @property
+    def settings(self) -> list[str]:
+        """Those that were varied, in the order of the manual."""
+        return [name for name in ResolveSettings.model_fields if name in self.recommended]

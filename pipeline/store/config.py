@@ -1,6 +1,5 @@
 """Settings from a preset's name or a TOML file, and calibrations from theirs."""
 
-import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -8,6 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from pydantic import ValidationError
 
 from calibration.model import FORMAT_VERSION as CALIBRATION_VERSION
@@ -15,7 +15,8 @@ from calibration.model import Calibration
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.records.options import RunOptions
 from pipeline.records.settings import Settings
-from pipeline.store.files import check_version, read_text, read_versioned
+from pipeline.store.files import check_version, read_versioned
+from pipeline.store.typed import open_text
 
 FORMAT_VERSION = 1
 _SHIPPED = Path(str(resources.files("pipeline.configs")))
@@ -50,7 +51,8 @@ def load_settings(config: str | Path | None = None, overrides: Mapping[str, Any]
         if fault["type"] == "extra_forbidden":
             hint = suggestion(key, Settings.model_fields) or " docs/settings.md lists them."
             raise SceneActorsError(f'{source}: there is no setting "{key}".{hint}') from error
-        raise SceneActorsError(f"{source}: {key} = {fault['input']!r}: {fault['msg'].lower()}.") from error
+        written = str(value).lower() if isinstance(value := fault["input"], bool) else repr(value)
+        raise SceneActorsError(f"{source}: {key} = {written}: {fault['msg'].lower()}.") from error
 
 
 def _read_config(config: str | Path) -> dict[str, Any]:
@@ -60,7 +62,7 @@ def _read_config(config: str | Path) -> dict[str, Any]:
         hint = suggestion(str(config), presets)
         raise SceneActorsError(f"{config}: no such config.{hint} Give a TOML file, or one of {', '.join(presets)}.")
     try:
-        table = tomllib.loads("\n".join(read_text(path).splitlines()))
+        table = tomllib.loads(open_text(path).read())
     except tomllib.TOMLDecodeError as error:
         raise SceneActorsError(f"{path}: damaged, or not TOML: {error}. Write lines such as rho_max = 0.5.") from error
     values: dict[str, Any] = {}
@@ -79,8 +81,7 @@ def _read_config(config: str | Path) -> dict[str, Any]:
 def config_text(settings: Settings, comment: str, always: tuple[str, ...] = ()) -> str:
     """TOML for the settings that differ from the defaults."""
     values = settings.model_dump(exclude_defaults=True) | settings.model_dump(include=set(always))
-    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in sorted(values.items())]
-    return "\n".join([f"# {comment}", f"format_version = {FORMAT_VERSION}", *lines, ""])
+    return f"# {comment}\n" + tomli_w.dumps({"format_version": FORMAT_VERSION, **dict(sorted(values.items()))})
 
 
 def read_calibration(path: Path) -> Calibration:

@@ -1,4 +1,4 @@
-"""Read users' text, check versioned JSON, and write so that a failure leaves earlier files whole."""
+"""Check versioned JSON, and write so that a failure leaves earlier files whole."""
 
 import json
 import os
@@ -8,25 +8,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-import charset_normalizer
 from pydantic import BaseModel, ValidationError
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.base.limits import MAX_TEXT_FILE_BYTES
 
 Stored = TypeVar("Stored", bound=BaseModel)
-
-
-def read_text(path: Path) -> str:
-    """A file that a person typed or a spreadsheet saved."""
-    if not path.is_file():
-        raise SceneActorsError(f"{path}: no such file. Check the path.")
-    if path.stat().st_size > MAX_TEXT_FILE_BYTES:
-        raise SceneActorsError(f"{path}: past the limit of {MAX_TEXT_FILE_BYTES // 10**6} MB. Is it the right file?")
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None:
-        raise SceneActorsError(f"{path}: not a text file. Save it as UTF-8 text or CSV.")
-    return str(decoded)
 
 
 def read_versioned(path: Path, model: type[Stored], newest: int, what: str, remedy: str) -> Stored:

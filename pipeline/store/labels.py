@@ -7,7 +7,7 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.records.annotations import Label
 from pipeline.records.results import FilmInfo
-from pipeline.store.table import Row, read_table
+from pipeline.store.table import MORE_CELLS, Row, read_table
 from pipeline.text.clock import clock, parse_seconds
 from pipeline.text.names import name_key, tidy
 from pipeline.text.timecode import is_timecode, timecode_to_frames
@@ -27,6 +27,7 @@ def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list
     rows = read_table(path, _COLUMNS, required=("start", "end", "actors"))
     if not rows:
         raise SceneActorsError(f"{path}: has no rows under its header. Add a row for each shot.")
+    _check_for_split_names(rows)
     spelling = {name_key(name): name for name in cast}
     warnings = []
 
@@ -51,6 +52,18 @@ def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list
             "Are these the right labels, and in seconds?"
         )
     return labels, warnings
+
+
+def _check_for_split_names(rows: list[Row]) -> None:
+    """Names with no quotes round them spill into the next column, and push its empty cell past the header.
+
+    Rows with nothing after their names cannot have spilt, so they show how many trailing separators are usual.
+    """
+    after_names = rows[0].header.index("actors") + 1
+    widths = [len(row.cells) for row in rows if not any(row.cells[after_names:])]
+    usual = max([len(rows[0].header), *widths])
+    if spilt := next((row for row in rows if len(row.cells) > usual), None):
+        raise spilt.error(MORE_CELLS)
 
 
 def _split_at_commas(name: str, known: Collection[str]) -> list[str]:

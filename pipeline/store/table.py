@@ -1,28 +1,33 @@
 """Read a table as people type it or spreadsheets save it: any common separator, a title above, blank rows."""
 
 import csv
-import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from statistics import mode
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.store.files import read_text
+from pipeline.store.typed import open_text
 
-_SEPARATORS = ",;\t|"
+_SEPARATOR_AND_CELL = re.compile(r"([,;|\t])[ \t]*([^,;|\t\n]*)")
 _REMARK = re.compile(r"#+ |```")  # not a bare "#": a spreadsheet's #N/A is a fault to report
 _MAX_ROWS_ABOVE_HEADER = 50
+MORE_CELLS = "more cells than the header has. Put quotes round a cell that holds the separator."
+_OPEN_QUOTE = "a quotation mark here is never closed, and swallows what follows. Close or remove it."
 
 
 @dataclass(frozen=True)
 class Row:
     path: Path
     line: int
-    cells: dict[str, str]
+    separator: str
+    header: Sequence[str | None]  # None for a heading that is not ours
+    cells: Sequence[str]
 
     def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "")
+        return next((cell for name, cell in zip(self.header, self.cells, strict=False) if name == column), "")
 
     def error(self, message: str) -> SceneActorsError:
         return SceneActorsError(f"{self.path}, line {self.line}: {message}")
@@ -31,41 +36,57 @@ class Row:
 def read_table(path: Path, spellings: Mapping[str, Sequence[str]], required: Sequence[str]) -> list[Row]:
     """Rows by column. `spellings` gives each column's other headings; unknown columns are ignored."""
     column_of = {_bare(heading): column for column, others in spellings.items() for heading in (column, *others)}
-    text = read_text(path)
-    try:
-        for separator in _SEPARATORS:
-            reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-            for cells in reader:
-                columns = [column_of.get(_bare(cell)) for cell in cells]
-                if set(required) <= set(columns):
-                    return _rows(path, columns, [(reader.line_num, row) for row in reader], column_of)
-                if reader.line_num > _MAX_ROWS_ABOVE_HEADER:
-                    break
-    except csv.Error as error:
-        raise SceneActorsError(f"{path}: not a table ({error}). Save it as CSV.") from error
-    raise SceneActorsError(f"{path}: no header row with {', '.join(required)}. Add one: {','.join(spellings)}")
+    lines = open_text(path).readlines()
+    separator = _separator(lines, column_of)
+    records = _records(path, lines, separator) if separator else iter(())
+    for _, headings in islice(records, 1 + _MAX_ROWS_ABOVE_HEADER):
+        header = [column_of.get(_bare(heading)) for heading in headings]
+        if set(required) <= set(header):
+            break
+    else:
+        raise SceneActorsError(
+            f"{path}: no header row with {', '.join(required)}. Save it as CSV, with this one: {','.join(spellings)}"
+        )
+    known = [column for column in header if column]
+    if len(set(known)) < len(known):
+        raise SceneActorsError(f"{path}: two columns are both {max(known, key=known.count)}. Remove or rename one.")
+    return [
+        _checked(Row(path, line, separator, header, cells))
+        for line, cells in records
+        if any(cells) and not _REMARK.match(cells[0]) and [column_of.get(_bare(cell)) for cell in cells] != header
+    ]
 
 
 def _bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def _rows(
-    path: Path, columns: list[str | None], lines: list[tuple[int, list[str]]], column_of: dict[str, str]
-) -> list[Row]:
-    known = [column for column in columns if column]
-    if len(set(known)) < len(known):
-        raise SceneActorsError(f"{path}: two columns are both {max(known, key=known.count)}. Remove or rename one.")
-    rows = []
-    for line, raw in lines:
-        cells = [cell.strip() for cell in raw]
-        is_header_again = [column_of.get(_bare(cell)) for cell in cells] == columns
-        if not any(cells) or _REMARK.match(cells[0]) or is_header_again:
-            continue
-        row = Row(path, line, {column: cell for column, cell in zip(columns, cells, strict=False) if column})
-        if any(cells[len(columns) :]):
-            raise row.error("more cells than the header has. Put quotes round a cell that holds the separator.")
-        if any("\n" in cell and re.search(r"\n\s*\d", cell) for cell in row.cells.values()):
-            raise row.error("a quotation mark above is never closed, and swallows these rows. Close or remove it.")
-        rows.append(row)
-    return rows
+def _separator(lines: Sequence[str], headings: Collection[str]) -> str:
+    """The mark that stands before our headings. Rows cannot tell: names and decimals hold commas and semicolons."""
+    marked = _SEPARATOR_AND_CELL.findall("".join(lines[: 1 + _MAX_ROWS_ABOVE_HEADER]))
+    return mode([mark for mark, cell in marked if _bare(cell) in headings] or [""])
+
+
+def _records(path: Path, lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record's first line and its cells."""
+    lines = [*lines, "\n"]  # so that a quote left open on the last line runs on too
+    reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+    try:
+        for cells in reader:
+            if reader.line_num > done + 1:  # rows are at stake, so only spaces may follow a closing quote
+                own = [re.sub('" +', '"', line) for line in lines[done : reader.line_num]]
+                next(csv.reader(own, reader.dialect, strict=True))
+            yield done + 1, [cell.strip() for cell in cells]
+            done = reader.line_num
+    except csv.Error as error:
+        cause = _OPEN_QUOTE if reader.line_num > done + 1 else f"not a table ({error}). Save it as CSV."
+        raise SceneActorsError(f"{path}, line {done + 1}: {cause}") from error
+
+
+def _checked(row: Row) -> Row:
+    if any(row.cells[len(row.header) :]):
+        raise row.error(MORE_CELLS)
+    # A stray quote further down closes an open one, and leaves whole rows in this cell.
+    if any(re.search(r"\n\s*\d", row[column]) for column in row.header if column):
+        raise row.error(_OPEN_QUOTE)
+    return row

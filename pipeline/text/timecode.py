@@ -1,9 +1,15 @@
-"""Times as people write them: seconds, clock times, and SMPTE timecodes with or without dropped numbers."""
+"""SMPTE timecodes, with or without dropped numbers."""
 
 import re
+from contextlib import suppress
 from fractions import Fraction
 
+from opentimelineio import opentime
+
+from pipeline.text.clock import clock, parse_seconds
+
 _TIMECODE = re.compile(r"(\d{1,2})[:;](\d\d)[:;](\d\d)([:;])(\d{2,3})")
+_DAY_S = 86_400
 _DROP_FRAME_RATES = (Fraction(30000, 1001), Fraction(60000, 1001))
 
 
@@ -17,22 +23,34 @@ def can_drop_frames(rate: Fraction) -> bool:
 
 def timecode_to_frames(text: str, rate: Fraction) -> int:
     """A semicolon before the frames means drop-frame numbering. Raises ValueError."""
-    match, nominal = _TIMECODE.fullmatch(text.strip()), max(1, round(rate))
-    if not match:
+    if not (match := _TIMECODE.fullmatch(text.strip())):
         raise ValueError("it is not HH:MM:SS:FF")
-    hours, minutes, seconds, frames = (int(match[group]) for group in (1, 2, 3, 5))
-    dropped = nominal // 15 if match[4] == ";" and can_drop_frames(rate) else 0
-    if minutes > 59 or seconds > 59 or frames >= nominal or (minutes % 10 and not seconds and frames < dropped):
-        raise ValueError(f"there is no such frame at {float(rate):g} frames a second")
-    minutes += 60 * hours
-    return (60 * minutes + seconds) * nominal + frames - dropped * (minutes - minutes // 10)
+    hours, minutes, seconds, frame = (int(match[group]) for group in (1, 2, 3, 5))
+    drop_frame = match[4] == ";" and can_drop_frames(rate)
+    written = f"{hours:02}:{minutes:02}:{seconds:02}{';' if drop_frame else ':'}{frame:02}"
+    with suppress(ValueError):
+        if smpte_rate := _smpte_rate(rate):
+            frames = round(opentime.from_timecode(written, smpte_rate).value)
+        else:
+            frames = round(parse_seconds(written[:8])) * _nominal(rate) + frame
+        if frames_to_timecode(frames, rate, drop_frame)[2:] == written[2:]:  # hours start again after a day
+            return frames
+    raise ValueError(f"there is no such frame at {float(rate):g} frames a second")
 
 
 def frames_to_timecode(frames: int, rate: Fraction, drop_frame: bool) -> str:
-    nominal = max(1, round(rate))
-    if drop_frame:
-        dropped = nominal // 15  # numbers skipped at each minute but the tenth
-        tens, rest = divmod(frames, 600 * nominal - 9 * dropped)
-        frames += dropped * (9 * tens + max(0, rest - dropped) // (60 * nominal - dropped))
-    seconds, frame = divmod(frames, nominal)
-    return f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{';' if drop_frame else ':'}{frame:02}"
+    if smpte_rate := _smpte_rate(rate):
+        return str(opentime.to_timecode(opentime.from_frames(frames, smpte_rate), smpte_rate, drop_frame))
+    seconds, frame = divmod(frames, _nominal(rate))
+    return f"{clock(seconds % _DAY_S):0>8}:{frame:02}"
+
+
+def _smpte_rate(rate: Fraction) -> float | None:
+    """None for a rate that the standard lacks, such as 15 or 120. Its timecode is a clock and a frame number."""
+    if can_drop_frames(rate):
+        return _nominal(rate) * 1000 / 1001
+    return _nominal(rate) if opentime.RationalTime.is_smpte_timecode_rate(_nominal(rate)) else None
+
+
+def _nominal(rate: Fraction) -> int:
+    return max(1, round(rate))

@@ -1,18 +1,26 @@
 """Write a stored result in another tool's format."""
 
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
 from pipeline.base.progress import SILENT, Progress
-from pipeline.exports import cast, edl, mot, vtt
+from pipeline.exports import cast, edl, mot, otio, vtt
 from pipeline.records.results import Result
 from pipeline.store.files import check_writable, replacing, write_all
 from pipeline.store.hashing import content_hash
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 
-FORMATS = ("vtt", "edl", "otio", "mot", "video", "cast")
+# From a result and the start timecode that was asked for.
+_TEXT_FORMATS: dict[str, Callable[[Result, str | None], str]] = {
+    "vtt": lambda result, _: vtt.subtitles(result),
+    "edl": edl.markers,
+    "otio": otio.timeline_json,
+    "mot": lambda result, _: mot.rows(result),
+}
+FORMATS = (*_TEXT_FORMATS, "video", "cast")
 
 
 @plain_errors()
@@ -35,16 +43,10 @@ def export(
     check_writable(to)
     if format == "video":
         _export_video(result, to, progress)
-    elif format == "otio":
-        from pipeline.exports.otio import timeline_json
-
-        write_all({to: timeline_json(result, start_timecode)})
-    elif format == "edl":
-        if to.absolute() == film.with_suffix(".edl"):
-            raise SceneActorsError(f"{to}: Kodi would take that name for a list of parts to skip. Give another --to.")
-        write_all({to: edl.markers(result, start_timecode)})
+    elif format == "edl" and to.absolute() == film.with_suffix(".edl"):
+        raise SceneActorsError(f"{to}: Kodi would take that name for a list of parts to skip. Give another --to.")
     else:
-        write_all({to: vtt.subtitles(result) if format == "vtt" else mot.rows(result)})
+        write_all({to: _TEXT_FORMATS[format](result, start_timecode)})
     return to
 
 

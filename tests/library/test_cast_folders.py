@@ -43,6 +43,7 @@ def cut_out(photo, path):
 
 PHOTOS = {
     "exif.JPG": sideways,
+    "web.avif": lambda photo, path: photo.save(path),
     "tight.jpg": lambda photo, path: photo.crop([round(photo.width * share) for share in (0.25, 0.2, 0.75, 0.82)]).save(
         path
     ),

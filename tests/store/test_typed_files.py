@@ -1,8 +1,5 @@
 """Labels, corrections and configs, as people type them and spreadsheets save them."""
 
-from fractions import Fraction
-
-import opentimelineio as otio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,7 +12,6 @@ from pipeline.store.config import config_text, load_settings
 from pipeline.store.corrections import corrections_text, read_corrections
 from pipeline.store.labels import read_labels
 from pipeline.text.names import tidy
-from pipeline.text.timecode import frames_to_timecode, timecode_to_frames
 
 FILM = FilmInfo(path="/f.mp4", sha256="", duration=99, start=0, width=9, height=9, fps=24, rate="24", timecode=None)
 CAST = ["Zoë Ng", "Al", "Bo, Jr."]
@@ -40,6 +36,9 @@ def saved(tmp_path):
         'start, end, actors, optional\r00:00:01:12, 00:01:02:06, Al;Zoë Ng;, "Bo, Jr."',
         "start;end;actors;optional\n1.5E+00;6,225e1;al, Zoë Ng;Bo, Jr.\n",
         "in|out|names|optional\n01:00:01:12|01:01:02:06|Al;Zoë Ng|Bo, Jr.\n",
+        "Start, s;End, s;notes, if any, here, there;Actors;Optional\n1,5;62,25;a, b;Al, Zoë Ng;Bo, Jr.\n",
+        'start,\tend,\tactors,notes; more,optional\n1.5,\t62.25,\tAl;Zoë Ng,"two\nlines","Bo, Jr." \n',
+        'sep=;\n"Start\ntime";"End\ntime";"actors";"optional"\n1.5;62.25;Al, Zoë Ng;Bo, Jr.',
         'start,end,actors,optional\n1.5 s,1m 2.25s,Al;Zoë Ng,"Bo, Jr."\n',
     ],
 )
@@ -62,12 +61,25 @@ def test_an_unknown_name_gets_its_nearest_match(saved):
         ("start,end,actors\n# a remark\n#N/A,2,Al\n", 'line 3: start is "#N/A"'),
         ("start,end,actors\n5,2,Al\n", "no later than it starts"),
         ("start,end,actors\n0,00:00:01:30,Al\n", "no such frame"),
-        ('start,end,actors\n0,1,"Al\n1,2,Al\n', "never closed"),
+        ('start,end,actors\n0,1,"Al\n1,2,Al\n', "line 2: a quotation mark"),
+        ('start,end,actors\n0,1,Al\n1,2,"Al', "line 3: a quotation mark"),
+        ('start,end,actors,notes\n0,1,Al,"blurred\n1,2,Al,\n', "line 2: a quotation mark"),
+        ('actors,start,end\n"Al,0,1\n"Al",1,2\n', "line 2: a quotation mark"),
+        ('start,end,actors\n0,1,"Al\n1,2,Al"\n', "line 2: a quotation mark"),
+        pytest.param('start,end,actors\n0,1,"Al\n' + "1,2,Al\n" * 30_000, "line 2: a quotation mark", id="long"),
+        ("start,end,actors,optional\n0,1,Al,Zoë Ng,\n", "line 2: more cells"),
+        ("start;end;actors;optional\n0;1;Al;\n1;2;Al;Zoë Ng;\n", "line 3: more cells"),
+        ("PK\3\4\0\0,\0", "Save it as CSV"),
     ],
 )
 def test_bad_labels_name_the_cause(text, message, saved):
     with pytest.raises(SceneActorsError, match=f"typed.*{message}"):
         read_labels(saved(text), FILM, CAST)
+
+
+def test_a_separator_after_every_row_is_no_extra_cell(saved):
+    labels = read_labels(saved("start,end,actors,optional\n0,1,Al,,\n1,2,Al,Zoë Ng,\n"), FILM, CAST)[0]
+    assert labels == [Label(0, 1, {"Al"}), Label(1, 2, {"Al"}, {"Zoë Ng"})]
 
 
 @given(st.text(max_size=12).map(tidy).filter(bool) | st.sampled_from(["=1+1", "'=x", "-", "a;b", 'q"q']))
@@ -84,8 +96,40 @@ def test_corrections_after_a_spreadsheet(time_ms, saved):
 
 
 @pytest.mark.parametrize(
+    ("separator", "cells", "expected"),
+    [
+        (",", ("15801", "390.125", "228.5"), (15.801, 390.125, 228.5)),
+        (";", ("15801", "390.125", "28,125"), (15.801, 390.125, 28.125)),
+        (",", ('"15,801"', '"1,438"', "7"), (15.801, 1438, 7)),
+        (";", ("15.801", "1.438", "7"), (15.801, 1438, 7)),
+        (",", ("15801.125", "0.125", "7.0"), (15.801125, 0.125, 7)),
+    ],
+)
+def test_decimals_and_thousands_are_told_apart(separator, cells, expected, saved):
+    rows = [("time_ms", "x", "y", "action"), (*cells, "reject")]
+    assert read_corrections(saved("\n".join(map(separator.join, rows)))) == [Correction(*expected, "reject")]
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("time_ms,x,y,action\n390.125,7,8,reject", "could be 390125 or 390.125"),
+        ("time_ms;x;y;action\n390,125;7;8;reject", "could be 390125 or 390.125"),
+        ("time_ms,x,y,action\n1.2E+06,7,8,reject", "whole number"),
+        ('time_ms,x,y,action,name\n1,7,8,name,"Al', "quotation mark"),
+    ],
+)
+def test_doubtful_corrections_are_not_guessed(text, message, saved):
+    with pytest.raises(SceneActorsError, match=f"typed, line 2.*{message}"):
+        read_corrections(saved(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rho_max = false", "rho_max = false: input should be a valid number"),
+        ("max_views = true", "max_views = true: input should be a valid number"),
+        ("embedder_std = true", "embedder_std = true"),
         ("rho_mx = 0.4", 'Did you mean "rho_max"'),
         ("rho_max = 1", "less than 1"),
         ("rho_max = nan", "rho_max"),
@@ -100,18 +144,8 @@ def test_bad_configs_name_the_cause(text, message, saved):
 
 def test_configs_and_presets(saved):
     assert load_settings(saved("[discounter]\r\nRho-Max = 0.25\r\n", "utf-8-sig")).rho_max == 0.25
-    custom = Settings(embedder='C:\\a "b".onnx', joint_naming=False, rho_max=0.3)
+    assert load_settings(saved("skip_loop_filter = false\rmax_views = 3\r")).max_views == 3
+    custom = Settings(embedder='C:\\a "b"\N{LINE SEPARATOR}\x7f.onnx', joint_naming=False, rho_max=0.3)
     assert load_settings(saved(config_text(custom, "A comment."))) == custom
     assert load_settings("default") == Settings()
     assert load_settings("thorough").sample_interval_s == 0
-
-
-@pytest.mark.parametrize(
-    ("rate", "drop"), [("24000/1001", False), ("25", False), ("30000/1001", True), ("60000/1001", True)]
-)
-@given(frames=st.integers(0, 2_000_000) | st.sampled_from([1799, 1800, 17981, 17982, 129_600]))
-def test_timecodes_agree_with_opentimelineio(rate, drop, frames):
-    exact = Fraction(rate)
-    text = frames_to_timecode(frames, exact, drop)
-    assert text == otio.opentime.to_timecode(otio.opentime.RationalTime(frames, float(exact)), float(exact), drop)
-    assert timecode_to_frames(text, exact) == frames
