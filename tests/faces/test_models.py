@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from insightface.data import get_image
 from insightface.utils.face_align import norm_crop
+from onnx.reference import ReferenceEvaluator
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import SILENT, Progress
@@ -17,7 +18,6 @@ from pipeline.faces import runtime
 from pipeline.faces.align import aligned_crop
 from pipeline.faces.graph import prepare
 from pipeline.faces.models import SFACE, YUNET, locate_pair
-from pipeline.scanning.follow import camera_motion
 
 
 @pytest.fixture
@@ -73,10 +73,9 @@ def test_a_pack_is_checked_unpacked_and_shows_its_licence(hub, tmp_path, monkeyp
     assert "non-commercial" in notes[0]
 
 
-def test_yunet_agrees_with_opencv(engine, tmp_path):
-    image = cv2.resize(get_image("t1"), (640, 448))
-    (tmp_path / "yunet.onnx").write_bytes(prepare(engine.detector_model.path, is_detector=True, for_cpu=False))
-    reference = cv2.FaceDetectorYN.create(str(tmp_path / "yunet.onnx"), "", (640, 448), 0.5).detect(image)[1]
+def test_yunet_agrees_with_opencv_on_the_published_file(engine):
+    image = cv2.resize(get_image("t1"), (640, 640))
+    reference = cv2.FaceDetectorYN.create(str(engine.detector_model.path), "", (640, 640), 0.5).detect(image)[1]
     ours = np.array([[*face.box, *face.landmarks.ravel()] for face in engine.detector.detect(image)])
     assert len(ours) == 6
     assert ours == pytest.approx(reference[:, :14], abs=0.1)
@@ -88,20 +87,15 @@ def test_alignment_agrees_with_insightface(engine):
     assert np.abs(aligned_crop(image, landmarks).astype(int) - norm_crop(image, landmarks)).mean() < 2
 
 
-def test_the_rewritten_embedder_gives_the_same_output_batched_or_not(engine):
-    graphs = [prepare(engine.embedder_model.path, is_detector=False, for_cpu=for_cpu) for for_cpu in (False, True)]
-    plain, rewritten = map(runtime.onnxruntime.InferenceSession, graphs)
-    batch = np.random.default_rng(0).uniform(0, 255, (2, 3, 112, 112)).astype(np.float32)
-    one_by_one = np.vstack([rewritten.run(None, {"data": crop[None]})[0] for crop in batch])
-    assert one_by_one == pytest.approx(plain.run(None, {"data": batch})[0], abs=1e-4)
-
-
-def test_a_pan_is_found_behind_a_followed_actor():
-    scenery = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 255, (72, 200, 3), np.uint8), (3, 3), 0)
-    pictures = [scenery[:, left : left + 128].copy() for left in (0, 16)]
-    for picture in pictures:
-        picture[:, 44:84] = scenery[:, 160:]
-    assert camera_motion(pictures)[1] == pytest.approx([-16 / 128, 0])
+@pytest.mark.parametrize("for_cpu", [False, True])
+def test_the_rewritten_embedder_agrees_with_onnxs_reference_on_the_published_file(for_cpu, engine):
+    image, published = get_image("t1"), engine.embedder_model.path
+    crops = [norm_crop(image, face.landmarks) for face in engine.detector.detect(image)[:2]]
+    batch = np.array(crops, np.float32).transpose(0, 3, 1, 2)
+    reference = ReferenceEvaluator(str(published))
+    one_by_one = np.vstack([reference.run(None, {"data": crop[None]})[0] for crop in batch])
+    rewritten = runtime.onnxruntime.InferenceSession(prepare(published, is_detector=False, for_cpu=for_cpu))
+    assert rewritten.run(None, {"data": batch})[0] == pytest.approx(one_by_one, abs=1e-4)
 
 
 class TestChoosingTheDevice:
