@@ -8,7 +8,7 @@ from bs4.dammit import EncodingDetector
 from lxml import etree
 
 from pipeline.records.cast import CastEntry
-from pipeline.store.typed import decoded, read_bytes
+from pipeline.store.typed import decode, read_bytes
 from pipeline.text.names import tidy
 
 _FIELDS = ("name", "role", "type")
@@ -42,7 +42,7 @@ def _actors_in_loose_markup(content: bytes) -> Iterator[dict[str, str]]:
 
     An XML parser that recovers from these drops the later episodes and the ampersands; an HTML parser keeps them.
     """
-    text = decoded(content, EncodingDetector.find_declared_encoding(content))
+    text = decode(content, EncodingDetector.find_declared_encoding(content)).unicode_markup
     document = BeautifulSoup(f"<html>{text}</html>", "html.parser")  # unwrapped, it warns that this looks like XML
     for actor in document.find_all("actor"):
         yield {tag: found.get_text() for tag in _FIELDS if (found := actor.find(tag))}

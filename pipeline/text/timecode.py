@@ -29,7 +29,7 @@ def timecode_to_frames(text: str, rate: Fraction) -> int:
     drop_frame = match[4] == ";" and can_drop_frames(rate)
     written = f"{hours:02}:{minutes:02}:{seconds:02}{';' if drop_frame else ':'}{frame:02}"
     with suppress(ValueError):
-        if smpte_rate := _smpte_rate(rate):
+        if smpte_rate := _smpte_rate(rate, drop_frame):
             frames = round(opentime.from_timecode(written, smpte_rate).value)
         else:
             frames = round(parse_seconds(written[:8])) * _nominal(rate) + frame
@@ -39,15 +39,15 @@ def timecode_to_frames(text: str, rate: Fraction) -> int:
 
 
 def frames_to_timecode(frames: int, rate: Fraction, drop_frame: bool) -> str:
-    if smpte_rate := _smpte_rate(rate):
+    if smpte_rate := _smpte_rate(rate, drop_frame):
         return str(opentime.to_timecode(opentime.from_frames(frames, smpte_rate), smpte_rate, drop_frame))
     seconds, frame = divmod(frames, _nominal(rate))
     return f"{clock(seconds % _DAY_S):0>8}:{frame:02}"
 
 
-def _smpte_rate(rate: Fraction) -> float | None:
+def _smpte_rate(rate: Fraction, drop_frame: bool) -> float | None:
     """None for a rate that the standard lacks, such as 15 or 120. Its timecode is a clock and a frame number."""
-    if can_drop_frames(rate):
+    if drop_frame:  # without it, 29.97 is numbered as 30 is
         return _nominal(rate) * 1000 / 1001
     return _nominal(rate) if opentime.RationalTime.is_smpte_timecode_rate(_nominal(rate)) else None
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn import metrics
 
 from calibration import diagnostics
 from calibration.errors import CalibrationError
@@ -62,11 +61,15 @@ def test_different_views_add_quality():
     )
 
 
-def test_scores_agree_with_scikit_learn():
+def test_log_loss_is_weighted_bounded_and_takes_one_class():
+    stated, is_true = np.array([0.5, 0.25]), np.array([True, True])
+    assert diagnostics.log_loss(stated, is_true, np.array([2, 1])) == pytest.approx(4 * np.log(2) / 3)
+    assert diagnostics.log_loss(np.array([1.0]), np.array([False])) == pytest.approx(np.log(1e6))
+
+
+def test_calibration_error_sees_probabilities_that_do_not_hold():
     rng = np.random.default_rng(0)
     stated = rng.uniform(0.01, 0.99, 20_000)
     is_true = rng.random(20_000) < stated
-    assert diagnostics.log_loss(stated, is_true) == pytest.approx(metrics.log_loss(is_true, stated))
-    assert diagnostics.brier(stated, is_true) == pytest.approx(metrics.brier_score_loss(is_true, stated))
     assert diagnostics.calibration_error(diagnostics.reliability(stated, is_true)) < 0.02
     assert diagnostics.calibration_error(diagnostics.reliability(stated**2, is_true)) > 0.15

@@ -77,6 +77,11 @@ def test_bad_labels_name_the_cause(text, message, saved):
         read_labels(saved(text), FILM, CAST)
 
 
+def test_another_encoding_is_refused_and_not_guessed(saved):
+    with pytest.raises(SceneActorsError, match=r"typed.*Save it as UTF-8"):
+        read_labels(saved("start,end,actors\n0,1,俳優　甲\n", "shift_jis"), FILM, CAST)
+
+
 def test_a_separator_after_every_row_is_no_extra_cell(saved):
     labels = read_labels(saved("start,end,actors,optional\n0,1,Al,,\n1,2,Al,Zoë Ng,\n"), FILM, CAST)[0]
     assert labels == [Label(0, 1, {"Al"}), Label(1, 2, {"Al"}, {"Zoë Ng"})]
