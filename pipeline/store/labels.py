@@ -7,7 +7,7 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.records.annotations import Label
 from pipeline.records.results import FilmInfo
-from pipeline.store.table import MORE_CELLS, Row, read_table
+from pipeline.store.table import Row, read_table
 from pipeline.text.clock import clock, parse_seconds
 from pipeline.text.names import name_key, tidy
 from pipeline.text.timecode import is_timecode, timecode_to_frames
@@ -27,8 +27,8 @@ def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list
     rows = read_table(path, _COLUMNS, required=("start", "end", "actors"))
     if not rows:
         raise SceneActorsError(f"{path}: has no rows under its header. Add a row for each shot.")
-    _check_for_split_names(rows)
     spelling = {name_key(name): name for name in cast}
+    _check_for_spilt_names(rows, spelling)
     warnings = []
 
     def names(row: Row, column: str) -> frozenset[str]:
@@ -54,16 +54,25 @@ def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list
     return labels, warnings
 
 
-def _check_for_split_names(rows: list[Row]) -> None:
-    """Names with no quotes round them spill into the next column, and push its empty cell past the header.
+def _check_for_spilt_names(rows: list[Row], known: Collection[str]) -> None:
+    """Names with no quotes round them spill into the next column, and push an empty cell past the header.
 
-    Rows with nothing after their names cannot have spilt, so they show how many trailing separators are usual.
+    The rows with no name in that column show how many trailing separators are only this file's habit.
     """
-    after_names = rows[0].header.index("actors") + 1
-    widths = [len(row.cells) for row in rows if not any(row.cells[after_names:])]
-    usual = max([len(rows[0].header), *widths])
-    if spilt := next((row for row in rows if len(row.cells) > usual), None):
-        raise spilt.error(MORE_CELLS)
+    header = rows[0].header
+    after = header.index("actors") + 1
+
+    def has_a_name_after(row: Row) -> bool:
+        cell = "".join(row.cells[after : after + 1])
+        return bool(cell) and (header[after] == "optional" or name_key(cell) in known)
+
+    usual = max(len(header), min((len(row.cells) for row in rows if not has_a_name_after(row)), default=0))
+    for row in filter(has_a_name_after, rows):
+        if len(row.cells) > usual:
+            raise row.error(
+                f'more cells than the header has. If "{row.cells[after]}" is one of the actors, put quotes round '
+                "them all. If not, remove the separator at the row's end."
+            )
 
 
 def _split_at_commas(name: str, known: Collection[str]) -> list[str]:

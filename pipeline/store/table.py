@@ -2,19 +2,19 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from statistics import mode
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.store.typed import open_text
 
-_SEPARATOR_AND_CELL = re.compile(r"([,;|\t])[ \t]*([^,;|\t\n]*)")
+_SEPARATOR_AND_CELL = re.compile(r"(^|[,;|\t])[ \t]*([^,;|\t\n]*)")
 _REMARK = re.compile(r"#+ |```")  # not a bare "#": a spreadsheet's #N/A is a fault to report
 _MAX_ROWS_ABOVE_HEADER = 50
-MORE_CELLS = "more cells than the header has. Put quotes round a cell that holds the separator."
 _OPEN_QUOTE = "a quotation mark here is never closed, and swallows what follows. Close or remove it."
 
 
@@ -37,7 +37,7 @@ def read_table(path: Path, spellings: Mapping[str, Sequence[str]], required: Seq
     """Rows by column. `spellings` gives each column's other headings; unknown columns are ignored."""
     column_of = {_bare(heading): column for column, others in spellings.items() for heading in (column, *others)}
     lines = open_text(path).readlines()
-    separator = _separator(lines, column_of)
+    separator = _separator(lines, {heading: column for heading, column in column_of.items() if column in required})
     records = _records(path, lines, separator) if separator else iter(())
     for _, headings in islice(records, 1 + _MAX_ROWS_ABOVE_HEADER):
         header = [column_of.get(_bare(heading)) for heading in headings]
@@ -50,21 +50,31 @@ def read_table(path: Path, spellings: Mapping[str, Sequence[str]], required: Seq
     known = [column for column in header if column]
     if len(set(known)) < len(known):
         raise SceneActorsError(f"{path}: two columns are both {max(known, key=known.count)}. Remove or rename one.")
-    return [
-        _checked(Row(path, line, separator, header, cells))
-        for line, cells in records
-        if any(cells) and not _REMARK.match(cells[0]) and [column_of.get(_bare(cell)) for cell in cells] != header
-    ]
+    rows = []
+    for line, raw in records:
+        cells = [cell.strip() for cell in raw]
+        if any(cells) and not _REMARK.match(cells[0]) and [column_of.get(_bare(cell)) for cell in cells] != header:
+            rows.append(Row(path, line, separator, header, cells))
+            _check(rows[-1], raw)
+    return rows
 
 
 def _bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def _separator(lines: Sequence[str], headings: Collection[str]) -> str:
-    """The mark that stands before our headings. Rows cannot tell: names and decimals hold commas and semicolons."""
-    marked = _SEPARATOR_AND_CELL.findall("".join(lines[: 1 + _MAX_ROWS_ABOVE_HEADER]))
-    return mode([mark for mark, cell in marked if _bare(cell) in headings] or [""])
+def _separator(lines: Sequence[str], column_of: Mapping[str, str]) -> str:
+    """The mark before the headings, on the line with most. Rows cannot tell, as names and decimals hold commas too."""
+    headed = []
+    for line in lines[: 1 + _MAX_ROWS_ABOVE_HEADER]:
+        found = [
+            (mark, column_of[_bare(cell)])
+            for mark, cell in _SEPARATOR_AND_CELL.findall(line)
+            if _bare(cell) in column_of
+        ]
+        if marks := [mark for mark, _ in found if mark]:
+            headed.append((len({column for _, column in found}), mode(marks)))
+    return max(headed, key=itemgetter(0), default=(0, ""))[1]
 
 
 def _records(path: Path, lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -76,17 +86,18 @@ def _records(path: Path, lines: Sequence[str], separator: str) -> Iterator[tuple
             if reader.line_num > done + 1:  # rows are at stake, so only spaces may follow a closing quote
                 own = [re.sub('" +', '"', line) for line in lines[done : reader.line_num]]
                 next(csv.reader(own, reader.dialect, strict=True))
-            yield done + 1, [cell.strip() for cell in cells]
+            yield done + 1, cells
             done = reader.line_num
     except csv.Error as error:
         cause = _OPEN_QUOTE if reader.line_num > done + 1 else f"not a table ({error}). Save it as CSV."
         raise SceneActorsError(f"{path}, line {done + 1}: {cause}") from error
 
 
-def _checked(row: Row) -> Row:
+def _check(row: Row, raw: Sequence[str]) -> None:
     if any(row.cells[len(row.header) :]):
-        raise row.error(MORE_CELLS)
-    # A stray quote further down closes an open one, and leaves whole rows in this cell.
-    if any(re.search(r"\n\s*\d", row[column]) for column in row.header if column):
-        raise row.error(_OPEN_QUOTE)
-    return row
+        raise row.error("more cells than the header has. Put quotes round a cell that holds the separator.")
+    # A stray quote further down closes an open one, and leaves whole rows in a cell. Notes may have lines of their own.
+    two_numbers = rf"\n *(\d[\w.,:; ]{{0,20}}[{row.separator}] *){{2}}"
+    for column, cell in zip(row.header, raw, strict=False):
+        if re.search(two_numbers, cell) or (column and re.search(r"\n\s*\d", cell.strip())):
+            raise row.error(_OPEN_QUOTE)

@@ -21,7 +21,7 @@ from pipeline.tracking.tracklets import SignedTracklet, joined
 
 
 def track_shot(segments: Sequence[Segment], calibration: Calibration, p: Parameters) -> list[SignedTracklet]:
-    """The shot's tracks in order of starting. Chains that never show a convincing face are dropped."""
+    """The shot's tracks in order of starting. Those that never show a convincing face are dropped."""
     curve = calibration.same_person
     tracklets = [tracklet for segment in segments for tracklet in segment.tracklets]
     pieces = [

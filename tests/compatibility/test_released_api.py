@@ -33,6 +33,10 @@ SIGNATURES = {
     "FaceEmbedder": "embedder=None, calibration=None, *, models=None, device='auto'",
     "TrackRegistry": "calibration, cast=(), parameters=None",
 }
+TYPES = """Actor Appearance BatchOutcome Calibration Candidate CastMember Counts Curve EmbedderIdentity Evaluation
+Evidence EvidenceDiscounter Face FilmInfo HeldOutReport Identity Label Parameters Person Preprocessing Progress Result
+Scene SceneActorsError SharedScene Shot ShotScore SignatureModel Sweep SweepRow TerminalProgress Track TrackState
+TrackedFace Traits Verdict View"""
 RUN_FLAGS = "--models --detector --embedder --calibration --config --device --set"
 FLAGS = {
     "process": f"--cast --out {RUN_FLAGS} --overwrite",
@@ -64,6 +68,10 @@ def test_a_program_written_against_the_first_release_runs(photos, tmp_path):
     run = subprocess.run([sys.executable, program, photos, tmp_path], capture_output=True, text=True, timeout=600)
     assert run.returncode == 0, run.stderr
     assert "missing.mp4" in run.stdout
+
+
+def test_released_names_are_still_exported():
+    assert {*SIGNATURES, *TYPES.split()} <= set(api.__all__) <= set(dir(api))
 
 
 @pytest.mark.parametrize("name", SIGNATURES)

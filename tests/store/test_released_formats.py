@@ -10,6 +10,7 @@ import tomllib
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pipeline import api
@@ -72,6 +73,15 @@ def check_scan(path):
     tracklets = [tracklet for segment in scan.segments for tracklet in segment.tracklets]
     assert [len(tracklet.times_s) for tracklet in tracklets] == [4, 4, 4, 6]
     assert [[seen.picture_id for seen in t.observations] for t in tracklets] == [[2, 3], [4, 5], [7, 8], [10, 11, 12]]
+    assert [tracklet.boxes[-1].tolist() for tracklet in tracklets] == [[x, 100, 80, 100] for x in (100, 500, 100, 100)]
+    for tracklet, person in zip(tracklets, (0, 1, 0, 2), strict=True):
+        for seen in tracklet.observations:
+            assert seen.face.embedding.tolist() == np.eye(128)[person].tolist()
+            assert (seen.face.traits, seen.confidence, seen.clothes) == ((100, 0, 0.1, 30, 10), 1, None)
+    for segment in scan.segments:
+        assert (segment.sample_times_s - segment.start_s).tolist() == [n / 4 for n in range(16)]
+        assert segment.histogram.tolist() == np.eye(256)[0].tolist()
+        assert segment.camera_motion_px.tolist() == [[0, 0]] * 17
     assert sorted(pictures) == list(range(1, 13))
 
 

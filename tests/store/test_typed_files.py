@@ -69,12 +69,29 @@ def test_an_unknown_name_gets_its_nearest_match(saved):
         pytest.param('start,end,actors\n0,1,"Al\n' + "1,2,Al\n" * 30_000, "line 2: a quotation mark", id="long"),
         ("start,end,actors,optional\n0,1,Al,Zoë Ng,\n", "line 2: more cells"),
         ("start;end;actors;optional\n0;1;Al;\n1;2;Al;Zoë Ng;\n", "line 3: more cells"),
+        ('start,end,actors,notes\n0,1,Al,"\n1,2,Al,"\n2,3,Al,\n', "line 2: a quotation mark"),
+        ("start,end,actors,notes\n0,1,Al,Zoë Ng,\n", 'line 2: more cells.*"Zoë Ng"'),
         ("PK\3\4\0\0,\0", "Save it as CSV"),
     ],
 )
 def test_bad_labels_name_the_cause(text, message, saved):
     with pytest.raises(SceneActorsError, match=f"typed.*{message}"):
         read_labels(saved(text), FILM, CAST)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "start,end,actors,notes\n0,1,Al,wide,\n",
+        "actors,start,end\nAl,0,1,\n",
+        "# columns: start, end, actors\nstart\tend\tactors\n0\t1\tAl\n",
+        "Labels: start, end, actors, optional\nstart;end;actors\n0;1;Al\n",
+        "\tstart\tend\tactors\n1\t0\t1\tAl\n",
+        'start;end;actors;notes\n0;1;Al;"fade, in, out, to, cast\n2 takes"\n',
+    ],
+)
+def test_titles_and_notes_do_not_upset_the_columns(text, saved):
+    assert read_labels(saved(text), FILM, CAST) == ([Label(0, 1, {"Al"})], [])
 
 
 def test_another_encoding_is_refused_and_not_guessed(saved):
