@@ -60,13 +60,18 @@ def cast_for_one_film(film: Path, folder: Path | None) -> list[CastEntry]:
 
 def listed_cast(film: Path) -> list[CastEntry]:
     """The film's own list, and for an episode the show's after it."""
-    own = beside(film.parent, f"{film.stem}.nfo") or beside(film.parent, "movie.nfo")
+    # A release note often has the film's name, and lists nobody.
+    own = _listed_in(film.parent, f"{film.stem}.nfo") or _listed_in(film.parent, "movie.nfo")
     entries: dict[str, CastEntry] = {}
-    for nfo in (own, *(beside(home, "tvshow.nfo") for home in _homes(film))):
-        for entry in read_nfo(nfo) if nfo else []:
+    for listed in (own, *(_listed_in(home, "tvshow.nfo") for home in _homes(film))):
+        for entry in listed:
             known = entries.setdefault(name_key(entry.name), entry)
             known.role = known.role or entry.role
     return list(entries.values())
+
+
+def _listed_in(folder: Path, name: str) -> list[CastEntry]:
+    return read_nfo(nfo) if (nfo := beside(folder, name)) else []
 
 
 def _homes(film: Path) -> list[Path]:

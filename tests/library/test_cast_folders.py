@@ -150,6 +150,12 @@ def test_a_flat_kodi_folder_is_restricted_to_each_nfo(tmp_path):
     assert len(CastFinder().cast_of(tmp_path / "no-nfo.mkv")) == 3
 
 
+def test_a_release_note_does_not_hide_the_cast(tmp_path):
+    (tmp_path / "film.nfo").write_bytes(b"\xdb\xb2\xb1 Source: disc \x9d")
+    (tmp_path / "movie.nfo").write_text(nfo(("Actor A", "Lead")))
+    assert described(CastFinder().cast_of(tmp_path / "film.mkv")) == [("Actor A", "Lead", 0)]
+
+
 def test_an_episode_takes_the_shows_cast_and_jellyfins_photos(tmp_path):
     people = tmp_path / "server" / "People"
     make(tmp_path, "Show/.actors/Actor_A.jpg", "Show/Season 1/e1.mkv")
