@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import bernoulli
+from scipy.special import xlog1py, xlogy
 
 from pipeline.records.scores import Interval, Point, ShotScore, Sweep, SweepRow, count
 
@@ -76,7 +76,8 @@ def _tallies(shots: Sequence[ShotScore]) -> np.ndarray:
     counts = [(len(shot.hit), len(shot.false), len(shot.missed)) for shot in shots]
     claims = [len(shot.stated) for shot in shots]
     is_true, stated = np.concatenate([shot.is_true for shot in shots]), np.concatenate([shot.stated for shot in shots])
-    losses = np.bincount(np.repeat(np.arange(len(shots)), claims), -bernoulli.logpmf(is_true, stated), len(shots))
+    each = -xlogy(is_true, stated) - xlog1py(~is_true, -stated)  # every claim's log loss, in one pass
+    losses = np.bincount(np.repeat(np.arange(len(shots)), claims), each, len(shots))
     return np.column_stack([counts, losses, claims])
 
 

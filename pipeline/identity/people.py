@@ -53,10 +53,8 @@ def members(keys: Sequence[Hashable]) -> list[list[int]]:
 
 def is_worth_listing(tracks: Sequence[FaceTrack], views: Galleries, parameters: Parameters) -> bool:
     """Whether unnamed tracks show a person. Hands and lamps recur too, but never this clearly."""
-    if (
-        max(seen.confidence for track in tracks for seen in track.tracklet.observations)
-        < parameters.min_person_confidence
-    ):
+    surest = max(seen.confidence for track in tracks for seen in track.tracklet.observations)
+    if surest < parameters.min_person_confidence:
         return False
     quality = float(lengths(views.summed(np.zeros(len(tracks), int)).signatures)[0])
     if len({track.shot for track in tracks}) > 1:

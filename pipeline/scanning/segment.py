@@ -68,13 +68,10 @@ class SegmentScanner:
         to_display = self.film.width_px / whole.shape[1]
         lit = lit_region([s.thumbnail for s in samples if s.thumbnail.shape == middle.thumbnail.shape])
         following = samples[-1].thumbnail if sampled.following is None else sampled.following
-        camera_motion_px = camera_motion([*(s.thumbnail for s in samples), following]) * (
-            self.film.width_px,
-            self.film.height_px,
-        )
-        followed = follow(
-            self._detect(picture, len(samples), lit, middle.thumbnail.shape), camera_motion_px / to_display
-        )
+        size_px = (self.film.width_px, self.film.height_px)
+        camera_motion_px = camera_motion([*(s.thumbnail for s in samples), following]) * size_px
+        detections = self._detect(picture, len(samples), lit, middle.thumbnail.shape)
+        followed = follow(detections, camera_motion_px / to_display)
         cutouts = self._cut_out(picture, followed, times_s)
         faces = self.embedder.faces([c.crop for c in cutouts], [c.detection for c in cutouts])
         observations: list[list[Observation]] = [[] for _ in followed]

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from opentimelineio import opentime
 
-from pipeline.text.clock import clock, parse_seconds
+from pipeline.text.clock import clock
 
 _TIMECODE = re.compile(r"(\d{1,2})[:;](\d\d)[:;](\d\d)([:;])(\d{2,3})")
 _DAY_S = 86_400
@@ -32,7 +32,7 @@ def timecode_to_frames(text: str, rate: Fraction) -> int:
         if smpte_rate := _smpte_rate(rate, drop_frame):
             frames = round(opentime.from_timecode(written, smpte_rate).value)
         else:
-            frames = round(parse_seconds(written[:8])) * _nominal(rate) + frame
+            frames = (3600 * hours + 60 * minutes + seconds) * _nominal(rate) + frame
         if frames_to_timecode(frames, rate, drop_frame)[2:] == written[2:]:  # hours start again after a day
             return frames
     raise ValueError(f"there is no such frame at {float(rate):g} frames a second")

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, pairwise
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from calibration.curves import Curve
 from calibration.model import Calibration
@@ -114,10 +113,11 @@ def _chain(
             left, right = nearest_face(before, preceding), nearest_face(after, following)
             if left is None or right is None or curve.paired(left, right) + p.continuity_log_ratio >= 0:
                 following[before], preceding[after] = after, before
-    chains = DisjointSet(range(len(pieces)))
-    for before, after in following.items():
-        chains.merge(before, after)
-    return [joined([pieces[index] for index in sorted(chain)]) for chain in sorted(chains.subsets(), key=min)]
+    chains = [[index] for index in range(len(pieces)) if index not in preceding]
+    for chain in chains:
+        while chain[-1] in following:
+            chain.append(following[chain[-1]])
+    return [joined([pieces[index] for index in chain]) for chain in chains]
 
 
 def _is_a_face(tracklet: SignedTracklet, p: Parameters) -> bool:
