@@ -59,7 +59,7 @@ function showTrack(track) {
     figures([
       [track.actor ?? "Nobody in the cast", percent(track.probability)],
       ["Runner-up", track.runner_up ? `${nameOf(track.runner_up)}, ${percent(track.runner_up.probability)}` : "none"],
-      ["Margin", track.margin >= 99 ? "no runner-up" : track.margin.toFixed(1)],
+      ["Margin", track.margin >= 99 ? "no rival" : track.margin.toFixed(1)],
       ["Frames sampled", track.frames],
       ["Faces embedded", track.observations],
       ["Effective samples", track.n_eff.toFixed(1)],
