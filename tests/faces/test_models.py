@@ -73,7 +73,7 @@ def test_a_pack_is_checked_unpacked_and_shows_its_licence(hub, tmp_path, monkeyp
     assert "non-commercial" in notes[0]
 
 
-@pytest.mark.skipif(cv2.__version__.startswith("4.10."), reason="OpenCV reads block-quantised weights from 4.11")
+@pytest.mark.skipif(cv2.__version__.startswith("4.10."), reason="OpenCV 4.10 cannot read block-quantised weights")
 def test_yunet_agrees_with_opencv_on_the_published_file(engine):
     image = cv2.resize(get_image("t1"), (640, 640))
     reference = cv2.FaceDetectorYN.create(str(engine.detector_model.path), "", (640, 640), 0.5).detect(image)[1]
