@@ -21,8 +21,9 @@ from pipeline.records.settings import ScanSettings
 from pipeline.scanning.follow import Sightings, camera_motion, follow
 from pipeline.scanning.novelty import worth_embedding
 from pipeline.scanning.search import search
+from pipeline.video.glance import lit_region
 from pipeline.video.render import Renderer
-from pipeline.video.shots import SampledSegment, lit_region
+from pipeline.video.shots import SampledSegment
 
 Picture = Callable[[int, float], np.ndarray]  # a sample at a scale of the working size
 _MIN_CONFIDENCE_TO_EMBED = 0.55

@@ -23,13 +23,13 @@ from pipeline.records.scan import Film
 from pipeline.video.container import check_frame_size, declared_end_s, describe, open_film
 from pipeline.video.deinterlace import deinterlaced
 from pipeline.video.packets import DamageLog, PacketClock
+from pipeline.video.shots import RUN_UP_S
 
 # These carry no presentation times, so pictures take the packets' times in sorted order and none may be skipped.
 _FORMATS_IN_DECODE_ORDER = ("avi", "h264", "hevc", "m4v", "mpegvideo", "vc1")
 _FULL_HD_PX = 1800
 _LARGE_PACKET_RATIO = 1.6
 _MIN_FRAMES_PER_SAMPLE_TO_SKIP = 4
-_RESUME_WARM_UP_S = 1.0
 _MIN_MISSING_END_S = 0.5
 
 
@@ -86,7 +86,7 @@ class Decoder:
 
     def restart_point(self, time_s: float) -> float:
         """A keyframe from which decoding and cut detection have settled by `time_s`; -1 for the start."""
-        return next((at_s for at_s in reversed(self._keyframes_s) if at_s <= time_s - _RESUME_WARM_UP_S), -1.0)
+        return next((at_s for at_s in reversed(self._keyframes_s) if at_s <= time_s - RUN_UP_S), -1.0)
 
     def _decoded(self, from_keyframe_s: float) -> Iterator[av.VideoFrame]:
         leading_pts, leading_size, near_cut = -1, 0, True

@@ -1,0 +1,134 @@
+"""Dissolves, wipes and pushes: stretches in which two shots share the screen.
+
+A stretch is tried as five evenly spaced frames, whose ends must be different pictures. A pan or a passer-by changes
+the picture too, but by moving it. In a dissolve the middle frame is both ends at half strength; in a wipe each pixel
+changes once, from one end's value to the other's. Movement within the shots blurs both signs, so the cues are weighed
+by two logistic regressions, which `scripts/fit_mixes.py` fits.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from pipeline.video.fades import is_blank
+from pipeline.video.glance import SAME_PICTURE, Glance, correlation, detail, flow, local_contrast, moved, without_bars
+from pipeline.video.window import Window
+
+HALF_LENGTHS_S = (0.17, 0.33, 0.6, 1.0, 1.6)
+_PLACES = (-1.4, -1, -0.5, 0, 0.5, 1, 1.4)  # in half lengths: the five frames, and one outside each end
+REACH_S = HALF_LENGTHS_S[-1] * _PLACES[-1]
+_TRIES_PER_HALF_LENGTH = 3
+MIN_LOG_ODDS = 0.0
+# The cheap look, which nearly every mix passes. Looser costs time.
+_MAX_OUTLINE_MATCH, _MIN_CHANGE_LEVELS, _MAX_DETOUR, _MIN_BALANCE = 0.4, 3, 1.6, 0.28
+_MIN_SUDDENNESS, _MAX_SHARPNESS_KEPT = 0.55, 0.85  # a wipe has the one, and a dissolve the other
+_AT_REST, _MIN_PUSH_FIT = 0.6, 0.7  # correlations of outlines
+_PUSH_LOG_ODDS = 20.0
+
+
+class Cues(NamedTuple):
+    ends_match: float
+    shots_hold: float  # each end's match with the frame outside it, added
+    changed_share: float  # of the picture
+    balance: float  # the middle's distance from the nearer end, against that between the ends
+    suddenness: float  # the share of each pixel's change that comes in its largest step
+    movement: float  # log pixels, from the middle to the stiller end
+    dip: float  # log energy of the middle's detail, against the ends'
+    not_both: float  # log error of taking the middle for the ends' mean
+    not_either: float  # log error of taking each part of the middle for one end or the other
+
+
+# An intercept, then a weight for each cue.
+_WEIGHTS = np.zeros((2, 10)) - np.eye(10)[0]
+
+
+def stretches(window: Window[Glance]) -> Iterator[list[Glance]]:
+    """The frames at `_PLACES`, for each length that is due to be tried around this frame."""
+    for previous in window.before(0, 1):
+        for half_s in HALF_LENGTHS_S:
+            step_s = half_s / _TRIES_PER_HALF_LENGTH
+            if window.now.time_s // step_s != previous.time_s // step_s:
+                frames = [window.nearest(place * half_s) for place in _PLACES]
+                if frames[1] is not window.now is not frames[-2]:
+                    yield frames
+
+
+def mix_log_odds(frames: Sequence[Glance]) -> float:
+    """That a stretch is a transition."""
+    if not _changes_picture(frames):
+        return -np.inf
+    if _is_push(frames):
+        return _PUSH_LOG_ODDS
+    found = cues(frames)
+    return float((_WEIGHTS @ (1, *found)).max()) if found else -np.inf
+
+
+def _changes_picture(frames: Sequence[Glance]) -> bool:
+    first, last = frames[1], frames[-2]
+    is_fade = is_blank(first, last.contrast) or is_blank(last, first.contrast)
+    return correlation(first.outline, last.outline) < _MAX_OUTLINE_MATCH and not is_fade
+
+
+def cues(frames: Sequence[Glance]) -> Cues | None:
+    """None for the many stretches that a cheap look rules out."""
+    outside_first, first, _, middle, _, last, outside_last = frames
+    if not _changes_picture(frames):
+        return None
+    whole, *halves = (
+        cv2.norm(a.colours, b.colours, cv2.NORM_L1) for a, b in ((first, last), (first, middle), (middle, last))
+    )
+    if whole < _MIN_CHANGE_LEVELS * first.colours.size:
+        return None
+    if sum(halves) > _MAX_DETOUR * whole or min(halves) < _MIN_BALANCE * whole:
+        return None
+    colours = np.array([frame.colours for frame in frames[1:-1]], np.float32)
+    steps = np.abs(np.diff(colours, axis=0)) @ np.ones(3, np.float32)
+    suddenness = float(steps.max(axis=0).sum() / steps.sum())
+    if suddenness < _MIN_SUDDENNESS and 2 * middle.sharpness > _MAX_SHARPNESS_KEPT * (first.sharpness + last.sharpness):
+        return None
+    if (ends_match := first.match(last)) > SAME_PICTURE:
+        return None
+    change = np.abs(colours[-1] - colours[0]).sum(axis=2)
+    return Cues(
+        ends_match,
+        outside_first.match(first) + last.match(outside_last),
+        float((change > 0.3 * change.mean()).mean()),
+        min(halves) / whole,
+        suddenness,
+        *_middle_from_ends(first, middle, last),
+    )
+
+
+def _middle_from_ends(*frames: Glance) -> list[float]:
+    """The last four cues, with each end moved onto the middle."""
+    first, middle, last = without_bars(*frames)
+    flows = [flow(middle, first), flow(middle, last)]
+    details = moved(detail(first), flows[0]), detail(middle), moved(detail(last), flows[1])
+    contrast = local_contrast(np.square(details).sum(axis=0))
+    a, mixed, b = details / contrast
+    apart = np.square(a - b).sum() + 1
+    nearer = np.minimum(*(cv2.blur(np.square(mixed - end), (7, 7)) for end in (a, b)))
+    ratios = [
+        min(np.hypot(each[..., 0], each[..., 1]).mean() for each in flows) + 0.2,
+        (np.square(mixed).sum() + 1) / (np.square([a, b]).sum() / 2 + 1),
+        (np.square(mixed - (a + b) / 2).sum() + 1) / apart,
+        (nearer.sum() + 1) / apart,
+    ]
+    return [float(np.log(ratio)) for ratio in ratios]
+
+
+def _is_push(frames: Sequence[Glance]) -> bool:
+    """The middle is the two ends side by side. A pan passes for that only if it goes one frame from rest to rest."""
+    outside_first, first, _, middle, _, last, outside_last = (frame.outline for frame in frames)
+    if frames[0] is frames[1] or frames[-1] is frames[-2]:
+        return False
+    if min(correlation(outside_first, first), correlation(last, outside_last)) < _AT_REST:
+        return False
+    for axis in (0, 1):
+        for ends in ((first, last), (last, first)):
+            fits = cv2.matchTemplate(np.concatenate(ends, axis), middle, cv2.TM_CCORR_NORMED).ravel()
+            if fits.max() > _MIN_PUSH_FIT and 0.25 <= fits.argmax() / (len(fits) - 1) <= 0.75:
+                return True
+    return False

@@ -1,0 +1,107 @@
+"""Decide where shots begin, from cuts, fades and mixes together, so that each transition counts once."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from pipeline.video import fades, mixes
+from pipeline.video.glance import Glance
+from pipeline.video.window import Window, windows
+
+_MIN_SHOT_S = 0.15
+_FIND_REACH_S = max(fades.REACH_S, mixes.REACH_S)
+_CHOOSE_REACH_S = max(fades.MAX_HOLD_S + _MIN_SHOT_S, mixes.HALF_LENGTHS_S[-1])
+_MIXED_SHARE = 0.6  # of a mix's length, in which neither shot's faces can be trusted
+_MIXED_REACH_S = _MIXED_SHARE * mixes.HALF_LENGTHS_S[-1]
+REACH_S = _FIND_REACH_S + _CHOOSE_REACH_S + _MIXED_REACH_S  # nothing further from a frame bears on its verdict
+
+
+class Kind(IntEnum):
+    """Where two are found together, the later in this list explains the other."""
+
+    MIX = 0
+    CUT = 1
+    FADE = 2
+
+
+@dataclass(frozen=True, order=True)
+class Transition:
+    kind: Kind
+    strength: float
+    time_s: float  # where the new shot is said to begin
+    start_s: float
+    end_s: float
+
+    def meets(self, other: "Transition") -> bool:
+        return any(
+            a.start_s - _MIN_SHOT_S < b.time_s < a.end_s + _MIN_SHOT_S for a, b in ((self, other), (other, self))
+        )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    opens_shot: bool
+    is_mixed: bool
+
+
+@dataclass(frozen=True)
+class _Found:
+    time_s: float
+    transitions: list[Transition]
+
+
+def verdicts(frames: Iterable[tuple[Glance, float]]) -> Iterator[Verdict]:
+    """One for each frame, some seconds behind. Each frame comes with its `cuts.jump`."""
+    for window in windows(_chosen(_candidates(frames)), _MIXED_REACH_S):
+        now_s = window.now.time_s
+        is_mixed = any(
+            each.kind is Kind.MIX
+            and _MIXED_SHARE * (each.start_s - each.time_s)
+            < now_s - each.time_s
+            < _MIXED_SHARE * (each.end_s - each.time_s)
+            for each in _around(window, _MIXED_REACH_S)
+        )
+        yield Verdict(bool(window.now.transitions), is_mixed)
+
+
+def _candidates(frames: Iterable[tuple[Glance, float]]) -> Iterator[_Found]:
+    jumps: dict[float, float] = {}
+
+    def glances() -> Iterator[Glance]:
+        for glance, jump in frames:
+            if jump:
+                jumps[glance.time_s] = jump
+            yield glance
+
+    for window in windows(glances(), _FIND_REACH_S):
+        now_s, found = window.now.time_s, []
+        if now_s in jumps:
+            found.append(Transition(Kind.CUT, jumps[now_s], now_s, now_s, now_s))
+        if blank := fades.fade(window):
+            found.append(Transition(Kind.FADE, 0, now_s, *blank))
+        for stretch in mixes.stretches(window):
+            start_s, end_s = stretch[1].time_s, stretch[-2].time_s
+            if (
+                not any(start_s < at_s <= end_s for at_s in jumps)
+                and (log_odds := mixes.mix_log_odds(stretch)) > mixes.MIN_LOG_ODDS
+            ):
+                found.append(Transition(Kind.MIX, log_odds, now_s, start_s, end_s))
+        for at_s in [at_s for at_s in jumps if at_s < window.times_s[0]]:
+            del jumps[at_s]
+        yield _Found(now_s, found)
+
+
+def _chosen(candidates: Iterable[_Found]) -> Iterator[_Found]:
+    for window in windows(candidates, _CHOOSE_REACH_S):
+        best = [
+            each
+            for each in window.now.transitions
+            if not any(other > each and each.meets(other) for other in _around(window, _CHOOSE_REACH_S))
+        ]
+        yield _Found(window.now.time_s, best)
+
+
+def _around(window: Window[_Found], reach_s: float) -> list[Transition]:
+    return [
+        each for found in (*window.before(reach_s), window.now, *window.after(reach_s)) for each in found.transitions
+    ]
