@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.base.progress import SILENT, Progress
 from pipeline.records import results
 from pipeline.records.annotations import Correction
 from pipeline.records.results import Result, Summary
@@ -17,6 +18,7 @@ from pipeline.store.corrections import read_corrections
 from pipeline.store.files import cannot_write, read_versioned, write_all
 from pipeline.store.hashing import content_hash
 from pipeline.store.inputs import Inputs
+from pipeline.store.read_faults import SteadyFile, reading
 from pipeline.text.names import printable
 
 _OWNER_FILE, _OWNER_VERSION = "film.json", 1
@@ -61,6 +63,13 @@ class OutFolder:
     def scan_file(self, key: str) -> Path:
         return self.path / f"scan-{key}.sqlite"
 
+    def scan_keys(self) -> list[str]:
+        return [path.stem.removeprefix("scan-") for path in self.path.glob("scan-*.sqlite")]
+
+    def remove_scan(self, key: str) -> None:
+        for path in sorted(self.path.glob(f"{self.scan_file(key).name}*")):  # and any journal
+            path.unlink()
+
     def _made_files(self) -> list[Path]:
         made = [self.result_file, self.summary_file, self.inputs_file, self.appearances_file, self.report_file]
         return [*made, *self.path.glob("scan-*.sqlite*")]
@@ -101,7 +110,7 @@ class OutFolder:
         finally:
             lock.release()
 
-    def claim(self, film: Path, overwrite: bool) -> str:
+    def claim(self, film: Path, overwrite: bool, progress: Progress = SILENT) -> str:
         """Make this the folder of `film`, and return the hash of the film's whole content."""
         owner_file = self.path / _OWNER_FILE
         owner = (
@@ -109,27 +118,42 @@ class OutFolder:
             if owner_file.exists()
             else None
         )
-        stamp = file_stamp(film)
-        if owner and owner.stamp == stamp:
-            return owner.sha256
-        sha256 = content_hash(film)
+        with reading(film):
+            source, stamp = SteadyFile.of(film), file_stamp(film)
+            if owner and owner.stamp == stamp:
+                return owner.sha256
+            try:
+                sha256 = content_hash(film)
+            finally:  # a file that grows also seems to end early
+                source.check_unchanged()
         earlier = owner or (self.summary().film if self.summary_file.exists() else None)
         if earlier and earlier.sha256 != sha256:
-            if not overwrite:
-                whose = (
-                    "an earlier version of this film" if earlier.path == printable(film.absolute()) else earlier.path
-                )
+            is_same_path = earlier.path == printable(film.absolute())
+            if is_same_path and not self._has_results():  # as when it was still being copied
+                progress.note("The film has changed since its scan was begun, so the scan starts again.")
+            elif not overwrite:
+                whose = "an earlier version of this film" if is_same_path else earlier.path
                 raise SceneActorsError(
                     f"{self.path}: holds the results of {whose}. Give another --out, or --overwrite."
                 )
             self._clear(earlier.sha256)
         write_all({owner_file: Owner(path=printable(film.absolute()), sha256=sha256, stamp=stamp).model_dump_json()})
+        if self._set_aside_file(sha256).exists() and not self.corrections_file.exists():
+            # The film is back, perhaps after a run that met it half copied.
+            self._set_aside_file(sha256).replace(self.corrections_file)
+            progress.note("The corrections that were set aside for this film are in use again.")
         return sha256
+
+    def _has_results(self) -> bool:
+        return any(path.exists() for path in (self.result_file, self.summary_file, self.corrections_file))
+
+    def _set_aside_file(self, film_sha256: str) -> Path:
+        return self.path / f"corrections-{film_sha256[:8]}.csv"
 
     def _clear(self, earlier_sha256: str) -> None:
         """Remove what can be made again. Corrections cannot, so they are set aside."""
         if self.corrections_file.exists():
-            self.corrections_file.replace(self.path / f"corrections-{earlier_sha256[:8]}.csv")
+            self.corrections_file.replace(self._set_aside_file(earlier_sha256))
         for path in self._made_files():
             path.unlink(missing_ok=True)
 

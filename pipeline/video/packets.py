@@ -12,11 +12,13 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from pipeline.video.container import frame_rate
+from pipeline.video.film_file import FilmFile
 
 _MAX_FORWARD_STEP_S = 10.0  # FFmpeg's own bound between a gap and a new clock
 _MIN_GAP_S = 0.25
 _MIN_UNREAD_BYTES = 2048
 _MAX_ERRORS_IN_A_ROW = 100
+_BATCH_BYTES = 128 * 1024  # each batch costs a switch of threads
 _FORMATS_WITH_CLOCK_JUMPS = ("mpegts", "mpeg", "ogg")
 
 
@@ -36,8 +38,8 @@ class DamageLog:
 class PacketClock:
     """Iterates over video packets with `pts` and `dts` rewritten to count from the container's start."""
 
-    def __init__(self, container: InputContainer, stream: VideoStream, damage: DamageLog) -> None:
-        self._container, self._stream, self._damage = container, stream, damage
+    def __init__(self, container: InputContainer, stream: VideoStream, damage: DamageLog, file: FilmFile) -> None:
+        self._container, self._stream, self._damage, self._file = container, stream, damage, file
         self.tick_s = float(stream.time_base or 1 / av.time_base)
         self.frame_s = float(1 / frame_rate(stream))
         self.end_s = 0.0  # of the pictures so far
@@ -83,14 +85,35 @@ class PacketClock:
         return (shown + self._offset) * self.tick_s
 
     def _readable_packets(self) -> Iterator[av.Packet]:
-        errors = 0
-        while errors < _MAX_ERRORS_IN_A_ROW:
-            try:
-                for packet in self._container.demux():
-                    if packet.size:
-                        errors = 0
-                        yield packet
-                return
-            except (av.FFmpegError, IndexError):  # IndexError: damage made the demuxer invent a stream
-                errors += 1
-                self._damage.add(self.end_s, self.end_s + self.frame_s)
+        demuxed = _demuxed(self._container)
+        while batch := self._file.watched(lambda: _next_batch(demuxed)):
+            for packet in batch:
+                if packet is None:
+                    self._damage.add(self.end_s, self.end_s + self.frame_s)
+                else:
+                    yield packet
+
+
+def _demuxed(container: InputContainer) -> Iterator[av.Packet | None]:
+    """Every stream's packets, and None for each error."""
+    errors = 0
+    while errors < _MAX_ERRORS_IN_A_ROW:
+        try:
+            for packet in container.demux():
+                if packet.size:
+                    errors = 0
+                    yield packet
+            return
+        except (av.FFmpegError, IndexError):  # IndexError: damage made the demuxer invent a stream
+            errors += 1
+            yield None
+
+
+def _next_batch(demuxed: Iterator[av.Packet | None]) -> list[av.Packet | None]:
+    batch, size = [], 0
+    for packet in demuxed:
+        batch.append(packet)
+        size += 0 if packet is None else packet.size
+        if size >= _BATCH_BYTES:
+            break
+    return batch
