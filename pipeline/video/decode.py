@@ -22,6 +22,7 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.records.scan import Film
 from pipeline.video.container import check_frame_size, declared_end_s, describe, open_film
 from pipeline.video.deinterlace import deinterlaced
+from pipeline.video.film_file import FilmFile
 from pipeline.video.packets import DamageLog, PacketClock
 from pipeline.video.shots import RUN_UP_S
 
@@ -52,9 +53,10 @@ def probe(path: Path) -> Film:
 class Decoder:
     def __init__(self, path: Path, options: DecodeOptions) -> None:
         self._path = path
-        self.container, self.stream = _open(path, options.use_cuda)
+        self._file = FilmFile(path)
+        self.container, self.stream = self._file.watched(lambda: _open(path, options.use_cuda, self._file))
         self.damage = DamageLog()
-        self.clock = PacketClock(self.container, self.stream, self.damage)
+        self.clock = PacketClock(self.container, self.stream, self.damage, self._file)
         self._codec = self.stream.codec_context
         self._codec.thread_type = "AUTO"
         self._codec.thread_count = options.threads
@@ -71,6 +73,7 @@ class Decoder:
         self._keyframes_s: deque[float] = deque(maxlen=4096)
 
     def close(self) -> None:
+        self._file.close()
         self.container.close()
 
     def frames(self, from_keyframe_s: float = -1.0) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -132,10 +135,10 @@ class Decoder:
             self.damage.add(self.clock.end_s, declared_s)
 
 
-def _open(path: Path, use_cuda: bool) -> tuple[InputContainer, VideoStream]:
+def _open(path: Path, use_cuda: bool, file: FilmFile) -> tuple[InputContainer, VideoStream]:
     if use_cuda:
         try:
-            return open_film(path, HWAccel("cuda", allow_software_fallback=True))
+            return open_film(path, HWAccel("cuda", allow_software_fallback=True), file)
         except (SceneActorsError, RuntimeError, ValueError):
-            pass  # no hardware decoder raises even with fallback allowed; a bad file raises again below
-    return open_film(path)
+            file.seek(0)  # no hardware decoder raises even with fallback allowed; a bad file raises again below
+    return open_film(path, None, file)
