@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pipeline.cli.flags import Device, Models, Out, with_run_flags
+from pipeline.cli.flags import Device, Models, Out, Rescan, with_run_flags
 from pipeline.cli.messages import PROGRESS, show_result
 
 if TYPE_CHECKING:
@@ -21,13 +21,16 @@ def process(
     out: Annotated[Path | None, Option(metavar="DIR", help="Where results go. Default: ./<film>-actors.")] = None,
     *,
     options: "RunOptions",
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace another film's results in OUT.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace another film's results in OUT, or a damaged scan.")
+    ] = False,
+    rescan: Rescan = False,
 ) -> None:
     """Find who is on screen in a film, and when."""
     from pipeline.workflows.process import default_out, process_film
 
     out = out or default_out(film)
-    result = process_film(film, cast, out, options, overwrite, PROGRESS)
+    result = process_film(film, cast, out, options, overwrite, PROGRESS, rescan=rescan)
     show_result(result, out)
 
 

@@ -31,6 +31,9 @@ Calibration = Annotated[
 Config = Annotated[str | None, Option(metavar="NAME|FILE", help="fast, default, thorough or a TOML file.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")]
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override one setting. May be repeated.")]
+Rescan = Annotated[
+    bool, Option("--rescan", help="Scan again where the stored scan is older or damaged. Corrections are kept.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
 

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from pipeline.cli.flags import AsJson, with_run_flags
+from pipeline.cli.flags import AsJson, Rescan, with_run_flags
 from pipeline.cli.messages import PROGRESS
 
 if TYPE_CHECKING:
     from pipeline.records.options import RunOptions
+
+_MAX_TITLES = 3
 
 
 @with_run_flags
@@ -28,13 +30,21 @@ def batch(
         bool, Option("--subtitles", help="Put a who-is-here subtitle track beside each film.")
     ] = False,
     ray: Annotated[str | None, Option(metavar="local|ADDRESS", help="Run the films as Ray tasks.")] = None,
+    rescan: Rescan = False,
 ) -> None:
     """Process every film in a Kodi or Jellyfin library."""
     from pipeline.workflows.batch import process_library
 
-    outcome = process_library(library, out, cast, options, subtitles, ray, PROGRESS)
+    outcome = process_library(library, out, cast, options, subtitles, ray, PROGRESS, rescan=rescan)
     for title, names in outcome.without_photo.items():
         print(f"No photo in {title}: {', '.join(names)}")
+    if outcome.damaged_scans:
+        print(f"Damaged stretches in {_some(outcome.damaged_scans)}. If they play, add --rescan to read them again.")
+    if outcome.older_scans:
+        print(
+            f"An older scanner made the scan of {_some(outcome.older_scans)}. "
+            "Add --rescan for better cuts and faces; your corrections are kept."
+        )
     for title, reason in outcome.failed.items():
         print(f"Failed: {title}\n  {reason}")
     print(
@@ -42,6 +52,11 @@ def batch(
     )
     print(f"Index: {outcome.index}")
     raise typer.Exit(1 if outcome.failed else 0)
+
+
+def _some(titles: list[str]) -> str:
+    rest = len(titles) - _MAX_TITLES
+    return ", ".join(titles[:_MAX_TITLES]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def find(

@@ -13,6 +13,7 @@ from pipeline.records.cast import CastEntry
 from pipeline.records.options import RunOptions
 from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder, file_stamp
+from pipeline.store.read_faults import ReadFault, reading
 from pipeline.text.names import printable
 
 _WAIT_FOR_LOCK_S = 30  # Ray may start a retry before the first attempt has quite died
@@ -34,6 +35,7 @@ class Job:
     cast: list[CastEntry]
     out: OutFolder
     setup: Setup
+    rescan: bool = False
 
     @property
     def _finished_file(self) -> Path:
@@ -45,12 +47,23 @@ class Job:
 
     def is_finished(self) -> bool:
         """Whether the results are there, and nothing that they depend on has changed."""
-        with suppress(OSError):
+        with suppress(OSError, ReadFault):
             has_results = all(
                 path.exists() for path in (self.out.result_file, self.out.summary_file, self.out.report_file)
             )
             return has_results and self._finished_file.read_bytes() == self._fingerprint()
         return False
+
+    def finished_at_ns(self) -> int:
+        """When a run last ended well; 0 if a rescan has been begun since."""
+        with suppress(OSError):
+            return self._finished_file.stat().st_mtime_ns
+        return 0
+
+    def size_mb(self) -> float:
+        with suppress(OSError):  # `run` will say what is wrong
+            return self.film.stat().st_size / 1e6
+        return 0.0
 
     def share_done(self) -> float:
         with suppress(OSError, ValueError):
@@ -62,6 +75,8 @@ class Job:
         try:
             with plain_errors():
                 fingerprint = self._fingerprint()
+                if self.rescan:  # the fingerprint stays the same, so it cannot show that this run did not end
+                    self._finished_file.unlink(missing_ok=True)
                 # The folder is named for this file, so other content means that the film was replaced.
                 _processor(self.setup, threads).run(
                     self.film,
@@ -69,6 +84,7 @@ class Job:
                     self.out,
                     self.setup.photo_cache,
                     overwrite=True,
+                    rescan=self.rescan,
                     wait_s=_WAIT_FOR_LOCK_S,
                     on_scanned=self._record_share,
                 )
@@ -86,7 +102,10 @@ class Job:
 
     def _fingerprint(self) -> bytes:
         files = [self.film, self.out.corrections_file, *(photo for entry in self.cast for photo in entry.photos)]
-        stamps = [(path, file_stamp(path)[:3]) for path in files if path.exists()]  # inodes differ between machines
+        stamps = []
+        for path in files:
+            with reading(path):
+                stamps += [(path, file_stamp(path)[:3])] if path.exists() else []  # inodes differ between machines
         people = [(entry.name, entry.role) for entry in self.cast]
         return hashlib.sha256(ascii([self.setup.key, people, stamps]).encode()).hexdigest().encode()
 

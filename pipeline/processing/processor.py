@@ -20,17 +20,24 @@ from pipeline.faces.engine import Engine, with_settings
 from pipeline.faces.runtime import RUNTIME_VERSION
 from pipeline.processing.casting import enrol_cast
 from pipeline.processing.publish import publish
+from pipeline.processing.scan_history import ScanHistory, ScanName
 from pipeline.records.cast import CastEntry
 from pipeline.records.options import FROM_THE_FILM, RunOptions
 from pipeline.records.results import Result
-from pipeline.records.scan import Scan
+from pipeline.records.scan import Film, Scan
 from pipeline.scanning.film import scan_film
 from pipeline.store.config import read_calibration, shipped_calibration
 from pipeline.store.inputs import Inputs, StoredActor
 from pipeline.store.out import OutFolder
-from pipeline.store.scan import open_scan
+from pipeline.store.read_faults import SteadyFile
+from pipeline.store.scan import open_scan, scan_state
 from pipeline.text.names import printable
 from pipeline.video.decode import probe
+
+_OLDER_SCAN = (
+    "The stored scan is from an older scanner. Add --rescan for better cuts and faces; your corrections are kept."
+)
+_DAMAGED_SCAN = "The scan has damaged stretches. If the film plays there, add --rescan to read it again."
 
 
 @dataclass(frozen=True)
@@ -70,34 +77,53 @@ class Processor:
         photo_cache: Path,
         *,
         overwrite: bool = False,
+        rescan: bool = False,
+        retry_damaged: bool = False,
         wait_s: float = 0,
         progress: Progress = SILENT,
         on_scanned: Callable[[float], None] = lambda _: None,
     ) -> Result:
-        """`on_scanned` is told what share of the film has been scanned, as that grows."""
-        described, settings = probe(film), self.options.settings
+        """`overwrite` replaces another film's results, and `rescan` a scan that is older or has damaged stretches.
+
+        `retry_damaged` replaces only the latter. `on_scanned` is told what share of the film has been scanned.
+        """
+        described, source, settings = probe(film), SteadyFile.of(film), self.options.settings
         with out.locked(wait_s):
-            sha256 = out.claim(film, overwrite)
+            sha256 = out.claim(film, overwrite, progress)
             out.corrections()  # a mistake in these should not wait for the scan to show
-            key = self.engine.key(sha256, settings.scan_values())
-            with open_scan(out.scan_file(key), create=True) as stored:
-                scan_film(film, described, stored, self.engine, settings, progress, on_scanned)
+            history = ScanHistory.of(out, self.engine, sha256, settings)
+            name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
+            self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned)
+            name = history.without_repeat(name)
+            _offer_rescan(out, name, progress)
+            with open_scan(out.scan_file(name.key)) as stored:
                 scan_device = stored.facts()["device"]
                 calibration = self.calibration or _calibration_from(film, stored.load(), self.engine.identity)
             cast, warnings = enrol_cast(entries, self.engine, calibration, photo_cache, progress)
             inputs = Inputs(
                 film_path=printable(film.absolute()),
                 film_sha256=sha256,
-                scan_key=key,
+                scan_key=name.key,
                 settings=settings,
                 calibration=calibration,
                 cast=[StoredActor.of(actor) for actor in cast],
                 warnings=warnings + calibration.warnings,
-                provenance=self._provenance(calibration, scan_device),
+                provenance=self._provenance(calibration, scan_device, name.scanner),
             )
-            return publish(out, inputs, out.corrections(), {out.inputs_file: inputs.model_dump_json()})
+            result = publish(out, inputs, out.corrections(), {out.inputs_file: inputs.model_dump_json()})
+            history.remove_before(name)
+            return result
 
-    def _provenance(self, calibration: Calibration, scan_device: str) -> dict[str, Any]:
+    def _finish_scan(
+        self, source: SteadyFile, film: Film, scan_file: Path, progress: Progress, on_scanned: Callable[[float], None]
+    ) -> None:
+        if scan_file.exists() and scan_state(scan_file).is_finished:
+            progress.note("Using the stored scan; the film is not decoded again.")
+            return
+        with open_scan(scan_file, create=True) as stored:
+            scan_film(source, film, stored, self.engine, self.options.settings, progress, on_scanned)
+
+    def _provenance(self, calibration: Calibration, scan_device: str, scanner: int) -> dict[str, Any]:
         detector = self.engine.detector_model
         return {
             "versions": {
@@ -115,7 +141,16 @@ class Processor:
             },
             "settings": self.options.settings.model_dump(),
             "device": scan_device,
+            # Results of the first scanner do not name it, and people keep their numbers only while this is unchanged.
+            **({"scanner": scanner} if scanner > 1 else {}),
         }
+
+
+def _offer_rescan(out: OutFolder, name: ScanName, progress: Progress) -> None:
+    if name.is_older:
+        progress.note(_OLDER_SCAN)
+    if scan_state(out.scan_file(name.key)).is_damaged:
+        progress.note(_DAMAGED_SCAN)
 
 
 def _calibration_from(film: Path, scan: Scan, embedder: EmbedderIdentity) -> Calibration:

@@ -1,9 +1,11 @@
 """The stored scan: one SQLite file, with a transaction for each segment so that a kill loses seconds."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -53,9 +55,31 @@ def open_scan(path: Path, *, create: bool = False) -> Iterator["ScanFile"]:
         ) from error
 
 
+@dataclass(frozen=True)
+class ScanState:
+    is_finished: bool
+    is_damaged: bool  # stretches of the film were lost, which says nothing of the scan's own file
+
+
+def scan_state(path: Path) -> ScanState:
+    with open_scan(path) as stored:
+        facts = {} if stored.is_blank() else stored.facts()
+    return ScanState(bool(facts.get("complete")), bool(facts.get("damage")))
+
+
 class ScanFile:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+
+    def is_blank(self) -> bool:
+        """As a kill or a full disk leaves it before the tables are made."""
+        return not self._database.execute("PRAGMA user_version").fetchone()[0]
+
+    def digest(self) -> str:
+        """Equal for two scans that found the same."""
+        rows = self._database.execute("SELECT start_s, end_s, opens_shot, checksum FROM segments ORDER BY id")
+        found = [self.facts().get("warnings"), *map(tuple, rows)]
+        return hashlib.sha256(repr(found).encode()).hexdigest()
 
     def facts(self) -> dict[str, Any]:
         """What was scanned and how, and where to resume."""

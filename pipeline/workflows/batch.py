@@ -14,6 +14,7 @@ from pipeline.library.films import find_films
 from pipeline.library.jobs import Job, Setup
 from pipeline.library.runners import run_here, run_on_ray
 from pipeline.processing.processor import Processor
+from pipeline.processing.scan_history import RescanReasons
 from pipeline.records.options import RunOptions
 from pipeline.records.results import Summary
 from pipeline.review.index import IndexRow, index_html
@@ -35,6 +36,9 @@ class BatchOutcome:
     skipped: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
     without_photo: dict[str, list[str]] = field(default_factory=dict)
+    # What `rescan=True` would scan again, whether it was processed or skipped.
+    older_scans: list[str] = field(default_factory=list)
+    damaged_scans: list[str] = field(default_factory=list)
 
 
 @plain_errors()
@@ -52,6 +56,7 @@ def batch(
     settings: Mapping[str, Any] | None = None,
     subtitles: bool = False,
     ray: str | None = None,
+    rescan: bool = False,
     progress: Progress = SILENT,
 ) -> BatchOutcome:
     """Process every film under `library` into `out`. Failures are listed in the outcome, not raised.
@@ -67,7 +72,8 @@ def batch(
         device=device,
         settings=settings,
     )
-    return process_library(Path(library), Path(out), Path(cast) if cast else None, options, subtitles, ray, progress)
+    photos = Path(cast) if cast else None
+    return process_library(Path(library), Path(out), photos, options, subtitles, ray, progress, rescan=rescan)
 
 
 @plain_errors()
@@ -79,6 +85,8 @@ def process_library(
     subtitles: bool,
     ray: str | None,
     progress: Progress,
+    *,
+    rescan: bool = False,
 ) -> BatchOutcome:
     library, out = library.resolve(), out.resolve()
     if out.is_relative_to(library):
@@ -97,19 +105,26 @@ def process_library(
         try:
             with plain_errors():
                 folder = OutFolder(out / f"{film.relative_to(library)}-actors")
-                jobs.append(Job(title, film, finder.cast_of(film), folder, setup))
+                jobs.append(Job(title, film, finder.cast_of(film), folder, setup, rescan))
         except SceneActorsError as error:
             outcome.failed[title] = printable(error)
+    redone = {job.title: reasons for job in jobs if rescan and (reasons := RescanReasons.of(job.out))}
     due = []
     for job in jobs:
-        if job.is_finished():
+        if job.title not in redone and job.is_finished():
             outcome.skipped.append(job.title)
         else:
             due.append(job)
+    # True damage outlasts a rescan. With the films tried last put last, a run that is stopped often still gets on.
+    only_damaged = {title for title, reasons in redone.items() if not reasons.is_older}
+    due.sort(key=lambda job: job.finished_at_ns() if job.title in only_damaged else 0)
     try:
         _run(due, ray, outcome, progress)
     finally:  # an interrupted run still gets an index of what it finished
-        _write_index(library, jobs, subtitles, outcome)
+        with_results = {*outcome.processed, *outcome.skipped, *redone}  # a result stands until its rescan ends
+        listed = [job for job in jobs if job.title in with_results]
+        _write_index(library, listed, subtitles, outcome)
+    _list_rescans(listed, outcome)
     return outcome
 
 
@@ -126,7 +141,7 @@ def _run(due: list[Job], ray: str | None, outcome: BatchOutcome, progress: Progr
     if not due:
         return
     # Bytes stand for work: they are known without opening a film, and track decoding time better than a count.
-    sizes = {job.film: job.film.stat().st_size / 1e6 if job.film.exists() else 0 for job in due}
+    sizes = {job.film: job.size_mb() for job in due}
     total, waiting = sum(sizes.values()), list(due)
     with progress.stage(f"{len(due)} to process", total, "MB") as advance_to:
 
@@ -143,9 +158,18 @@ def _run(due: list[Job], ray: str | None, outcome: BatchOutcome, progress: Progr
             tick()
 
 
+def _list_rescans(jobs: list[Job], outcome: BatchOutcome) -> None:
+    for job in jobs:
+        reasons = RescanReasons.of(job.out)
+        if reasons.is_older:
+            outcome.older_scans.append(job.title)
+        if reasons.is_damaged:
+            outcome.damaged_scans.append(job.title)
+
+
 def _write_index(library: Path, jobs: list[Job], subtitles: bool, outcome: BatchOutcome) -> None:
-    rows, finished = [], {*outcome.processed, *outcome.skipped}
-    for job in (job for job in jobs if job.title in finished):
+    rows = []
+    for job in jobs:
         try:
             with plain_errors():
                 summary = job.out.summary()
@@ -155,7 +179,7 @@ def _write_index(library: Path, jobs: list[Job], subtitles: bool, outcome: Batch
                 if subtitles:
                     _write_subtitles(job.film, summary)
         except SceneActorsError as error:
-            outcome.failed[job.title] = printable(error)
+            outcome.failed.setdefault(job.title, printable(error))
     write_all({outcome.index: index_html(printable(library.name), rows, outcome.failed)})
 
 

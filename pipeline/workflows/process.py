@@ -29,6 +29,7 @@ def process(
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
+    rescan: bool = False,
     progress: Progress = SILENT,
 ) -> Result:
     """Say who is on screen in `film`, write the answer to `out`, and return it.
@@ -45,12 +46,19 @@ def process(
         settings=settings,
     )
     folder = default_out(Path(film)) if out is None else Path(out)
-    return process_film(Path(film), Path(cast) if cast else None, folder, options, overwrite, progress)
+    return process_film(Path(film), Path(cast) if cast else None, folder, options, overwrite, progress, rescan=rescan)
 
 
 @plain_errors()
 def process_film(
-    film: Path, cast: Path | None, out: Path, options: RunOptions, overwrite: bool, progress: Progress
+    film: Path,
+    cast: Path | None,
+    out: Path,
+    options: RunOptions,
+    overwrite: bool,
+    progress: Progress,
+    *,
+    rescan: bool = False,
 ) -> Result:
     entries = cast_for_one_film(film, cast)
     if cast and not entries:
@@ -61,7 +69,16 @@ def process_film(
     probe(film)  # refuse a bad film before any model is fetched
     processor = Processor.start(options, progress)
     progress.note(str(processor.engine.device))
-    return processor.run(film, entries, OutFolder(out), out / ".photos", overwrite=overwrite, progress=progress)
+    return processor.run(
+        film,
+        entries,
+        OutFolder(out),
+        out / ".photos",
+        overwrite=overwrite,
+        rescan=rescan,
+        retry_damaged=overwrite,
+        progress=progress,
+    )
 
 
 def default_out(film: Path) -> Path:

@@ -88,6 +88,12 @@ def test_released_parameters_keep_their_places_and_defaults(name):
     assert {each.name for each in now.values() if each.default is each.empty} <= set(by_place.split(", "))
 
 
+@pytest.mark.parametrize("command", ["process", "batch"])
+def test_a_rescan_is_asked_for_by_name(command):
+    assert inspect.signature(getattr(api, command)).parameters["rescan"].default is False
+    assert ["--rescan"] in [each.opts for each in typer.main.get_command(app).commands[command].params]
+
+
 @pytest.mark.parametrize("command", FLAGS)
 def test_released_flags_are_still_taken(command):
     taken = {flag for each in typer.main.get_command(app).commands[command].params for flag in each.opts}

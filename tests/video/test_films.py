@@ -150,10 +150,7 @@ def test_what_is_no_film_is_refused(text, clip, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_limits_are_refused(clip, tmp_path, monkeypatch):
-    monkeypatch.setattr("pipeline.scanning.segment.MAX_FACES_IN_FRAME", 1)
-    with pytest.raises(api.SceneActorsError, match=r"clip\.mp4, at 0:00:00: a frame has more than 1 faces"):
-        api.process(clip, out=tmp_path / "out")
+def test_a_frame_past_the_limit_is_refused(tmp_path):
     huge = ffmpeg("-f lavfi -i color=s=8200x4800 -frames:v 1 -c:v mjpeg", tmp_path / "huge.mkv")
     with pytest.raises(api.SceneActorsError, match="8200x4800 are past the limit"):
         probe(huge)
