@@ -10,14 +10,17 @@ import av
 import matplotlib
 import numpy as np
 from av.container import InputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 from PIL import Image, ImageDraw, ImageFont
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.exports.palette import person_colour
-from pipeline.records.results import Result, Track
+from pipeline.records.results import FilmInfo, Result, Track
+from pipeline.records.scan import eye_grid
 
 _CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 _TIME_BASE = Fraction(1, 90_000)
+_BT709_MATRIX = 1  # in ITU-T H.273
 _SOUND_RATE = 48_000
 _ROUNDING_S = 0.001  # of the stored times
 
@@ -30,16 +33,17 @@ def write_annotated(
     target: Path,
     advance_to: Callable[[float], None],
 ) -> None:
-    """Encode upright BGR `pictures` into `partial`, in the container that `target` is named for."""
+    """Encode upright BT.709 BGR `pictures` into `partial`, in the container that `target` is named for."""
     if target.suffix.lower() not in _CONTAINERS:
         raise SceneActorsError(f"{target}: give a name that ends in one of {', '.join(_CONTAINERS)}.")
     first = next(pictures)
     height_px, width_px = (side + side % 2 for side in first[1].shape[:2])  # H.264 wants even sides
-    painter = _Painter(result, first[1].shape[1] / result.film.width, height_px)
+    painter = _Painter(result, _box_scales(result.film, first[1]), height_px)
     with av.open(str(partial.absolute()), "w", _CONTAINERS[target.suffix.lower()]) as output:
         video = output.add_stream("libx264", result.film.exact_rate, {"crf": "20", "preset": "veryfast"})
         video.width, video.height, video.pix_fmt, video.time_base = width_px, height_px, "yuv420p", _TIME_BASE
         video.codec_context.time_base, video.thread_type = _TIME_BASE, "AUTO"
+        _tag_as_bt709(video.codec_context)
         audio = output.add_stream("aac", _SOUND_RATE, layout="stereo") if sound_source.streams.audio else None
         sounds = _sound(sound_source)
         sound = next(sounds, None)
@@ -48,12 +52,32 @@ def write_annotated(
                 output.mux(audio.encode(sound))
                 sound = next(sounds, None)
             if np.isfinite(time_s):
-                frame = av.VideoFrame.from_image(painter.paint(picture, time_s))
+                frame = _bt709_frame(painter.paint(picture, time_s), width_px, height_px)
                 frame.pts, frame.time_base = round(time_s / _TIME_BASE), _TIME_BASE
                 output.mux(video.encode(frame))
                 advance_to(time_s)
         output.mux(video.encode(None))
         output.mux(audio.encode(None) if audio else [])
+
+
+def _box_scales(film: FilmInfo, picture: np.ndarray) -> np.ndarray:
+    """From a box in the whole frame to one in the picture, which may be a single eye."""
+    across, down = eye_grid(film.stereo.layout if film.stereo else None)
+    return np.tile([across * picture.shape[1] / film.width, down * picture.shape[0] / film.height], 2)
+
+
+def _bt709_frame(image: Image.Image, width_px: int, height_px: int) -> av.VideoFrame:
+    """Left to the encoder, the conversion would be BT.601's."""
+    frame = av.VideoFrame.from_image(image).reformat(
+        width_px, height_px, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+    )
+    _tag_as_bt709(frame)
+    return frame
+
+
+def _tag_as_bt709(target: av.VideoFrame | av.VideoCodecContext) -> None:
+    target.colorspace, target.color_range = _BT709_MATRIX, ColorRange.MPEG
+    target.color_primaries, target.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
 
 
 def _sound(source: InputContainer) -> Iterator[av.AudioFrame]:
@@ -81,8 +105,8 @@ def _sound(source: InputContainer) -> Iterator[av.AudioFrame]:
 
 
 class _Painter:
-    def __init__(self, result: Result, scale: float, height_px: int) -> None:
-        self._labels, self._scale = result.labels(), scale
+    def __init__(self, result: Result, scales: np.ndarray, height_px: int) -> None:
+        self._labels, self._scales = result.labels(), scales
         self._waiting = deque(sorted((t for t in result.tracks if t.person is not None), key=lambda track: track.start))
         self._showing: list[Track] = []
         self._line_px = max(1, height_px // 300)
@@ -96,7 +120,7 @@ class _Painter:
         image = Image.fromarray(picture[..., ::-1])
         draw = ImageDraw.Draw(image)
         for track in self._showing:
-            left, top, width, height = track.boxes_at(np.array([time_s]))[0] * self._scale
+            left, top, width, height = track.boxes_at(np.array([time_s]))[0] * self._scales
             label, colour = self._labels[track.person or 0], person_colour(track.person or 0)
             draw.rectangle((left, top, left + width, top + height), outline=colour, width=self._line_px)
             x = max(2, min(left + 2, image.width - self._font.getlength(label) - 2))

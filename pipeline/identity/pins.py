@@ -1,37 +1,97 @@
 """Find the track that each correction points at. A later correction overrules an earlier one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.records.annotations import Correction
+from pipeline.records.scan import Film, eye_grid
 from pipeline.text.clock import clock
 from pipeline.tracking.timeline import FaceTrack
 
 _REACH = 0.75  # face heights from the centre
 _SLACK_MS = 300  # another sample rate moves a track's ends a little
+_MAX_PARALLAX = 0.05  # of the picture's width; films keep within about 3%, for the viewer's comfort
+
+
+class _Match(NamedTuple):
+    outside_ms: float
+    distance: float  # in face heights
+    track: int
+    x_px: float  # of the face's centre
+    y_px: float
 
 
 def pin(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> tuple[dict[int, Correction], list[str]]:
     """Corrections by track id, and a warning if some match no face."""
-    # In whole milliseconds, as corrections are stored: a shot's first frame must not round into the shot before.
-    first_ms, end_ms = np.rint(1000 * np.array([(track.start_s, track.end_s) for track in tracks]).reshape(-1, 2).T)
-    pins, lost = {}, []
+    finder, pins, lost = _Finder(tracks), {}, []
     for correction in corrections:
-        time_ms = round(1000 * correction.time_s)
-        outside_ms = np.maximum(first_ms - time_ms, time_ms - (end_ms - 1)).clip(min=0)
-        near = np.flatnonzero(outside_ms <= _SLACK_MS).tolist()
-        matches = [(outside_ms[i], _distance(tracks[i], correction), tracks[i].id) for i in near]
-        if best := min((match for match in matches if match[1] <= _REACH), default=None):
-            pins[best[2]] = correction
+        if best := min(finder.matches(correction), default=None):
+            pins[best.track] = correction
         else:
-            lost.append(clock(correction.time_s, 1))
-    where = ", ".join(lost[:5]) + (" and others" if len(lost) > 5 else "")
-    return pins, [f"No face was found for the corrections at {where}; they are kept but not used."] if lost else []
+            lost.append(correction)
+    return pins, _unused(lost, "No face was found for the corrections at")
 
 
-def _distance(track: FaceTrack, correction: Correction) -> float:
-    left, top, width, height = (
-        np.interp(correction.time_s, track.tracklet.times_s, side) for side in track.tracklet.boxes.T
-    )
-    return float(np.hypot(left + width / 2 - correction.x_px, top + height / 2 - correction.y_px) / height)
+def in_scanned_eye(
+    tracks: Sequence[FaceTrack], corrections: Sequence[Correction], film: Film
+) -> tuple[list[Correction], list[str]]:
+    """Corrections, whose points are in the whole frame, moved to the one eye that was scanned.
+
+    A scan of the whole frame showed each face twice. A correction of the other eye's copy counts too, unless the
+    scanned eye has its own: rejecting the copy, say, must not undo a name.
+    """
+    if film.stereo is None:
+        return list(corrections), []
+    (x_scale, y_scale), (across, down) = film.to_frame, eye_grid(film.stereo)
+    own, others = [], []
+    for correction in corrections:
+        x_px, y_px = correction.x_px / x_scale, correction.y_px / y_scale
+        column, row = across > 1 and x_px >= film.width_px, down > 1 and y_px >= film.height_px
+        moved = replace(correction, x_px=x_px - column * film.width_px, y_px=y_px - row * film.height_px)
+        (others if column or row else own).append(moved)
+    finder, pins = _Finder(tracks), pin(tracks, own)[0]
+    carried, lost, overruled = [], [], []
+    for correction in others:
+        if (match := finder.across_eyes(correction, _MAX_PARALLAX * film.width_px)) is None:
+            lost.append(correction)
+        elif (kept := pins.get(match.track)) is None:
+            carried.append(replace(correction, x_px=match.x_px, y_px=match.y_px))
+        elif (kept.action, kept.name) != (correction.action, correction.name):
+            overruled.append(correction)
+    return carried + own, [
+        *_unused(lost, "No single face was found for the other eye's corrections at"),
+        *_unused(overruled, "The eye that was read has corrections of its own, which overrule the other eye's at"),
+    ]
+
+
+class _Finder:
+    def __init__(self, tracks: Sequence[FaceTrack]) -> None:
+        self._tracks = tracks
+        # In whole milliseconds, as corrections are stored: a shot's first frame must not round into the shot before.
+        spans_s = np.array([(track.start_s, track.end_s) for track in tracks]).reshape(-1, 2)
+        self._first_ms, self._end_ms = np.rint(1000 * spans_s.T)
+
+    def matches(self, correction: Correction, parallax_px: float = 0.0) -> Iterator[_Match]:
+        time_ms = round(1000 * correction.time_s)
+        outside_ms = np.maximum(self._first_ms - time_ms, time_ms - (self._end_ms - 1)).clip(min=0)
+        for i in np.flatnonzero(outside_ms <= _SLACK_MS).tolist():
+            tracklet = self._tracks[i].tracklet
+            left, top, width, height = (np.interp(correction.time_s, tracklet.times_s, s) for s in tracklet.boxes.T)
+            x_px, y_px = float(left + width / 2), float(top + height / 2)
+            aside_px = max(0.0, abs(x_px - correction.x_px) - parallax_px)
+            if (distance := float(np.hypot(aside_px, y_px - correction.y_px) / height)) <= _REACH:
+                yield _Match(outside_ms[i], distance, self._tracks[i].id, x_px, y_px)
+
+    def across_eyes(self, correction: Correction, parallax_px: float) -> _Match | None:
+        """The face that the other eye saw at this point. Where parallax could make it either of two, neither."""
+        matches = sorted(self.matches(correction, parallax_px))
+        rivals = [match for match in matches[1:] if match.outside_ms == matches[0].outside_ms]
+        return matches[0] if matches and not rivals else None
+
+
+def _unused(corrections: Sequence[Correction], reason: str) -> list[str]:
+    where = ", ".join(clock(each.time_s, 1) for each in corrections[:5]) + (" and others" if corrections[5:] else "")
+    return [f"{reason} {where}; they are kept but not used."] if corrections else []

@@ -9,7 +9,7 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.exports.appearances import appearances_csv
 from pipeline.identity.resolve import resolve
 from pipeline.records.annotations import Correction
-from pipeline.records.results import FilmInfo, Result, Summary, Track
+from pipeline.records.results import FilmInfo, Result, StereoInfo, Summary, Track
 from pipeline.records.scan import Scan
 from pipeline.review.report import pictures_needed, report_html
 from pipeline.store.files import write_all
@@ -60,15 +60,20 @@ def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction], sho
 
 
 def film_info(scan: Scan, inputs: Inputs) -> FilmInfo:
-    film = scan.film
+    film, stereo = scan.film, None
+    if film.stereo and film.stereo_flag:
+        stereo = StereoInfo(
+            layout=film.stereo, flagged_in=film.stereo_flag, eye_width=film.width_px, eye_height=film.height_px
+        )
     return FilmInfo(
         path=inputs.film_path,
         sha256=inputs.film_sha256,
         duration=round(film.duration_s, 3),
         start=round(film.start_s, 3),
-        width=film.width_px,
-        height=film.height_px,
+        width=film.frame_px[0],
+        height=film.frame_px[1],
         fps=round(float(Fraction(film.rate)), 5),
         rate=film.rate,
         timecode=film.timecode,
+        stereo=stereo,
     )

@@ -6,6 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from pipeline.records.scan import StereoFlag, StereoLayout
+
 FORMAT_VERSION = 1
 
 
@@ -18,6 +20,15 @@ class Span(_Record):
     end: float
 
 
+class StereoInfo(_Record):
+    """Only the left or top eye was read. Boxes are still in the whole frame's pixels."""
+
+    layout: StereoLayout
+    flagged_in: StereoFlag
+    eye_width: int  # at its true shape
+    eye_height: int
+
+
 class FilmInfo(_Record):
     path: str
     sha256: str
@@ -28,6 +39,7 @@ class FilmInfo(_Record):
     fps: float
     rate: str
     timecode: str | None
+    stereo: StereoInfo | None = None
 
     @property
     def exact_rate(self) -> Fraction:

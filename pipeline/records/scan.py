@@ -2,21 +2,50 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 HISTOGRAM_BINS = 256
 
+StereoLayout = Literal["side by side", "top and bottom", "alternate rows", "alternate columns", "checkerboard"]
+StereoFlag = Literal["container", "name"]
+
+
+def eye_grid(layout: StereoLayout | None) -> tuple[int, int]:
+    """How many pictures lie across the upright frame, and how many down it."""
+    return (2, 1) if layout == "side by side" else (1, 2) if layout == "top and bottom" else (1, 1)
+
 
 @dataclass(frozen=True)
 class Film:
+    """The picture that is scanned. Of a stereoscopic film that is the left or top eye, at its true shape."""
+
     duration_s: float
     width_px: int
     height_px: int
     rate: str  # frames a second as an exact fraction, such as "24000/1001"
     start_s: float = 0.0  # of the first picture, which may come after the sound
     timecode: str | None = None
+    stereo: StereoLayout | None = None
+    stereo_flag: StereoFlag | None = None
+    frame_width_px: int | None = None  # with both eyes, as a flat player shows them
+    frame_height_px: int | None = None
+
+    @property
+    def frame_px(self) -> tuple[int, int]:
+        return self.frame_width_px or self.width_px, self.frame_height_px or self.height_px
+
+    @property
+    def to_frame(self) -> tuple[float, float]:
+        """The factors that take a scan's x and y to the whole frame's."""
+        (width_px, height_px), (across, down) = self.frame_px, eye_grid(self.stereo)
+        return width_px / across / self.width_px, height_px / down / self.height_px
+
+    @property
+    def key_parts(self) -> tuple[str | int, ...]:
+        """What a scan depends on that the file's content does not fix, since its name has a say. Empty if flat."""
+        return (self.stereo, self.width_px, self.height_px) if self.stereo else ()
 
 
 class Traits(NamedTuple):

@@ -20,11 +20,14 @@ from av.video.stream import VideoStream
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.records.scan import Film
+from pipeline.video.colour import check_colours
 from pipeline.video.container import check_frame_size, declared_end_s, describe, open_film
 from pipeline.video.deinterlace import deinterlaced
+from pipeline.video.dolby_vision import check_stream
 from pipeline.video.film_file import FilmFile
 from pipeline.video.packets import DamageLog, PacketClock
 from pipeline.video.shots import RUN_UP_S
+from pipeline.video.stereo import through_one_eye
 
 # These carry no presentation times, so pictures take the packets' times in sorted order and none may be skipped.
 _FORMATS_IN_DECODE_ORDER = ("avi", "h264", "hevc", "m4v", "mpegvideo", "vc1")
@@ -43,10 +46,13 @@ class DecodeOptions:
 
 
 def probe(path: Path) -> Film:
-    """Describe a film from its header and first picture."""
+    """Describe a film from its header and first picture, and refuse one whose colours cannot be read."""
     with closing(Decoder(path, DecodeOptions(threads=1))) as decoder:
         for time_s, frame in decoder.frames():
-            return describe(decoder.container, decoder.stream, frame, time_s)
+            check_stream(path, decoder.stream, frame)
+            check_colours(path, frame)
+            whole = describe(decoder.container, decoder.stream, frame, time_s)
+            return through_one_eye(whole, path, decoder.stream, frame)
     raise SceneActorsError(f"{path}: no picture in it can be decoded. Check that the file plays.")
 
 

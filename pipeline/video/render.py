@@ -1,4 +1,7 @@
-"""Turn decoded frames into upright, square-pixel, standard-range BGR, only when and as large as needed."""
+"""Turn decoded frames into upright, square-pixel, BT.709 BGR, only when and as large as needed.
+
+Of a stereoscopic film they give one eye, at its true shape.
+"""
 
 import threading
 from collections import defaultdict
@@ -6,15 +9,20 @@ from collections import defaultdict
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 
-from pipeline.records.scan import Film
+from pipeline.records.scan import Film, eye_grid
+from pipeline.video.colour import HDR_TRANSFERS
+from pipeline.video.convert import Converter, Size
 
 _MAX_SIDE_PX = 1920
 _MAX_HDR_SIDE_PX = 1280  # tone mapping costs far more per pixel than decoding
 _THUMBNAIL_PX = (128, 72)
-_HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+_INTERLEAVED: dict[str | None, tuple[slice, slice]] = {
+    "alternate rows": np.s_[::2, :],
+    "alternate columns": np.s_[:, ::2],
+    "checkerboard": np.s_[::2, ::2],
+}
 
 
 class Renderer(threading.local):
@@ -22,43 +30,47 @@ class Renderer(threading.local):
 
     def __init__(self, film: Film) -> None:
         self._film = film
-        self._for_thumbnails, self._for_shrinking = VideoReformatter(), VideoReformatter()
-        self._for_pixels: dict[float, VideoReformatter] = defaultdict(VideoReformatter)
+        self._for_thumbnails, self._for_shrinking = Converter("FAST_BILINEAR"), Converter()
+        self._for_pixels: dict[float, Converter] = defaultdict(Converter)
 
     def thumbnail(self, frame: av.VideoFrame) -> np.ndarray:
         """A tiny upright picture for finding cuts and black bars."""
-        small = self._for_thumbnails.reformat(frame, *_THUMBNAIL_PX, "bgr24", interpolation="FAST_BILINEAR", threads=1)
-        return _turned(small.to_ndarray(), quarter_turns(frame))
+        turns = quarter_turns(frame)
+        small = self._for_thumbnails.rough_bgr(frame, self._with_both_eyes(_THUMBNAIL_PX, turns))
+        return self._first_eye(_turned(small, turns))
 
     def shrunk(self, frame: av.VideoFrame) -> av.VideoFrame:
         """The frame at no more than the working size, so that queued 4K frames do not fill the memory."""
-        width_px, height_px = self._working_size(frame)
-        if frame.width * frame.height <= width_px * height_px:
+        turns = quarter_turns(frame)
+        width_px, height_px = self._with_both_eyes(self._working_size(frame, turns), turns)
+        if frame.width * frame.height <= width_px * height_px or self._film.stereo in _INTERLEAVED:
             return frame
-        return self._for_shrinking.reformat(frame, width_px, height_px, interpolation="AREA", threads=1)
+        return self._for_shrinking.resized(frame, (width_px, height_px))
 
     def pixels(self, frame: av.VideoFrame, quarter_turns: int, scale: float = 1.0) -> np.ndarray:
         """The (height, width, 3) picture at `scale` times the working size."""
-        is_hdr = frame.color_trc in _HDR_TRANSFERS
         width_px, height_px = (max(2, round(side * scale)) for side in self._working_size(frame, quarter_turns))
-        converted = self._for_pixels[scale].reformat(
-            frame,
-            width_px,
-            height_px,
-            "bgr24",
-            interpolation="AREA",
-            dst_color_trc=ColorTrc.BT709 if is_hdr else None,
-            dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
-            threads=1,
-        )
-        return _turned(converted.to_ndarray(), quarter_turns)
+        if self._film.stereo in _INTERLEAVED:  # scaling first would blend the eyes
+            eye = self._for_pixels[1.0].bgr(frame, (frame.width, frame.height))[_INTERLEAVED[self._film.stereo]]
+            return _turned(cv2.resize(eye, (width_px, height_px), interpolation=cv2.INTER_AREA), quarter_turns)
+        whole = self._for_pixels[scale].bgr(frame, self._with_both_eyes((width_px, height_px), quarter_turns))
+        return self._first_eye(_turned(whole, quarter_turns))
 
-    def _working_size(self, frame: av.VideoFrame, turns: int | None = None) -> tuple[int, int]:
+    def _working_size(self, frame: av.VideoFrame, turns: int) -> Size:
         sides = (self._film.width_px, self._film.height_px)
-        scale = min(1.0, (_MAX_HDR_SIDE_PX if frame.color_trc in _HDR_TRANSFERS else _MAX_SIDE_PX) / max(sides))
+        scale = min(1.0, (_MAX_HDR_SIDE_PX if frame.color_trc in HDR_TRANSFERS else _MAX_SIDE_PX) / max(sides))
         width_px, height_px = (max(2, round(side * scale)) for side in sides)
-        is_sideways = (quarter_turns(frame) if turns is None else turns) % 2
-        return (height_px, width_px) if is_sideways else (width_px, height_px)
+        return (height_px, width_px) if turns % 2 else (width_px, height_px)
+
+    def _with_both_eyes(self, size: Size, turns: int) -> Size:
+        across, down = eye_grid(self._film.stereo)[:: -1 if turns % 2 else 1]
+        return size[0] * across, size[1] * down
+
+    def _first_eye(self, upright: np.ndarray) -> np.ndarray:
+        if self._film.stereo is None:
+            return upright
+        across, down = eye_grid(self._film.stereo)
+        return np.ascontiguousarray(upright[: upright.shape[0] // down, : upright.shape[1] // across])
 
 
 def quarter_turns(frame: av.VideoFrame) -> int:
