@@ -46,22 +46,24 @@ def in_scanned_eye(
     if film.stereo is None:
         return list(corrections), []
     (x_scale, y_scale), (across, down) = film.to_frame, eye_grid(film.stereo)
-    own, others = [], []
-    for correction in corrections:
+    own: dict[Correction, int] = {}  # each with its place in the order
+    others: dict[Correction, int] = {}
+    for order, correction in enumerate(corrections):
         x_px, y_px = correction.x_px / x_scale, correction.y_px / y_scale
         column, row = across > 1 and x_px >= film.width_px, down > 1 and y_px >= film.height_px
         moved = replace(correction, x_px=x_px - column * film.width_px, y_px=y_px - row * film.height_px)
-        (others if column or row else own).append(moved)
-    finder, pins = _Finder(tracks), pin(tracks, own)[0]
+        (others if column or row else own)[moved] = order
+    in_order = sorted(own, key=own.__getitem__)
+    finder, pins = _Finder(tracks), pin(tracks, in_order)[0]
     carried, lost, overruled = [], [], []
-    for correction in others:
+    for correction in sorted(others, key=others.__getitem__):
         if (match := finder.across_eyes(correction, _MAX_PARALLAX * film.width_px)) is None:
             lost.append(correction)
         elif (kept := pins.get(match.track)) is None:
             carried.append(replace(correction, x_px=match.x_px, y_px=match.y_px))
-        elif (kept.action, kept.name) != (correction.action, correction.name):
+        elif own[kept] < others[correction] and (kept.action, kept.name) != (correction.action, correction.name):
             overruled.append(correction)
-    return carried + own, [
+    return carried + in_order, [
         *_unused(lost, "No single face was found for the other eye's corrections at"),
         *_unused(overruled, "The eye that was read has corrections of its own, which overrule the other eye's at"),
     ]

@@ -55,9 +55,10 @@ class Converter:
         if has_unusual_matrix(frame):
             rgb = av.VideoFrame.from_ndarray((self._signal(frame, size) * 65535).astype(np.uint16), "rgb48le")
             rgb.color_trc, rgb.color_primaries = frame.color_trc, frame.color_primaries
-            frame = rgb
+        else:  # in one step, swscale would take every matrix for BT.601's
+            rgb = self.resized(frame, size, "rgb48le")
         return self._tone_mapper.reformat(
-            frame,
+            rgb,
             *size,
             "bgr24",
             interpolation=self._interpolation,

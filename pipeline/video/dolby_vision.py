@@ -20,6 +20,7 @@ _TAGS = ("dvh1", "dvhe", "dva1", "dvav", "dav1")
 _RECORDS = (b"dvcC", b"dvvC", b"dvwC")
 _ALWAYS_COMPATIBLE = (0, 2, 4, 6, 7, 9)  # profiles, whose early records leave the compatibility out
 _RPU_OF_OWN_COLOURS = 0  # vdr_rpu_profile; a YCbCr base layer has 1
+_RPU_PROFILE_OFFSET = 4  # in AVDOVIRpuDataHeader
 _MAX_SIBLINGS = 4096
 _SAMPLE_ENTRY_BYTES = 78  # of a visual sample entry, before its boxes
 _SEGMENT, _TRACKS, _TRACK, _MAPPING, _MAPPING_TYPE, _MAPPING_DATA = 0x18538067, 0x1654AE6B, 0xAE, 0x41E4, 0x41E7, 0x41ED
@@ -51,13 +52,10 @@ def has_own_colours(frame: av.VideoFrame) -> bool:
 
 
 def _rpu_profile(frame: av.VideoFrame) -> int | None:
-    side_data = {each.type.name: each for each in frame.side_data.values()}
-    if "DOVI_METADATA" in side_data:  # FFmpeg's AVDOVIMetadata, which opens with the offset of its header
-        parsed = bytes(side_data["DOVI_METADATA"])
-        return parsed[struct.unpack_from("N", parsed)[0] + 4]
-    # A prefix of 25, then 6 bits of type, 11 of format and 4 of profile.
-    raw = bytes(side_data.get("DOVI_RPU_BUFFER", b""))
-    return raw[3] >> 3 & 15 if len(raw) > 3 and raw[0] == 25 and raw[1] >> 2 == 2 else None
+    if (side_data := frame.side_data.get("DOVI_METADATA")) is None:
+        return None
+    metadata = bytes(side_data)  # FFmpeg's AVDOVIMetadata, which opens with the offset of its header
+    return int(metadata[struct.unpack_from("N", metadata)[0] + _RPU_PROFILE_OFFSET])
 
 
 def _record(path: Path, stream: VideoStream) -> bytes:

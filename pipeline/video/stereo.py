@@ -41,7 +41,7 @@ _WIDEST_ASPECT = 2.8  # Ultra Panavision is 2.76
 _FRAMES_COMPARED = 7
 _MAX_SHIFT_PX = 6  # 5% of a thumbnail, for parallax
 _MIN_CONTRAST = 1.0  # grey levels; a blank picture says nothing
-_MIN_CORRELATION = 0.6
+_MIN_CORRELATION = 0.45  # ten flat films gave under 0.1; with 5% of parallax added to make them 3D, 0.65 or more
 
 
 def through_one_eye(whole: Film, path: Path, stream: VideoStream, first: av.VideoFrame) -> Film:

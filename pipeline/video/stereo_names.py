@@ -14,9 +14,10 @@ from pipeline.records.scan import StereoLayout
 
 _FLAG = re.compile(
     r"(?<!\S)(?:3d)?(?:(?P<size>half|full|h|f) ?)?"
-    r"(?:(?P<beside>sbs|side ?by ?side)|(?P<above>tab|ou|over ?(?:and )?under|top ?(?:and )?bottom))(?:3d)?(?!\S)"
+    r"(?P<kind>(?P<beside>sbs|side ?by ?side)|tab|ou|over ?(?:and )?under|top ?(?:and )?bottom)(?:3d)?(?!\S)"
 )
-_UNMISTAKABLE = ("hsbs", "fsbs", "htab", "ftab", "half sbs", "full sbs", "half ou")
+_UNMISTAKABLE = ("hsbs", "fsbs", "htab", "ftab")
+_UNMISTAKABLE_PAIRS = (("half", "sbs"), ("full", "sbs"), ("half", "ou"))
 _SIZES: dict[str, Literal["half", "full"]] = {"h": "half", "f": "full"}
 
 
@@ -39,7 +40,8 @@ def _flags(name: str, may_be_sure: bool) -> list[NameFlag]:
     for match in _FLAG.finditer(words):
         before, after = words[: match.start()].split(), words[match.end() :].split()
         is_beside_3d = "3d" in match[0] or before[-1:] == ["3d"] or (bool(before) and after[:1] == ["3d"])
-        is_sure = is_beside_3d or match[0] in _UNMISTAKABLE or bool(match["size"] and "3d" in before + after)
+        is_unmistakable = match[0] in _UNMISTAKABLE or (match["size"], match["kind"]) in _UNMISTAKABLE_PAIRS
+        is_sure = is_beside_3d or is_unmistakable or bool(match["size"] and "3d" in before)
         size = _SIZES.get((match["size"] or "")[:1])
         flags.append(NameFlag("side by side" if match["beside"] else "top and bottom", size, is_sure and may_be_sure))
     return flags
