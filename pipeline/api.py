@@ -23,6 +23,7 @@ from pipeline.records.results import (
     Result,
     Scene,
     Shot,
+    StereoInfo,
     Track,
 )
 from pipeline.records.scan import Face, Traits
@@ -67,6 +68,7 @@ __all__ = [
     "Shot",
     "ShotScore",
     "SignatureModel",
+    "StereoInfo",
     "Sweep",
     "SweepRow",
     "TerminalProgress",

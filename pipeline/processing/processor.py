@@ -91,7 +91,7 @@ class Processor:
         with out.locked(wait_s):
             sha256 = out.claim(film, overwrite, progress)
             out.corrections()  # a mistake in these should not wait for the scan to show
-            history = ScanHistory.of(out, self.engine, sha256, settings)
+            history = ScanHistory.of(out, self.engine, described, sha256, settings)
             name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
             self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned)
             name = history.without_repeat(name)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress
 from pipeline.faces.engine import Engine
+from pipeline.records.scan import Film
 from pipeline.records.settings import Settings
 from pipeline.scanning.film import SCANNER_VERSION
 from pipeline.store.out import OutFolder
@@ -37,9 +38,9 @@ class ScanHistory:
     stems: dict[int, str]  # of the key, by scanner version
 
     @staticmethod
-    def of(out: OutFolder, engine: Engine, film_sha256: str, settings: Settings) -> "ScanHistory":
+    def of(out: OutFolder, engine: Engine, film: Film, film_sha256: str, settings: Settings) -> "ScanHistory":
         scanned = (film_sha256, settings.scan_values())
-        later = {scanner: engine.key(*scanned, scanner) for scanner in range(2, SCANNER_VERSION + 1)}
+        later = {scanner: engine.key(*scanned, scanner, *film.key_parts) for scanner in range(2, SCANNER_VERSION + 1)}
         return ScanHistory(out, {1: engine.key(*scanned), **later})  # the first scanner's key did not name it
 
     def choose(self, progress: Progress, *, replace_older: bool, retry_damaged: bool) -> ScanName:

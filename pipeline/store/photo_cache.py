@@ -12,6 +12,7 @@ from pipeline.records.scan import Face
 from pipeline.store.files import read_versioned, write_all
 from pipeline.store.hashing import content_hash
 from pipeline.store.inputs import StoredFace
+from pipeline.store.read_faults import reading
 
 _FORMAT_VERSION = 1
 
@@ -25,6 +26,9 @@ def cached_faces(folder: Path, models_key: str, photo: Path, find: Callable[[Pat
     try:
         content = content_hash(photo)
     except OSError as error:
+        if not isinstance(error, (FileNotFoundError, PermissionError, IsADirectoryError)):
+            with reading(photo):  # it may pass, so no run may finish without this photo
+                raise
         raise PhotoError(f"{photo}: cannot be read ({error.strerror}).") from error
     entry = folder / f"{models_key}-{content[:32]}.json"
     folder.mkdir(parents=True, exist_ok=True)

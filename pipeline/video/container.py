@@ -11,6 +11,7 @@ from av.video.stream import VideoStream
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_FRAME_PIXELS
 from pipeline.records.scan import Film
+from pipeline.video.film_file import FilmFile
 
 # Self-contained formats. Playlists and concat scripts are left out: they name other files, and can block for ever.
 _FORMATS = (
@@ -19,12 +20,15 @@ _FORMATS = (
 _FALLBACK_RATE = Fraction(25)
 
 
-def open_film(path: Path, hardware: HWAccel | None = None) -> tuple[InputContainer, VideoStream]:
+def open_film(
+    path: Path, hardware: HWAccel | None = None, file: FilmFile | None = None
+) -> tuple[InputContainer, VideoStream]:
     if not path.is_file():
         raise SceneActorsError(f"{path}: no such file. Give the path of a video file on this machine.")
     try:
         container = av.open(
-            str(path.absolute()),  # a relative name with a colon would be read as a protocol
+            file or str(path.absolute()),  # a relative name with a colon would be read as a protocol
+            mode="r",
             metadata_errors="replace",
             container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
             hwaccel=hardware,

@@ -89,6 +89,7 @@ class Decoder:
             time_s = round(frame.time, 6)
             if time_s > last_s and time_s > -self.clock.frame_s / 2:
                 check_frame_size(self._path, frame.width, frame.height)
+                check_colours(self._path, frame, time_s if last_s >= 0 else 0)
                 last_s = time_s
                 yield max(0.0, time_s), frame
         self._note_missing_end()

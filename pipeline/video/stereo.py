@@ -8,19 +8,22 @@ and nearly all films' shapes, from 4:3 to 2.4:1, lie within one such factor: so 
 import math
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from pipeline.records.results import FilmInfo
 from pipeline.records.scan import Film, StereoFlag, StereoLayout, eye_grid
 from pipeline.video.colour import unreadable_coding
 from pipeline.video.container import open_film
+from pipeline.video.film_file import FilmFile
 from pipeline.video.render import Renderer, quarter_turns
 from pipeline.video.stereo_names import name_flags
 
@@ -122,12 +125,19 @@ def _correlation(thumbnail: np.ndarray, layout: StereoLayout) -> float | None:
 
 def _keyframes(path: Path, times_s: list[float]) -> Iterator[av.VideoFrame]:
     """The first one, and one near each time. Damage is the scan's to report."""
-    container, stream = open_film(path)
-    with container:
-        for time_s in [None, *times_s]:
-            with suppress(av.FFmpegError, StopIteration, IndexError):
-                if time_s is not None:
-                    container.seek((container.start_time or 0) + round(time_s * av.time_base))
-                packet = next(packet for packet in container.demux(stream) if packet.is_keyframe)
-                copy = av.Packet(bytes(packet))  # without the mark that hides it
-                yield next(iter(stream.decode(copy) or stream.decode(None)))
+    with closing(FilmFile(path)) as file:
+        container, stream = file.watched(partial(open_film, path, None, file))
+        with container:
+            for time_s in [None, *times_s]:
+                if frame := file.watched(partial(_keyframe_near, container, stream, time_s)):
+                    yield frame
+
+
+def _keyframe_near(container: InputContainer, stream: VideoStream, time_s: float | None) -> av.VideoFrame | None:
+    with suppress(av.FFmpegError, StopIteration, IndexError):
+        if time_s is not None:
+            container.seek((container.start_time or 0) + round(time_s * av.time_base))
+        packet = next(packet for packet in container.demux(stream) if packet.is_keyframe)
+        copy = av.Packet(bytes(packet))  # without the mark that hides it
+        return next(iter(stream.decode(copy) or stream.decode(None)))
+    return None

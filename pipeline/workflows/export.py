@@ -66,11 +66,12 @@ def _export_video(result: Result, to: Path, progress: Progress) -> None:
     from pipeline.video.container import open_film
     from pipeline.video.decode import DecodeOptions, Decoder, probe
     from pipeline.video.render import Renderer, quarter_turns
+    from pipeline.video.stereo import as_scanned
 
     film = Path(result.film.path)
     if not film.is_file() or content_hash(film) != result.film.sha256:
         raise SceneActorsError(f"{film}: has moved or changed. Run `scene-actors process` on it where it is now.")
-    renderer = Renderer(probe(film))
+    renderer = Renderer(as_scanned(probe(film), result.film))
     with (
         closing(Decoder(film, DecodeOptions())) as decoder,
         open_film(film)[0] as sound_source,
