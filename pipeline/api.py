@@ -9,7 +9,7 @@ from pipeline.identity.discounter import EvidenceDiscounter, Verdict
 from pipeline.identity.in_memory import TrackedFace, resolve_tracks
 from pipeline.identity.registry import TrackRegistry, TrackState, View
 from pipeline.processing.embedding import FaceEmbedder, load_calibration
-from pipeline.records.annotations import Label
+from pipeline.records.annotations import Boundary, Label
 from pipeline.records.cast import Actor
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import (
@@ -27,7 +27,7 @@ from pipeline.records.results import (
     Track,
 )
 from pipeline.records.scan import Face, Traits
-from pipeline.records.scores import Counts, Evaluation, ShotScore, Sweep, SweepRow
+from pipeline.records.scores import BoundaryScore, Counts, Evaluation, ShotScore, Sweep, SweepRow
 from pipeline.workflows.batch import BatchOutcome, batch
 from pipeline.workflows.calibrate import calibrate
 from pipeline.workflows.correct import name
@@ -42,6 +42,8 @@ __all__ = [
     "Actor",
     "Appearance",
     "BatchOutcome",
+    "Boundary",
+    "BoundaryScore",
     "Calibration",
     "Candidate",
     "CastMember",

@@ -26,7 +26,7 @@ from pipeline.video.window import windows
 KINDS = ("dissolve", "wipe")
 LENGTHS_S = (0.25, 0.5, 0.5, 1, 1, 1, 1.5, 2, 3)
 MADE_PER_FILM, CLEAN_S, SAME_SOURCE = 100, 0.8, {"night": "dynasty"}
-UNLABELLED_MIXES_S = {"apartment": (120, 131), "dynasty": (371, 465)}  # a dissolve, and a cartoon
+REAL_MIXES_S = {"apartment": [(120, 131)], "dynasty": [(371, 465), (583, 585), (627, 628)], "sundays": [(9, 11)]}
 Shot = list[Glance]
 
 
@@ -53,8 +53,8 @@ def shots_of(film: Path, work: Path) -> list[Shot]:
     glances = glances_of(film, work)
     starts = [i for i, near in enumerate(windows(glances, fades.REACH_S)) if cuts.jump(near) or fades.fade(near)]
     shots = [glances[first + 2 : past - 2] for first, past in pairwise([0, *starts, len(glances)]) if past - first > 8]
-    start_s, end_s = UNLABELLED_MIXES_S.get(film.name, (0, 0))
-    return [shot for shot in shots if not (shot[0].time_s < end_s and start_s < shot[-1].time_s)]
+    real = REAL_MIXES_S.get(film.name, [])
+    return [shot for shot in shots if not any(shot[0].time_s < end and start < shot[-1].time_s for start, end in real)]
 
 
 def made_mix(first: Shot, second: Shot, kind: str, rng: np.random.Generator) -> tuple[list[Glance], float]:
@@ -75,7 +75,8 @@ def made_mix(first: Shot, second: Shot, kind: str, rng: np.random.Generator) -> 
 
 
 def cued(glances: list[Glance], within_s: float = np.inf) -> list[tuple[list[Glance], mixes.Cues]]:
-    tried = (each for near in windows(glances, mixes.REACH_S) for each in mixes.stretches(near))
+    span_s = glances[0].time_s, glances[-1].time_s
+    tried = (each for near in windows(glances, mixes.REACH_S) for each in mixes.stretches(near, *span_s))
     return [(each, found) for each in tried if abs(each[3].time_s) <= within_s and (found := mixes.cues(each))]
 
 

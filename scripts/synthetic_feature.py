@@ -47,7 +47,7 @@ def picture(side_px: int) -> bytes:
     )
 
 
-def shot(start_s: float, identities: list[np.ndarray], histogram: np.ndarray) -> Segment:
+def shot(start_s: float, identities: list[np.ndarray]) -> Segment:
     times_s = start_s + np.arange(0, SHOT_S, 0.25)
     tracklets = []
     for place, identity in enumerate(identities):
@@ -56,9 +56,7 @@ def shot(start_s: float, identities: list[np.ndarray], histogram: np.ndarray) ->
         seen = tuple(Observation(times_s[3 * index], face, 1.0, clothes) for index, face in enumerate(faces))
         boxes = np.array([100 + 400 * place, 300, 120, 160]) + RNG.normal(0, 3, (len(times_s), 4))
         tracklets.append(Tracklet(times_s, boxes, np.ones(len(times_s)), seen))
-    return Segment(
-        start_s, start_s + SHOT_S, True, times_s, np.zeros((len(times_s) + 1, 2)), histogram, tuple(tracklets)
-    )
+    return Segment(start_s, start_s + SHOT_S, True, times_s, np.zeros((len(times_s) + 1, 2)), tuple(tracklets))
 
 
 def write_feature(out: OutFolder, tracks: int) -> None:
@@ -69,16 +67,14 @@ def write_feature(out: OutFolder, tracks: int) -> None:
         start_s = 0.0
         while tracks > 0:
             present = RNG.choice(people, 5, replace=False, p=fame / fame.sum())
-            histogram = unit(RNG.random(HISTOGRAM_BINS) ** 8)
+            keyframe = picture(240)
             for _ in range(SHOTS_IN_A_SCENE):
                 chosen = RNG.choice(present, RNG.integers(1, 5), replace=False)
-                segment = shot(
-                    start_s, [directions(1)[0] if RNG.random() < 0.2 else each for each in chosen], histogram
-                )
+                segment = shot(start_s, [directions(1)[0] if RNG.random() < 0.2 else each for each in chosen])
                 start_s, tracks = segment.end_s, tracks - len(chosen)
                 facts = {"complete": True, "film": asdict(Film(start_s, 1920, 1080, "24")), "warnings": []}
                 seen = [observation for tracklet in segment.tracklets for observation in tracklet.observations]
-                stored.append(segment, picture(240), {observation: picture(64) for observation in seen}, facts)
+                stored.append(segment, keyframe, {observation: picture(64) for observation in seen}, facts)
     calibration = shipped_calibration(SFACE.sha256)
     assert calibration
     cast = [Actor(f"Actor {index + 1}", tuple(faces_of(people[index], 1, 1.0))) for index in range(CAST)]

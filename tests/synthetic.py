@@ -84,7 +84,14 @@ def two_shots(directions, in_frame=2):
     return [tracklets[first : first + in_frame] for first in range(0, len(tracklets), in_frame)]
 
 
-def scan(*shots, places=None, pan_px_per_s=0):
+def view(place, set_up):
+    """A place has its own tint, and each set-up there its own pattern of light."""
+    tint = np.exp(0.35 * np.cos(2.4 * place + np.array([0, 2.1, 4.2])))
+    light = np.random.default_rng([place, set_up]).permutation(np.linspace(40, 160, 48)).reshape(6, 8)
+    return (np.kron(light, np.ones((3, 4)))[..., None] * tint).astype(np.uint8)
+
+
+def scan(*shots, places=None, set_ups=None, gradual=(), pan_px_per_s=0):
     segments = []
     for index, tracklets in enumerate(shots):
         start_s = index * SHOT_S
@@ -96,9 +103,10 @@ def scan(*shots, places=None, pan_px_per_s=0):
             )
             for each in tracklets
         )
-        histogram = np.eye(HISTOGRAM_BINS)[places[index] if places else 0]
+        miniature = view(places[index] if places else 0, set_ups[index] if set_ups else 0)
         camera_px = np.append(TIMES_S, SHOT_S)[:, None] * [pan_px_per_s, 0.0]
-        segments.append(Segment(start_s, start_s + SHOT_S, True, TIMES_S + start_s, camera_px, histogram, moved))
+        span = start_s, start_s + SHOT_S, True, TIMES_S + start_s
+        segments.append(Segment(*span, camera_px, moved, index in gradual, miniature=miniature))
     return Scan(Film(len(shots) * SHOT_S, 1280, 720, "24"), tuple(segments))
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 Out = Annotated[Path, Argument(metavar="OUT", help="A folder that `process` wrote.")]
 Outs = Annotated[list[Path], Argument(metavar="OUT...", help="Folders that `process` wrote.")]
-Labels = Annotated[list[Path], Option(metavar="CSV", help="start,end,actors,optional. One for each OUT, in order.")]
+LABELS = Option(metavar="CSV", help="start,end,actors,optional. One for each OUT, in order.")
+Labels = Annotated[list[Path], LABELS]
 Models = Annotated[
     Path | None, Option(metavar="DIR", help="Folder of model files. Default: $SCENE_ACTORS_MODELS, else a cache.")
 ]

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.cli.flags import AsJson, Config, Detector, Device, Embedder, Labels, Models, Outs
+from pipeline.cli.flags import LABELS, AsJson, Config, Detector, Device, Embedder, Labels, Models, Outs
 from pipeline.cli.messages import PROGRESS, warn
 
 Values = Annotated[str, Option(metavar="A,B,...", help="Values to try.")]
@@ -52,15 +52,18 @@ def calibrate(
 
 def evaluate(
     outs: Outs,
-    labels: Labels,
+    labels: Annotated[list[Path] | None, LABELS] = None,
+    scenes: Annotated[
+        list[Path] | None, Option(metavar="CSV", help="earliest,latest,required. One for each OUT, in order.")
+    ] = None,
     only: Annotated[str | None, Option(metavar="NAME,NAME", help="Expect only these people to be found.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score results against labelled shots."""
+    """Score results against labelled shots or scenes."""
     from pipeline.cli import terminal
     from pipeline.workflows.evaluate import evaluate
 
-    scored = evaluate(outs, labels, only=only.split(",") if only else None)
+    scored = evaluate(outs, labels or (), only=only.split(",") if only else None, scenes=scenes or ())
     warn(scored.warnings)
     print(json.dumps(scored.as_dict(), indent=1) if as_json else terminal.evaluation(scored))
 

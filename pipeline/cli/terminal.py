@@ -1,12 +1,12 @@
 """What each command prints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tabulate import tabulate
 
 from calibration.model import Calibration
 from pipeline.records.results import Result
-from pipeline.records.scores import Counts, Evaluation, Point, Sweep
+from pipeline.records.scores import Counts, Evaluation, Point, Sweep, count_boundaries
 from pipeline.text.clock import clock
 
 _MAX_UNNAMED_LISTED = 20
@@ -84,12 +84,33 @@ def calibration_summary(calibration: Calibration) -> str:
 
 
 def evaluation(scored: Evaluation) -> str:
-    def row(name: str, counts: Counts) -> tuple[object, ...]:
-        rates = (counts.precision, counts.recall, counts.f1)
-        return name, *(f"{rate:.3f}" for rate in rates), counts.hit, counts.false, counts.missed
+    return "\n\n".join([*(_names(scored) if scored.shots else []), *(_scenes(scored) if scored.scenes else [])])
 
-    rows = [*(row(*item) for item in scored.by_actor.items()), row("All", scored.total)]
-    blocks = [table(("Actor", "Precision", "Recall", "F1", "Hit", "False", "Missed"), rows)]
+
+def _rates(heading: str, counts_by_row: Iterable[tuple[str, Counts]]) -> str:
+    rows = [
+        (name, *(f"{rate:.3f}" for rate in (each.precision, each.recall, each.f1)), each.hit, each.false, each.missed)
+        for name, each in counts_by_row
+    ]
+    return table((heading, "Precision", "Recall", "F1", "Hit", "False", "Missed"), rows)
+
+
+def _scenes(scored: Evaluation) -> list[str]:
+    rows = [(film.film, count_boundaries([film])) for film in scored.scenes]
+    faults = [
+        (film.film, " to ".join(dict.fromkeys(clock(time_s, 1) for time_s in span)), fault)
+        for film in scored.scenes
+        for *span, fault in sorted(
+            [(at_s, at_s, "false") for at_s in film.false_s]
+            + [(b.earliest_s, b.latest_s, "missed") for b in film.missed]
+        )
+    ]
+    blocks = [_rates("Changes of scene", [*rows, ("All", scored.scene_total)] if len(rows) > 1 else rows)]
+    return [*blocks, table(("Result", "Change of scene", "Fault"), faults, (0, 1, 2))] if faults else blocks
+
+
+def _names(scored: Evaluation) -> list[str]:
+    blocks = [_rates("Actor", [*scored.by_actor.items(), ("All", scored.total)])]
     faults = [
         (
             shot.film,
@@ -106,7 +127,7 @@ def evaluation(scored: Evaluation) -> str:
         bins = [(f"{stated:.3f}", f"{true:.3f}", round(cases)) for stated, true, cases in scored.reliability]
         blocks.append(f"Log loss {scored.log_loss:.3f} for each actor in each shot. Reliability:")
         blocks.append(table(("Stated", "True", "Cases"), bins, ()))
-    return "\n\n".join(blocks)
+    return blocks
 
 
 def sweep(outcome: Sweep) -> str:

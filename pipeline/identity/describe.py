@@ -36,24 +36,23 @@ def describe_track(track: FaceTrack, identity: Identity, state: TrackState) -> T
 def describe_shots(
     timeline: Timeline, tracks: Sequence[Track], parameters: Parameters
 ) -> tuple[list[Shot], list[Scene]]:
-    tracklets = {track.id: track.tracklet for track in timeline.tracks}
     names = {track.person: track.actor for track in tracks}
-    clothes: list[dict[int, np.ndarray]] = [{} for _ in timeline.shots]
-    for track in sorted(tracks, key=lambda track: track.frames):  # a person's longest track has the last word
+    present: list[set[int]] = [set() for _ in timeline.shots]
+    for track in tracks:
         if track.person is not None:
-            clothes[track.shot - 1][track.person] = tracklets[track.id].clothes
+            present[track.shot - 1].add(track.person)
 
     def common(indices: range) -> dict:
-        people = sorted({person for index in indices for person in clothes[index]})
+        people = sorted({person for index in indices for person in present[index]})
         start_s, end_s = timeline.shots[indices[0]].start_s, timeline.shots[indices[-1]].end_s
         actors = [name for person in people if (name := names[person])]
         return {"start": round(start_s, 3), "end": round(end_s, 3), "people": people, "actors": actors}
 
     def worth_as_keyframe(index: int) -> tuple[int, float]:
-        return len(clothes[index]), timeline.shots[index].end_s - timeline.shots[index].start_s
+        return len(present[index]), timeline.shots[index].end_s - timeline.shots[index].start_s
 
     shots, scenes = [], []
-    for number, indices in enumerate(scenes_of(timeline.shots, clothes, parameters), 1):
+    for number, indices in enumerate(scenes_of(timeline.shots, present, parameters), 1):
         shots += [Shot(id=index + 1, scene=number, **common(range(index, index + 1))) for index in indices]
         keyframe = timeline.shots[max(indices, key=worth_as_keyframe)].keyframe
         scenes.append(Scene(id=number, shots=[index + 1 for index in indices], keyframe=keyframe, **common(indices)))

@@ -26,3 +26,12 @@ class Label:
     end_s: float
     actors: frozenset[str]
     optional: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A change of scene lies somewhere in this range. One that is not required counts neither way."""
+
+    earliest_s: float
+    latest_s: float
+    is_required: bool = True

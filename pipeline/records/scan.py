@@ -1,12 +1,13 @@
 """What a scan sees. Times are seconds on the player's clock, boxes are display pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 HISTOGRAM_BINS = 256
+MINIATURE_SHAPE = (18, 32, 3)
 
 StereoLayout = Literal["side by side", "top and bottom", "alternate rows", "alternate columns", "checkerboard"]
 StereoFlag = Literal["container", "name"]
@@ -95,9 +96,10 @@ class Segment:
     opens_shot: bool
     sample_times_s: np.ndarray  # (n,)
     camera_motion_px: np.ndarray  # (n + 1, 2): the scenery's movement up to each sample, and to the next segment
-    histogram: np.ndarray  # of the picture's colours
     tracklets: tuple[Tracklet, ...]
+    is_gradual: bool = False  # it opens its shot by a fade, a dissolve or a wipe
     picture_id: int = 0  # of its keyframe in the scan; 0 until stored
+    miniature: np.ndarray = field(default_factory=lambda: np.zeros(MINIATURE_SHAPE, np.uint8))  # BGR, of that keyframe
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """What `evaluate` and `sweep` return. Counts are added over shots and films, and divided last."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from calibration import diagnostics
-from pipeline.records.annotations import Label
+from pipeline.records.annotations import Boundary, Label
 from pipeline.records.settings import ResolveSettings
 
 Point = dict[str, float]  # setting -> value
@@ -53,9 +53,27 @@ def count(shots: Iterable[ShotScore], actor: str | None = None) -> Counts:
 
 
 @dataclass(frozen=True)
+class BoundaryScore:
+    film: str
+    hit: list[Boundary]
+    false_s: list[float]
+    missed: list[Boundary]
+
+
+def count_boundaries(films: Iterable[BoundaryScore]) -> Counts:
+    sizes = [(len(film.hit), len(film.false_s), len(film.missed)) for film in films]
+    return Counts(*map(sum, zip(*sizes, strict=True)))
+
+
+@dataclass(frozen=True)
 class Evaluation:
     shots: list[ShotScore]
     warnings: list[str]
+    scenes: list[BoundaryScore] = field(default_factory=list)  # for each film with scene labels
+
+    @property
+    def scene_total(self) -> Counts:
+        return count_boundaries(self.scenes)
 
     @property
     def total(self) -> Counts:
@@ -73,7 +91,7 @@ class Evaluation:
 
     @property
     def reliability(self) -> list[diagnostics.Bin]:
-        return diagnostics.reliability(*self._claims())
+        return diagnostics.reliability(*self._claims()) if self.shots else []
 
     def as_dict(self) -> dict[str, object]:
         """What `evaluate --json` prints."""
@@ -95,13 +113,21 @@ class Evaluation:
             "reliability": [dict(zip(("stated", "true", "cases"), row, strict=True)) for row in self.reliability],
             "actors": {name: counts.as_dict() for name, counts in self.by_actor.items()},
             "faults": faults,
+            "scenes": self._scenes_dict() if self.scenes else None,
             "warnings": self.warnings,
         }
 
+    def _scenes_dict(self) -> dict[str, object]:
+        faults = [
+            {"result": film.film, "false": film.false_s, "missed": [[b.earliest_s, b.latest_s] for b in film.missed]}
+            for film in self.scenes
+            if film.false_s or film.missed
+        ]
+        return {**self.scene_total.as_dict(), "faults": faults}
+
     def _claims(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.concatenate([shot.stated for shot in self.shots]), np.concatenate(
-            [shot.is_true for shot in self.shots]
-        )
+        stated = np.concatenate([np.zeros(0), *(shot.stated for shot in self.shots)])
+        return stated, np.concatenate([np.zeros(0, bool), *(shot.is_true for shot in self.shots)])
 
 
 @dataclass(frozen=True)

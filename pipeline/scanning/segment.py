@@ -92,9 +92,8 @@ class SegmentScanner:
             )
             for sightings, embedded in zip(followed, observations, strict=True)
         )
-        histogram = colours.histogram(np.vstack([samples[0].thumbnail[lit], middle.thumbnail[lit]]))
         segment = Segment(
-            sampled.start_s, sampled.end_s, sampled.opens_shot, times_s, camera_motion_px, histogram, tracklets
+            sampled.start_s, sampled.end_s, sampled.opens_shot, times_s, camera_motion_px, tracklets, sampled.is_gradual
         )
         return ScannedSegment(segment, keyframe, thumbnails)
 

@@ -24,13 +24,15 @@ class LabelledScan:
     labels: list[Label]
 
 
-def paired(outs: Paths, labels: Paths) -> list[tuple[OutFolder, Path]]:
-    folders, files = (
-        [Path(each)] if isinstance(each, str | Path) else list(map(Path, each)) for each in (outs, labels)
-    )
+def listed(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | Path) else list(map(Path, paths))
+
+
+def paired(outs: Paths, labels: Paths, flag: str = "--labels") -> list[tuple[OutFolder, Path]]:
+    folders, files = listed(outs), listed(labels)
     if len(folders) != len(files) or not folders:
         raise SceneActorsError(
-            f"{len(folders)} OUT folders but {len(files)} label files. Give one --labels for each, in order."
+            f"{len(folders)} OUT folders but {len(files)} label files. Give one {flag} for each, in order."
         )
     return [
         (OutFolder(folder.parent if folder.is_file() else folder), file)

@@ -7,10 +7,10 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.records.annotations import Label
 from pipeline.records.results import FilmInfo
+from pipeline.store.label_times import time_reader
 from pipeline.store.table import Row, read_table
-from pipeline.text.clock import clock, parse_seconds
+from pipeline.text.clock import clock
 from pipeline.text.names import name_key, tidy
-from pipeline.text.timecode import is_timecode, timecode_to_frames
 
 _COLUMNS = {
     "start": ("start_s", "start time", "start seconds", "in", "from", "begin"),
@@ -19,7 +19,6 @@ _COLUMNS = {
     "optional": ("optionals", "optional actors"),
 }
 _NOBODY = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "na", "#n/a", "none", "null", "nan"}
-_EDITORS_START = "01:00:00:00"
 
 
 def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list[Label], list[str]]:
@@ -39,10 +38,10 @@ def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list
                 warnings.append(f'{path}, line {row.line}: "{tidy(name)}" is not in the cast.{suggestion(name, cast)}')
         return frozenset(spelling[name_key(name)] for name in written if name_key(name) in spelling)
 
-    origin = _timecode_origin(rows, film)
+    seconds = time_reader(rows, "start", film)
     labels = []
     for row in rows:
-        start_s, end_s = (_seconds(row, column, film, origin) for column in ("start", "end"))
+        start_s, end_s = seconds(row, "start"), seconds(row, "end")
         if end_s <= start_s:
             raise row.error(f"it ends ({row['end']}) no later than it starts ({row['start']}). Correct the times.")
         labels.append(Label(start_s, end_s, names(row, "actors"), names(row, "optional")))
@@ -77,23 +76,3 @@ def _check_for_spilt_names(rows: list[Row], known: Collection[str]) -> None:
 
 def _split_at_commas(name: str, known: Collection[str]) -> list[str]:
     return [name] if name_key(name) in known else name.split(",")
-
-
-def _timecode_origin(rows: list[Row], film: FilmInfo) -> str:
-    """Timecodes count from the film's own, or from an editor's one hour, when none lies before that."""
-    first = min((row["start"].zfill(11).replace(";", ":") for row in rows if is_timecode(row["start"])), default="")
-    if film.timecode and is_timecode(film.timecode) and first >= film.timecode.replace(";", ":"):
-        return film.timecode
-    if first >= _EDITORS_START and film.duration < 3600:
-        return "01:00:00;00" if ";" in rows[0]["start"] else _EDITORS_START
-    return "00:00:00:00"
-
-
-def _seconds(row: Row, column: str, film: FilmInfo, origin: str) -> float:
-    try:
-        if not is_timecode(row[column]):
-            return parse_seconds(row[column])
-        frames = timecode_to_frames(row[column], film.exact_rate) - timecode_to_frames(origin, film.exact_rate)
-        return float(frames / film.exact_rate) + (film.start if origin == film.timecode else 0)
-    except ValueError as error:
-        raise row.error(f'{column} is "{row[column]}": {error}.') from error

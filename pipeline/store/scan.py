@@ -15,20 +15,19 @@ from pipeline.records.scan import Film, Observation, Scan, Segment
 from pipeline.store.files import cannot_write, check_version
 from pipeline.store.segment_rows import row_from, segment_from
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE pictures (id INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
 CREATE TABLE segments (
-    id INTEGER PRIMARY KEY, start_s REAL, end_s REAL, opens_shot INTEGER, keyframe INTEGER, checksum INTEGER,
-    times BLOB, slide BLOB, look BLOB, sightings BLOB, observations BLOB, embeddings BLOB, clothes BLOB,
+    id INTEGER PRIMARY KEY, start_s REAL, end_s REAL, opens_shot INTEGER, is_gradual INTEGER, keyframe INTEGER,
+    checksum INTEGER, times BLOB, slide BLOB, sightings BLOB, observations BLOB, embeddings BLOB, clothes BLOB,
     thumbnails BLOB
 );
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-_FROM_VERSION_1 = "BEGIN; ALTER TABLE segments ADD COLUMN thumbnails BLOB; PRAGMA user_version = 2; COMMIT;"
 _WRITE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_BUSY")
 
 
@@ -43,10 +42,7 @@ def open_scan(path: Path, *, create: bool = False) -> Iterator["ScanFile"]:
             check_version(path, version, FORMAT_VERSION, "scan")
             if version == 0 and create:
                 database.executescript(_SCHEMA)
-            scan = ScanFile(database)
-            if version == 1 and create and not scan.facts().get("complete"):  # a finished scan is left as it is
-                database.executescript(_FROM_VERSION_1)
-            yield scan
+            yield ScanFile(database)
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(_WRITE_FAULTS):
             raise cannot_write(path, str(error)) from error
@@ -103,9 +99,10 @@ class ScanFile:
 
     def load(self) -> Scan:
         facts = self.facts()
-        segments = tuple(
-            segment_from(dict(row)) for row in self._database.execute("SELECT * FROM segments ORDER BY id")
+        query = (
+            "SELECT segments.*, jpeg FROM segments LEFT JOIN pictures ON pictures.id = keyframe ORDER BY segments.id"
         )
+        segments = tuple(segment_from(dict(row)) for row in self._database.execute(query))
         if not facts.get("complete") or not segments or any(a.end_s != b.start_s for a, b in pairwise(segments)):
             raise sqlite3.DatabaseError("part of the film is missing from it")
         return Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]))

@@ -3,20 +3,23 @@
 Arrays are little-endian bytes under a checksum, since SQLite does not notice damage inside a blob.
 """
 
+import io
 import sqlite3
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from pipeline.records.scan import HISTOGRAM_BINS, Face, Observation, Segment, Tracklet, Traits
+from pipeline.records.scan import HISTOGRAM_BINS, MINIATURE_SHAPE, Face, Observation, Segment, Tracklet, Traits
 
 # In the checksum's order.
 _BLOBS = (
     ("times", "<f8"),
     ("slide", "<f8"),  # the camera's motion
-    ("look", "<f2"),  # the picture's histogram
+    ("look", "<f2"),  # up to version 2: a colour histogram, which only the checksum now reads
     ("sightings", "<f8"),
     ("observations", "<f8"),
     ("embeddings", "<f4"),
@@ -33,7 +36,6 @@ def row_from(segment: Segment, keyframe_id: int, thumbnail_ids: Mapping[Observat
     arrays = {
         "times": segment.sample_times_s,
         "slide": segment.camera_motion_px,
-        "look": segment.histogram,
         "sightings": [
             (index, time_s, *box, confidence)
             for index, tracklet in numbered
@@ -44,12 +46,13 @@ def row_from(segment: Segment, keyframe_id: int, thumbnail_ids: Mapping[Observat
         "clothes": [np.zeros(HISTOGRAM_BINS) if o.clothes is None else o.clothes for _, o in seen],
         "thumbnails": [thumbnail_ids[o] for _, o in seen],
     }
-    blobs = {name: np.asarray(arrays[name], kind).tobytes() for name, kind in _BLOBS}
+    blobs = {name: np.asarray(arrays[name], kind).tobytes() for name, kind in _BLOBS if name in arrays}
     span = {"start_s": segment.start_s, "end_s": segment.end_s, "opens_shot": segment.opens_shot}
-    return {**span, "keyframe": keyframe_id, "checksum": _checksum(blobs), **blobs}
+    return {**span, "is_gradual": segment.is_gradual, "keyframe": keyframe_id, "checksum": _checksum(blobs), **blobs}
 
 
 def segment_from(row: Mapping[str, Any]) -> Segment:
+    """The row has its keyframe's `jpeg` too."""
     arrays = _arrays(row)
     sightings = arrays["sightings"].reshape(-1, _SIGHTING_COLUMNS)
     by_tracklet = np.split(sightings, np.flatnonzero(np.diff(sightings[:, 0])) + 1) if len(sightings) else []
@@ -66,18 +69,27 @@ def segment_from(row: Mapping[str, Any]) -> Segment:
         bool(row["opens_shot"]),
         arrays["times"],
         arrays["slide"].reshape(-1, 2),
-        arrays["look"].astype(np.float32),
         tuple(
             Tracklet(own[:, 1], own[:, 2:6], own[:, 6], tuple(seen))
             for own, seen in zip(by_tracklet, observations, strict=True)
         ),
+        bool(row.get("is_gradual")),
         row["keyframe"],
+        _miniature(row["jpeg"]),
     )
+
+
+def _miniature(keyframe: bytes | None) -> np.ndarray:
+    """A keyframe that is lost counts as black: that costs one shot's look, which is no reason to refuse the scan."""
+    with suppress(OSError, TypeError), Image.open(io.BytesIO(keyframe or b"")) as picture:
+        picture.draft("RGB", MINIATURE_SHAPE[1::-1])
+        return np.asarray(picture.convert("RGB").resize(MINIATURE_SHAPE[1::-1], Image.Resampling.BOX))[..., ::-1]
+    return np.zeros(MINIATURE_SHAPE, np.uint8)
 
 
 def _arrays(row: Mapping[str, Any]) -> dict[str, np.ndarray]:
     is_version_1 = row.get("thumbnails") is None
-    blobs = {**row, "thumbnails": b""} if is_version_1 else row
+    blobs = {"look": b"", **row} | ({"thumbnails": b""} if is_version_1 else {})
     if not all(isinstance(blobs.get(name), bytes) for name, _ in _BLOBS) or _checksum(blobs) != row.get("checksum"):
         raise sqlite3.DatabaseError("a checksum is wrong")
     arrays = {name: np.frombuffer(blobs[name], kind) for name, kind in _BLOBS}
@@ -87,4 +99,4 @@ def _arrays(row: Mapping[str, Any]) -> dict[str, np.ndarray]:
 
 
 def _checksum(blobs: Mapping[str, bytes]) -> int:
-    return zlib.crc32(b"".join(blobs[name] for name, _ in _BLOBS))
+    return zlib.crc32(b"".join(blobs.get(name, b"") for name, _ in _BLOBS))

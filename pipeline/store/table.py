@@ -59,6 +59,12 @@ def read_table(path: Path, spellings: Mapping[str, Sequence[str]], required: Seq
     return rows
 
 
+def has_header(path: Path, headings: Sequence[str]) -> bool:
+    """Whether one of the first lines has all these, however they are separated."""
+    lines = islice(open_text(path), 1 + _MAX_ROWS_ABOVE_HEADER)
+    return any({_bare(cell) for _, cell in _SEPARATOR_AND_CELL.findall(line)} >= set(headings) for line in lines)
+
+
 def _bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
@@ -67,12 +73,12 @@ def _separator(lines: Sequence[str], column_of: Mapping[str, str]) -> str:
     """The mark before the headings, on the line with most. Rows cannot tell, as names and decimals hold commas too."""
     headed = []
     for line in lines[: 1 + _MAX_ROWS_ABOVE_HEADER]:
-        found = [
-            (mark, column_of[_bare(cell)])
-            for mark, cell in _SEPARATOR_AND_CELL.findall(line)
-            if _bare(cell) in column_of
-        ]
-        if marks := [mark for mark, _ in found if mark]:
+        cells = _SEPARATOR_AND_CELL.findall(line)
+        found = [(mark, column_of[_bare(cell)]) for mark, cell in cells if _bare(cell) in column_of]
+        marks = [mark for mark, _ in found if mark]
+        if found and not marks and len(set(column_of.values())) == 1:  # the one heading sought comes first, or alone
+            marks = [mark for mark, _ in cells if mark] or ["\t"]
+        if marks:
             headed.append((len({column for _, column in found}), mode(marks)))
     return max(headed, key=itemgetter(0), default=(0, ""))[1]
 

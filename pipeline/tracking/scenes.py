@@ -1,48 +1,104 @@
-"""Gather shots into scenes.
+"""Gather shots into scenes: the one partition of the whole film that best explains its shots.
 
-Shot and reverse shot differ from each other but each comes back, so a cut is inside a scene when any
-shot a little before it is tied to any shot a little after. Shots are tied by their colours, and more
-easily when they show one person in the same clothes.
+A scene explains a shot if its other shots predict that shot better than the film at large does. With `K[i, j]` the
+likelihood ratio that shots i and j share a scene, from their palettes, camera set-ups and people, shot i scores
+
+    log(insert + (1 - insert) * mean of K[i, j] over the scene's shots j before it, nearer ones weighing more)
+
+So an insert or an establishing shot costs little, much less than a scene of its own would. The same is done from the
+far end, and the two are averaged. Each scene pays a prior, and dynamic programming finds the best total exactly, as
+in a product partition model (Barry and Hartigan, 1992).
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from itertools import pairwise
 
 import numpy as np
 
 from pipeline.records.parameters import Parameters
 from pipeline.tracking.timeline import ShotSpan
 
-
-def scenes_of(shots: Sequence[ShotSpan], clothes: Sequence[dict[int, np.ndarray]], p: Parameters) -> list[range]:
-    """The shot indices of each scene. `clothes` gives, for each shot, its people and what they wear."""
-    starts, reach = [], -1
-    for index, shot in enumerate(shots):
-        if index > reach:
-            starts.append(index)
-        for later in range(max(index, reach) + 1, min(len(shots), index + 1 + p.scene_reach_shots)):
-            if shots[later].start_s - shot.end_s > p.scene_reach_s:
-                break
-            shared = clothes[index].keys() & clothes[later].keys()
-            continues = any(_same_clothes(clothes[index][person], clothes[later][person], p) for person in shared)
-            if shot.histogram @ shots[later].histogram >= (
-                p.same_place_with_person_overlap if continues else p.same_place_overlap
-            ):
-                reach = later
-    starts = _without_glimpses(shots, starts, p)
-    return [range(first, past) for first, past in zip(starts, [*starts[1:], len(shots)], strict=True)]
+_BACKGROUND_SHOTS = 100  # on each side: the film at large, bounded so that the work stays linear
 
 
-def _without_glimpses(shots: Sequence[ShotSpan], starts: list[int], p: Parameters) -> list[int]:
-    """A moment that is tied to nothing, such as a flash or a whip pan, joins the side that it most resembles."""
-    likeness = {cut: float(shots[cut - 1].histogram @ shots[cut].histogram) for cut in starts[1:]}
-    joined = {
-        max(likeness.keys() & {first, past}, key=likeness.__getitem__, default=None)
-        for first, past in zip(starts, [*starts[1:], len(shots)], strict=True)
-        if shots[past - 1].end_s - shots[first].start_s < p.min_scene_s
-    }
-    return [start for start in starts if start not in joined]
+def scenes_of(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p: Parameters) -> list[range]:
+    """The shot indices of each scene. `people` says who is in each shot."""
+    if not shots:
+        return []
+    before, after = _likelihood_ratios(shots, people, p)
+    opening, closing = _edge_scores(before, p), _edge_scores(after[::-1], p)[::-1]
+    starts = _best_starts(shots, opening / 2 - _scene_costs(shots, p)[:, None], closing / 2, p)
+    return [range(first, past) for first, past in pairwise([*starts, len(shots)])]
 
 
-def _same_clothes(a: np.ndarray, b: np.ndarray, p: Parameters) -> bool:
-    """A close-up shows no clothes, and so does not contradict any."""
-    return bool(not a.any() or not b.any() or a @ b >= p.same_clothes_overlap)
+def _likelihood_ratios(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p: Parameters) -> np.ndarray:
+    """(2, shots, reach): K between each shot and those before it, then those after, nearest first."""
+    palettes, set_ups = np.array([shot.look.palette for shot in shots]), np.array([s.look.set_ups for s in shots])
+    reach = max(1, p.scene_reach_shots)
+    ratios, around = np.ones((2, len(shots), reach)), max(_BACKGROUND_SHOTS, reach)
+    for index, own in enumerate(people):
+        first, past = max(0, index - around), min(len(shots), index + around + 1)
+        distances = np.sqrt((1 - palettes[first:past] @ palettes[index]).clip(min=0))
+        palette = (p.usual_palette_distance / distances.clip(min=p.same_palette_distance)) ** p.palette_exponent
+        log_ratios = [
+            0
+            if not (own and others)
+            else p.other_people_log_ratio
+            if own.isdisjoint(others)
+            else p.same_person_log_ratio
+            for others in people[first:past]
+        ]
+        here = index - first
+        ratio = _against_the_film(palette, here, p) * _against_the_film(np.exp(log_ratios), here, p)
+        near = slice(max(0, here - reach), here + reach + 1)
+        likeness = (set_ups[first:past][near] @ set_ups[index].T).max(axis=(1, 2))
+        ratio[near] *= np.exp((p.set_up_slope * (likeness - p.chance_set_up_likeness)).clip(0, p.set_up_log_ratio))
+        for side, row in zip(ratios, (ratio[:here][::-1][:reach], ratio[here + 1 :][:reach]), strict=True):
+            side[index, : len(row)] = row
+    return ratios
+
+
+def _against_the_film(ratios: np.ndarray, own: int, p: Parameters) -> np.ndarray:
+    """What most shots share says nothing, such as one grade throughout, or a lead who is always there."""
+    return ratios * (len(ratios) - 1 + p.scene_prior_shots) / (ratios.sum() - ratios[own] + p.scene_prior_shots)
+
+
+def _edge_scores(earlier: np.ndarray, p: Parameters) -> np.ndarray:
+    """(shots, reach): what the first 1, 2, ... shots of a scene that starts here gain by seeing nothing before it.
+
+    A shot further in than the reach scores the same in any partition, so it can be left out.
+    """
+    count, reach = earlier.shape
+    weights = (1 + np.arange(1, reach + 1) / p.scene_memory_shots) ** -2.0
+    means = np.cumsum(earlier * weights, axis=1) / np.cumsum(weights)
+    scores = np.pad(np.log(p.insert_probability + (1 - p.insert_probability) * means), ((0, reach), (1, 0)))
+    depths = np.arange(reach)
+    rows = np.arange(count)[:, None] + depths
+    return np.cumsum(scores[rows, depths] - scores[rows, reach], axis=1)
+
+
+def _scene_costs(shots: Sequence[ShotSpan], p: Parameters) -> np.ndarray:
+    """Of starting at each shot. A fade or a dissolve marks a new scene, except in a film that is full of them."""
+    is_gradual = np.array([shot.is_gradual for shot in shots])
+    share = is_gradual.sum() / (len(shots) + p.scene_prior_shots / 4)
+    return p.scene_cost + is_gradual * np.log(share + (1 - share) * np.exp(-p.gradual_log_ratio))
+
+
+def _best_starts(shots: Sequence[ShotSpan], opening: np.ndarray, closing: np.ndarray, p: Parameters) -> list[int]:
+    """`opening[first, n - 1] + closing[last, n - 1]` is the score of a scene of n shots, with n held at the reach."""
+    reach, starts_s = opening.shape[1], np.array([shot.start_s for shot in shots])
+    best, firsts = np.zeros(len(shots) + 1), []
+    far_first = 0  # the best start among those out of reach, which is the same for every later end
+    for last, shot in enumerate(shots):
+        near = np.arange(max(0, last - reach + 1), last + 1)
+        far_first = max(far_first, int(near[0]), key=lambda first: best[first] + opening[first, -1])
+        candidates = np.append(far_first, near)
+        depths = np.minimum(last - candidates, reach - 1)
+        brevity = np.log(np.maximum(1, p.min_scene_s / (shot.end_s - starts_s[candidates])))
+        totals = best[candidates] + opening[candidates, depths] + closing[last, depths] - p.brevity_cost * brevity
+        best[last + 1] = totals.max()
+        firsts.append(int(candidates[totals.argmax()]))
+    starts = [firsts[-1]]
+    while starts[-1]:
+        starts.append(firsts[starts[-1] - 1])
+    return starts[::-1]

@@ -8,6 +8,7 @@ from calibration.model import Calibration
 from pipeline.records.parameters import Parameters
 from pipeline.records.scan import Scan, Segment
 from pipeline.records.settings import ResolveSettings
+from pipeline.tracking.looks import Look, looks_of
 from pipeline.tracking.tracklets import SignedTracklet
 from pipeline.tracking.tracks import track_shot
 
@@ -16,7 +17,8 @@ from pipeline.tracking.tracks import track_shot
 class ShotSpan:
     start_s: float
     end_s: float
-    histogram: np.ndarray
+    is_gradual: bool  # its opening
+    look: Look
     keyframe: int
 
 
@@ -44,9 +46,9 @@ def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettin
         by_shot[-1].append(segment)
     shots: list[ShotSpan] = []
     tracks: list[FaceTrack] = []
-    for index, segments in enumerate(by_shot):
-        histogram = np.sqrt(np.mean([segment.histogram**2 for segment in segments], axis=0))
-        shot = ShotSpan(segments[0].start_s, segments[-1].end_s, histogram, segments[len(segments) // 2].picture_id)
+    for index, (segments, look) in enumerate(zip(by_shot, looks_of(by_shot), strict=True)):
+        keyframe = segments[len(segments) // 2].picture_id
+        shot = ShotSpan(segments[0].start_s, segments[-1].end_s, segments[0].is_gradual, look, keyframe)
         shots.append(shot)
         # A sample stands for the time halfway to its neighbours, and the outer ones reach the cuts.
         times_s = np.concatenate([segment.sample_times_s for segment in segments])

@@ -20,7 +20,7 @@ HALF_LENGTHS_S = (0.17, 0.33, 0.6, 1.0, 1.6)
 _PLACES = (-1.4, -1, -0.5, 0, 0.5, 1, 1.4)  # in half lengths: the five frames, and one outside each end
 REACH_S = HALF_LENGTHS_S[-1] * _PLACES[-1]
 _TRIES_PER_HALF_LENGTH = 3
-MIN_LOG_ODDS = 0.0
+MIN_LOG_ODDS = 1.0  # mixes are rarer in films than in the fit. Lower finds more of them, and more passers-by
 # The cheap look, which nearly every mix passes. Looser costs time.
 _MAX_OUTLINE_MATCH, _MIN_CHANGE_LEVELS, _MAX_DETOUR, _MIN_BALANCE = 0.4, 3, 1.6, 0.28
 _MIN_SUDDENNESS, _MAX_SHARPNESS_KEPT = 0.55, 0.85  # a wipe has the one, and a dissolve the other
@@ -31,27 +31,32 @@ _PUSH_LOG_ODDS = 20.0
 class Cues(NamedTuple):
     ends_match: float
     shots_hold: float  # each end's match with the frame outside it, added
-    changed_share: float  # of the picture
-    balance: float  # the middle's distance from the nearer end, against that between the ends
     suddenness: float  # the share of each pixel's change that comes in its largest step
+    order: float  # log spread of the times at which pixels change: across the picture, against among neighbours
     movement: float  # log pixels, from the middle to the stiller end
     dip: float  # log energy of the middle's detail, against the ends'
     not_both: float  # log error of taking the middle for the ends' mean
     not_either: float  # log error of taking each part of the middle for one end or the other
 
 
-# An intercept, then a weight for each cue.
-_WEIGHTS = np.zeros((2, 10)) - np.eye(10)[0]
+# For a dissolve and for a wipe: an intercept, then a weight for each cue.
+_WEIGHTS = np.array(
+    [
+        [11.87, -13.56, 0.93, -23.81, 0.04, -1.93, -0.42, -7.1, 4.11],
+        [-12.35, -13.84, 3.91, 13.32, 1.62, -1.73, 1.97, -0.55, -0.86],
+    ]
+)
 
 
-def stretches(window: Window[Glance]) -> Iterator[list[Glance]]:
-    """The frames at `_PLACES`, for each length that is due to be tried around this frame."""
+def stretches(window: Window[Glance], first_s: float, last_s: float) -> Iterator[list[Glance]]:
+    """The frames at `_PLACES`, for each length that is due to be tried and fits between two times."""
+    back_s, on_s = first_s - window.now.time_s, last_s - window.now.time_s
     for previous in window.before(0, 1):
         for half_s in HALF_LENGTHS_S:
             step_s = half_s / _TRIES_PER_HALF_LENGTH
-            if window.now.time_s // step_s != previous.time_s // step_s:
-                frames = [window.nearest(place * half_s) for place in _PLACES]
-                if frames[1] is not window.now is not frames[-2]:
+            if window.now.time_s // step_s != previous.time_s // step_s and half_s <= min(-back_s, on_s):
+                frames = [window.nearest(min(on_s, max(back_s, place * half_s))) for place in _PLACES]
+                if len(set(frames[1:-1])) == 5:
                     yield frames
 
 
@@ -90,15 +95,22 @@ def cues(frames: Sequence[Glance]) -> Cues | None:
         return None
     if (ends_match := first.match(last)) > SAME_PICTURE:
         return None
-    change = np.abs(colours[-1] - colours[0]).sum(axis=2)
     return Cues(
         ends_match,
         outside_first.match(first) + last.match(outside_last),
-        float((change > 0.3 * change.mean()).mean()),
-        min(halves) / whole,
         suddenness,
+        _order(steps),
         *_middle_from_ends(first, middle, last),
     )
+
+
+def _order(steps: np.ndarray) -> float:
+    """From (steps, height, width) sizes of change. A wipe sweeps the picture, where movement churns it."""
+    energy = np.square(steps).sum(axis=0) + 1
+    when = np.tensordot(np.arange(len(steps)), np.square(steps), 1) / energy
+    weights = np.sqrt(energy)
+    nearby = cv2.blur(when * weights, (5, 5)) / cv2.blur(weights, (5, 5))
+    return float(np.log((nearby.var() + 0.01) / (np.average(np.square(when - nearby), weights=weights) + 0.01)))
 
 
 def _middle_from_ends(*frames: Glance) -> list[float]:

@@ -34,6 +34,7 @@ class Sample:
 class SampledSegment:
     start_s: float
     opens_shot: bool
+    is_gradual: bool = False
     end_s: float = 0.0
     samples: list[Sample] = field(default_factory=list)
     following: np.ndarray | None = None  # the next thumbnail in the same shot
@@ -59,11 +60,12 @@ def segments(
     """Segments in order, each with the next one's bookmark. The last has none, and no `end_s` yet."""
     current: SampledSegment | None = None
     opening: Bookmark | None = None  # of a shot that has no sample yet
+    is_gradual = False
     for frame, verdict in _judged(frames, renderer, interval_s, resume):
         if resume and frame.place.start_s < resume.start_s:
             continue
-        if verdict.opens_shot or not (current or resume):
-            opening = opening or frame.place
+        if not opening and (verdict.opening is not None or not (current or resume)):
+            opening, is_gradual = frame.place, verdict.opening not in (None, transitions.Kind.CUT)
         if frame.sample is None or verdict.is_mixed:
             continue
         if current is None or opening or len(current.samples) == _SAMPLES_PER_SEGMENT:
@@ -72,7 +74,7 @@ def segments(
                 current.end_s, current.following = place.start_s, None if opening else frame.sample.thumbnail
                 yield current, place
             start_s = resume.start_s if resume and not current else place.start_s
-            current, opening = SampledSegment(start_s, opening is not None), None
+            current, opening, is_gradual = SampledSegment(start_s, opening is not None, is_gradual), None, False
         current.samples.append(frame.sample)
     if current:
         yield current, None

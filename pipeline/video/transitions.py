@@ -1,5 +1,7 @@
 """Decide where shots begin, from cuts, fades and mixes together, so that each transition counts once."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -40,7 +42,7 @@ class Transition:
 
 @dataclass(frozen=True)
 class Verdict:
-    opens_shot: bool
+    opening: Kind | None  # of the shot that begins at this frame
     is_mixed: bool
 
 
@@ -61,7 +63,7 @@ def verdicts(frames: Iterable[tuple[Glance, float]]) -> Iterator[Verdict]:
             < _MIXED_SHARE * (each.end_s - each.time_s)
             for each in _around(window, _MIXED_REACH_S)
         )
-        yield Verdict(bool(window.now.transitions), is_mixed)
+        yield Verdict(max((each.kind for each in window.now.transitions), default=None), is_mixed)
 
 
 def _candidates(frames: Iterable[tuple[Glance, float]]) -> Iterator[_Found]:
@@ -79,13 +81,11 @@ def _candidates(frames: Iterable[tuple[Glance, float]]) -> Iterator[_Found]:
             found.append(Transition(Kind.CUT, jumps[now_s], now_s, now_s, now_s))
         if blank := fades.fade(window):
             found.append(Transition(Kind.FADE, 0, now_s, *blank))
-        for stretch in mixes.stretches(window):
-            start_s, end_s = stretch[1].time_s, stretch[-2].time_s
-            if (
-                not any(start_s < at_s <= end_s for at_s in jumps)
-                and (log_odds := mixes.mix_log_odds(stretch)) > mixes.MIN_LOG_ODDS
-            ):
-                found.append(Transition(Kind.MIX, log_odds, now_s, start_s, end_s))
+        first_s = max([window.times_s[0], *(at_s for at_s in jumps if at_s <= now_s)])
+        next_cut_s = min((at_s for at_s in jumps if at_s > now_s), default=math.inf)
+        for stretch in mixes.stretches(window, first_s, window.times_s[bisect_left(window.times_s, next_cut_s) - 1]):
+            if (log_odds := mixes.mix_log_odds(stretch)) > mixes.MIN_LOG_ODDS:
+                found.append(Transition(Kind.MIX, log_odds, now_s, stretch[1].time_s, stretch[-2].time_s))
         for at_s in [at_s for at_s in jumps if at_s < window.times_s[0]]:
             del jumps[at_s]
         yield _Found(now_s, found)

@@ -1,22 +1,31 @@
-"""Score stored results against labelled shots."""
+"""Score stored results against labelled shots and labelled changes of scene."""
 
 from collections.abc import Collection
 from dataclasses import replace
 
-from pipeline.base.errors import plain_errors
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.evaluation.boundaries import SCENE_SLACK_S, score_boundaries
 from pipeline.evaluation.metrics import score_shots
 from pipeline.records.scores import Evaluation
-from pipeline.store.labelled import Paths, paired
+from pipeline.store.labelled import Paths, listed, paired
 from pipeline.store.labels import read_labels
+from pipeline.store.scene_labels import holds_scene_labels, read_scene_labels
 from pipeline.text.names import name_key
 
 
 @plain_errors()
-def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None) -> Evaluation:
-    """Score each OUT against its label file. With `only`, no one else is expected to be found."""
-    shots, warnings = [], []
+def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None, scenes: Paths = ()) -> Evaluation:
+    """Score each OUT against its label file, its scene label file, or both. Either list may be empty.
+
+    With `only`, no one else is expected to be found.
+    """
+    shot_files = [path for path in listed(labels) if not holds_scene_labels(path)]
+    scene_files = [path for path in listed(labels) if path not in shot_files] + listed(scenes)
+    if not shot_files and not scene_files:
+        raise SceneActorsError("There is nothing to score against. Give --labels, --scenes or both.")
+    shots, boundaries, warnings = [], [], []
     wanted = {name_key(name) for name in only or ()}
-    for out, label_file in paired(outs, labels):
+    for out, label_file in paired(outs, shot_files) if shot_files else []:
         result = out.result()
         rows, unknown_names = read_labels(label_file, result.film, [member.name for member in result.cast])
         if only:
@@ -24,4 +33,10 @@ def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None)
         measured = [member.name for member in result.cast if member.status != "not measured"]
         shots += score_shots(str(out.path), result.tracks, rows, measured)
         warnings += unknown_names
-    return Evaluation(shots, warnings)
+    for out, label_file in paired(outs, scene_files, "--scenes") if scene_files else []:
+        result = out.result()
+        changes, doubts = read_scene_labels(label_file, result.film)
+        starts_s = [scene.start for scene in result.scenes[1:]]
+        boundaries.append(score_boundaries(str(out.path), starts_s, changes, SCENE_SLACK_S))
+        warnings += doubts
+    return Evaluation(shots, warnings, boundaries)

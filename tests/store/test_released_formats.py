@@ -80,9 +80,11 @@ def check_scan(path):
             assert (seen.face.traits, seen.confidence, seen.clothes) == ((100, 0, 0.1, 30, 10), 1, None)
     for segment in scan.segments:
         assert (segment.sample_times_s - segment.start_s).tolist() == [n / 4 for n in range(16)]
-        assert segment.histogram.tolist() == np.eye(256)[0].tolist()
         assert segment.camera_motion_px.tolist() == [[0, 0]] * 17
     assert sorted(pictures) == list(range(1, 13))
+    with closing(sqlite3.connect(path)) as database:
+        knows_transitions = database.execute("PRAGMA user_version").fetchone()[0] >= 3
+    assert [segment.is_gradual for segment in scan.segments] == [False, False, knows_transitions]
 
 
 CHECKS = {
@@ -114,24 +116,7 @@ def test_every_version_resolves_again_with_its_corrections(version, tmp_path):
     ]
 
 
-def test_an_unfinished_scan_of_version_1_is_carried_on(stored):
-    path = stored / "scan-fixture.sqlite"
-    with open_scan(path) as scan:
-        last = scan.load().segments[-1]
-    with closing(sqlite3.connect(path)) as database, database:
-        database.executescript("DELETE FROM segments WHERE id = 3; DELETE FROM facts WHERE name = 'complete'")
-    # In another order than the observations, which version 1 could not have told.
-    thumbnails = {seen: str(seen.time_s).encode() for seen in reversed(last.tracklets[0].observations)}
-    with open_scan(path, create=True) as scan:
-        scan.append(last, b"keyframe", thumbnails, {"complete": True})
-    with open_scan(path, create=True) as scan:
-        first, _, added = (segment.tracklets[0].observations for segment in scan.load().segments)
-        pictures = scan.pictures(seen.picture_id for seen in added)
-    assert [seen.picture_id for seen in first] == [2, 3]
-    assert [pictures[seen.picture_id] for seen in added] == [b"8.0", b"8.5", b"9.0"]
-
-
-@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("version", ["v1", "v2", "v3"])
 @pytest.mark.parametrize(
     ("statement", "message"),
     [

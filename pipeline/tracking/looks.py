@@ -1,0 +1,70 @@
+"""What a shot looks like, as vectors whose dot products compare shots: its palette, and its camera set-up.
+
+Colours are log lightness and two log ratios of the channels. On those a night scene's tints are as far apart as a
+day scene's, and a change of exposure moves lightness alone.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.records.scan import Segment
+
+_DARK_LEVELS = 8.0  # added before the logarithm, so that noise in black has no colour
+_BAR_LEVELS, _BAR_SHARE = 20, 0.9  # a row or column this dark in this much of the film is a bar
+_BINS = (8, 20, 18)
+_LOWEST, _HIGHEST = np.array([2.07, -0.6, -0.8]), np.array([5.6, 1.0, 0.6])
+_BIN_BLUR = 0.7
+_COLOUR_WEIGHTS = np.array([1, 2, 2], np.float32)  # tints are fainter than shading
+_FINE, _BROAD, _CONTRAST_REACH = 0.03, 0.15, 0.07  # blurs, as shares of the picture's longer side
+_FLAT = 0.03  # fainter shapes are not raised to unit contrast
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    palette: np.ndarray  # square roots of a colour histogram, so that a dot product is the Bhattacharyya overlap
+    set_ups: np.ndarray  # (2, d): where the shapes lie early and late in the shot, at unit length
+
+
+def looks_of(shots: Sequence[Sequence[Segment]]) -> list[Look]:
+    if not shots:
+        return []
+    lit = np.mean([shot[0].miniature.max(axis=2) <= _BAR_LEVELS for shot in shots], axis=0) < _BAR_SHARE
+    inside = np.ix_(lit.any(axis=1), lit.any(axis=0)) if lit.any() else np.s_[:, :]
+    sides = lit[inside].shape
+    blurs = [[_blur(side, share * max(sides)) for side in sides] for share in (_FINE, _BROAD, _CONTRAST_REACH)]
+    bin_blurs = [_blur(count, _BIN_BLUR) for count in _BINS]
+    looks = []
+    for shot in shots:
+        colours = _log_colours(np.array([segment.miniature[inside] for segment in shot]))
+        looks.append(Look(_palette(colours, bin_blurs), _set_ups(colours[[0, -1]], *blurs)))
+    return looks
+
+
+def _log_colours(bgr: np.ndarray) -> np.ndarray:
+    blue, green, red = np.moveaxis(np.log(bgr + np.float32(_DARK_LEVELS)), -1, 0)
+    return np.stack([(blue + green + red) / 3, red - green, blue - green], axis=-1)
+
+
+def _blur(count: int, sigma: float) -> np.ndarray:
+    """A Gaussian blur along one axis, as a matrix."""
+    weights = np.exp(-0.5 * (np.subtract.outer(np.arange(count), np.arange(count)) / sigma) ** 2)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+def _palette(colours: np.ndarray, blurs: list[np.ndarray]) -> np.ndarray:
+    bins = ((colours.reshape(-1, 3) - _LOWEST) / (_HIGHEST - _LOWEST) * _BINS).astype(int)
+    counts = np.bincount(np.ravel_multi_index(tuple(bins.T), _BINS, mode="clip"), minlength=np.prod(_BINS))
+    soft = blurs[0] @ (blurs[1] @ counts.astype(np.float32).reshape(_BINS) @ blurs[2].T).reshape(_BINS[0], -1)
+    return np.sqrt(soft / soft.sum()).ravel()
+
+
+def _set_ups(colours: np.ndarray, *blurs: list[np.ndarray]) -> np.ndarray:
+    """Shapes broad enough to stay put while an actor talks, each at unit contrast."""
+    planes = np.moveaxis(colours * _COLOUR_WEIGHTS, -1, 1)
+    (fine, fine_across), (broad, broad_across), (reach, reach_across) = blurs
+    shapes = fine @ planes @ fine_across.T - broad @ planes @ broad_across.T
+    contrast = np.sqrt(reach @ np.square(shapes).sum(axis=1, keepdims=True) @ reach_across.T + _FLAT**2)
+    flat = (shapes / contrast).reshape(len(planes), -1)
+    return np.asarray(flat / np.sqrt(np.square(flat).sum(axis=1, keepdims=True) + 1))
