@@ -35,4 +35,4 @@ def traits(detection: Detection, crop: np.ndarray, norm: float) -> Traits:
     contrast = float(middle.std()) + 1
     detail = cv2.GaussianBlur(middle, (0, 0), 1) - cv2.GaussianBlur(middle, (0, 0), 2)
     sharpness = (float(detail.std()) + 0.02) / contrast
-    return Traits(float(detection.box[3]), abs(signed_turn(detection.landmarks)), sharpness, contrast, norm)
+    return Traits(float(detection.size_px[1]), abs(signed_turn(detection.landmarks)), sharpness, contrast, norm)

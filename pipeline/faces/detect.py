@@ -1,5 +1,6 @@
 """Face detectors behind one interface: YuNet decoded here, SCRFD through insightface's own class."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
@@ -16,20 +17,42 @@ from pipeline.records.boxes import overlap_ratio
 _STRIDES = (8, 16, 32)
 _MAX_OVERLAP = 0.35
 _MAX_CONTAINMENT = 0.7
+_HINT_SHARE = 0.6  # of the threshold: nine in ten faces at 45 degrees still score this
 _SECOND_LOOK_SIDE_PX = 128
 _SECOND_LOOK_FACE_PX = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    box: np.ndarray  # (4,): left, top, width, height
+    box: np.ndarray  # (4,): left, top, width, height, along the picture's axes
     landmarks: np.ndarray  # (5, 2): eyes, nose, corners of the mouth
     confidence: float  # 0 at the detector's threshold and 1 for a clear face, so that detectors compare
+    roll_deg: float = 0.0  # clockwise, from -180 to 180; 0 for a face that was found in the picture as it stands
+    own_size_px: np.ndarray | None = None  # (2,): a rolled face's width and height along its own axes
+
+    @property
+    def centre(self) -> np.ndarray:
+        return np.asarray(self.box[:2] + self.box[2:] / 2)
+
+    @property
+    def size_px(self) -> np.ndarray:
+        """From ear to ear, and from brow to chin."""
+        return self.box[2:] if self.own_size_px is None else self.own_size_px
 
     def mapped(self, scale: float, shift: np.ndarray | tuple[float, float] = (0, 0)) -> "Detection":
         box = self.box * scale
         box[:2] += shift
-        return Detection(box, self.landmarks * scale + shift, self.confidence)
+        own_size_px = None if self.own_size_px is None else self.own_size_px * scale
+        return Detection(box, self.landmarks * scale + shift, self.confidence, self.roll_deg, own_size_px)
+
+    def rolled(self, by_deg: float, about: np.ndarray) -> "Detection":
+        """Turned clockwise about a point. The box bounds the face's oval, so it does not swell on the diagonals."""
+        if not by_deg:
+            return self
+        roll_deg, turn = (self.roll_deg + by_deg + 180) % 360 - 180, rotation(by_deg)
+        sides = np.linalg.norm(rotation(roll_deg) * self.size_px, axis=1)
+        box = np.concatenate([turn @ (self.centre - about) + about - sides / 2, sides])
+        return Detection(box, (self.landmarks - about) @ turn.T + about, self.confidence, roll_deg, self.size_px)
 
 
 class Detector(ABC):
@@ -37,15 +60,19 @@ class Detector(ABC):
     clear_score: float
 
     @abstractmethod
-    def _candidates(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def candidates(self, image: np.ndarray, min_score: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(n, 4) boxes, (n, 5, 2) landmarks and (n,) scores, for sides that are multiples of 32."""
 
-    def detect(self, image: np.ndarray, scale: float = 1.0) -> list[Detection]:
-        """Faces in a BGR image when it is looked at `scale` times as large, in the image's own pixels."""
+    def detect(self, image: np.ndarray, scale: float = 1.0, *, hints: bool = False) -> list[Detection]:
+        """Faces in a BGR image when it is looked at `scale` times as large, in the image's own pixels.
+
+        `hints` adds what fell somewhat short of the threshold, with a confidence below 0.
+        """
         seen = resized(image, scale)
         padded = cv2.copyMakeBorder(seen, 0, -seen.shape[0] % 32, 0, -seen.shape[1] % 32, cv2.BORDER_CONSTANT)
-        boxes, landmarks, scores = self._candidates(padded)
-        kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), self.threshold, _MAX_OVERLAP)
+        min_score = self.threshold * (_HINT_SHARE if hints else 1)
+        boxes, landmarks, scores = self.candidates(padded, min_score)
+        kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), min_score, _MAX_OVERLAP)
         confidences = (scores - self.threshold) / (self.clear_score - self.threshold)
         found = [Detection(boxes[i], landmarks[i], float(confidences[i])) for i in kept if boxes[i, 2:].min() > 1]
         return distinct([detection.mapped(1 / scale) for detection in found])
@@ -55,12 +82,34 @@ class Detector(ABC):
 
         This costs a fiftieth of a frame, and makes landmarks and confidence independent of the search scale.
         """
-        scale = _SECOND_LOOK_FACE_PX / first.box[2:].max()
-        corner = first.box[:2] + first.box[2:] / 2 - _SECOND_LOOK_SIDE_PX / 2 / scale
-        to_patch = np.array([[scale, 0, -corner[0] * scale], [0, scale, -corner[1] * scale]])
-        found = [d.mapped(1 / scale, corner) for d in self.detect(warped(image, to_patch, _SECOND_LOOK_SIDE_PX))]
+        found = self.around(image, first, first.roll_deg)
         overlaps = [float(overlap_ratio(first.box[None], d.box[None])[0, 0]) for d in found]
         return found[int(np.argmax(overlaps))] if max(overlaps, default=0) > _MAX_OVERLAP else None
+
+    def around(
+        self,
+        image: np.ndarray,
+        place: Detection,
+        roll_deg: float,
+        side_px: int = _SECOND_LOOK_SIDE_PX,
+        face_px: int = _SECOND_LOOK_FACE_PX,
+    ) -> list[Detection]:
+        """The faces in a small patch about `place`, which is turned so that a face with this roll stands upright."""
+        scale = face_px / place.size_px.max()
+        corner = place.centre - side_px / 2 / scale
+        found = self.detect(patch(image, place.centre, scale, roll_deg, side_px))
+        return [detection.mapped(1 / scale, corner).rolled(roll_deg, place.centre) for detection in found]
+
+
+def rotation(clockwise_deg: float) -> np.ndarray:
+    cosine, sine = math.cos(math.radians(clockwise_deg)), math.sin(math.radians(clockwise_deg))
+    return np.array([[cosine, -sine], [sine, cosine]])
+
+
+def patch(image: np.ndarray, centre: np.ndarray, scale: float, roll_deg: float, side_px: int) -> np.ndarray:
+    """A square about `centre`, in which whatever had this roll stands upright."""
+    linear = scale * rotation(-roll_deg)
+    return warped(image, np.column_stack([linear, side_px / 2 - linear @ centre]), side_px)
 
 
 def warped(image: np.ndarray, transform: np.ndarray, side_px: int) -> np.ndarray:
@@ -97,14 +146,14 @@ class YuNet(Detector):
         self._input = session.get_inputs()[0].name
         self._outputs = [f"{head}_{stride}" for stride in _STRIDES for head in ("cls", "obj", "bbox", "kps")]
 
-    def _candidates(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def candidates(self, image: np.ndarray, min_score: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         planes = np.stack(cv2.split(image), dtype=np.float32)[None]
         outputs = self._session.run(self._outputs, {self._input: planes})
         boxes, landmarks, scores = [], [], []
         for level, stride in enumerate(_STRIDES):
             is_face, is_object, box, points = (output[0] for output in outputs[4 * level : 4 * level + 4])
             squared_score = is_face[:, 0] * is_object[:, 0]
-            cells = np.flatnonzero(squared_score >= self.threshold**2)
+            cells = np.flatnonzero(squared_score >= min_score**2)
             origin = np.stack(np.divmod(cells, image.shape[1] // stride)[::-1], axis=1)
             size = np.exp(box[cells, 2:]) * stride
             boxes.append(np.hstack([(origin + box[cells, :2]) * stride - size / 2, size]))
@@ -121,8 +170,8 @@ class Scrfd(Detector):
 
         self._model = SCRFD(session=session)
 
-    def _candidates(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        found, landmarks = self._model.detect(image, input_size=image.shape[1::-1], det_thresh=self.threshold)
+    def candidates(self, image: np.ndarray, min_score: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        found, landmarks = self._model.detect(image, input_size=image.shape[1::-1], det_thresh=min_score)
         boxes = np.hstack([found[:, :2], found[:, 2:4] - found[:, :2]])
         return boxes.astype(float), landmarks.astype(float), found[:, 4]
 

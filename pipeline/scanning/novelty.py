@@ -11,7 +11,7 @@ from pipeline.faces.align import signed_turn
 from pipeline.faces.detect import Detection
 from pipeline.scanning.follow import Sightings
 
-_MIN_CONFIDENCE = 0.25
+MIN_CONFIDENCE = 0.25
 _TURN_PENALTY = 0.3
 _LARGE_FACE_PX = 80
 _NEW_POSE = 0.4  # of the way from facing the camera to a profile
@@ -24,8 +24,8 @@ def worth_embedding(tracklet: Sightings, times_s: np.ndarray, interval_s: float)
     best = [
         max((tracklet[i] for i in window), key=_promise) for window in np.array_split(np.arange(len(tracklet)), count)
     ]
-    ranked = sorted((each for each in best if each[1].confidence >= _MIN_CONFIDENCE), key=_promise, reverse=True)
-    if span_s < interval_s and ranked and ranked[0][1].box[3] >= _LARGE_FACE_PX:
+    ranked = sorted((each for each in best if each[1].confidence >= MIN_CONFIDENCE), key=_promise, reverse=True)
+    if span_s < interval_s and ranked and ranked[0][1].size_px[1] >= _LARGE_FACE_PX:
         return ranked[:1]
     if len(ranked) <= 2 or not interval_s:
         return ranked
@@ -33,7 +33,7 @@ def worth_embedding(tracklet: Sightings, times_s: np.ndarray, interval_s: float)
     kept = [ranked[0], farthest]
     for sighting in (each for each in ranked[1:] if each is not farthest):
         turns = [abs(signed_turn(sighting[1].landmarks) - signed_turn(other.landmarks)) for _, other in kept]
-        if sighting[1].box[3] < _LARGE_FACE_PX or min(turns) > _NEW_POSE:
+        if sighting[1].size_px[1] < _LARGE_FACE_PX or min(turns) > _NEW_POSE:
             kept.append(sighting)
     return kept
 

@@ -3,28 +3,26 @@
 A segment depends on nothing outside itself, so results do not depend on which thread took it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
-from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_FACES_IN_FRAME
-from pipeline.faces import colours
+from pipeline.faces import colours, monochrome
 from pipeline.faces.align import aligned_crop
-from pipeline.faces.detect import Detection, Detector
+from pipeline.faces.detect import Detection, Detector, patch
 from pipeline.faces.embed import Embedder
 from pipeline.faces.pictures import jpeg
 from pipeline.records.scan import Film, Observation, Segment, Tracklet
 from pipeline.records.settings import ScanSettings
 from pipeline.scanning.follow import Sightings, camera_motion, follow
 from pipeline.scanning.novelty import worth_embedding
-from pipeline.scanning.search import search
+from pipeline.scanning.pictures import Pictures
+from pipeline.scanning.rolled import RolledSearch
+from pipeline.scanning.search import COARSE_ZOOM, probes_among, search
 from pipeline.video.render import Renderer
-from pipeline.video.shots import SampledSegment, lit_region
+from pipeline.video.shots import SampledSegment
 
-Picture = Callable[[int, float], np.ndarray]  # a sample at a scale of the working size
 _MIN_CONFIDENCE_TO_EMBED = 0.55
 _KEYFRAME_PX, _PORTRAIT_PX, _THUMBNAIL_PX = 320, 192, 64
 
@@ -34,6 +32,7 @@ class ScannedSegment:
     segment: Segment
     keyframe: bytes
     thumbnails: dict[Observation, bytes]
+    crowded: tuple[tuple[float, float], ...] = ()  # (start_s, end_s) of what was skipped for holding too many faces
 
 
 @dataclass(frozen=True)
@@ -58,21 +57,16 @@ class SegmentScanner:
     def __call__(self, sampled: SampledSegment) -> ScannedSegment:
         samples = sampled.samples
         times_s = np.array([sample.time_s for sample in samples])
-
-        @lru_cache(maxsize=2)
-        def picture(index: int, scale: float) -> np.ndarray:
-            return self.renderer.pixels(samples[index].frame, samples[index].quarter_turns, scale)
-
-        middle, whole = samples[len(samples) // 2], picture(len(samples) // 2, 1.0)
-        keyframe = jpeg(whole, _KEYFRAME_PX, quality=70)
-        to_display = self.film.width_px / whole.shape[1]
-        lit = lit_region([s.thumbnail for s in samples if s.thumbnail.shape == middle.thumbnail.shape])
+        pictures = Pictures(samples, self.renderer, self.settings.detect_width_px)
+        to_display = self.film.width_px / pictures.width_px
         following = samples[-1].thumbnail if sampled.following is None else sampled.following
         size_px = (self.film.width_px, self.film.height_px)
         camera_motion_px = camera_motion([*(s.thumbnail for s in samples), following]) * size_px
-        detections = self._detect(picture, len(samples), lit, middle.thumbnail.shape)
+        detector = self._suited_detector(pictures, len(samples))
+        upright = self._search(detector, pictures, len(samples))
+        detections = RolledSearch(detector, pictures, camera_motion_px / to_display).added_to(upright)
         followed = follow(detections, camera_motion_px / to_display)
-        cutouts = self._cut_out(picture, followed, times_s)
+        cutouts = self._cut_out(detector, pictures, followed, times_s)
         faces = self.embedder.faces([c.crop for c in cutouts], [c.detection for c in cutouts])
         observations: list[list[Observation]] = [[] for _ in followed]
         thumbnails = {}
@@ -91,35 +85,28 @@ class SegmentScanner:
             )
             for sightings, embedded in zip(followed, observations, strict=True)
         )
-        histogram = colours.histogram(np.vstack([samples[0].thumbnail[lit], middle.thumbnail[lit]]))
+        ends = (samples[0], samples[len(samples) // 2])
+        histogram = colours.histogram(np.vstack([sample.thumbnail[pictures.lit] for sample in ends]))
         segment = Segment(
             sampled.start_s, sampled.end_s, sampled.opens_shot, times_s, camera_motion_px, histogram, tracklets
         )
-        return ScannedSegment(segment, keyframe, thumbnails)
+        keyframe = jpeg(pictures.middle, _KEYFRAME_PX, quality=70)
+        return ScannedSegment(segment, keyframe, thumbnails, _stretches(sampled, [faces is None for faces in upright]))
 
-    def _detect(
-        self, picture: Picture, count: int, lit: tuple[slice, slice], grid: tuple[int, ...]
-    ) -> list[list[Detection]]:
-        """Search inside the black bars, which were found on the coarser `grid` of the thumbnails."""
-        height_px, width_px = picture(count // 2, 1.0).shape[:2]
+    def _suited_detector(self, pictures: Pictures, count: int) -> Detector:
+        scale = min(1.0, pictures.standard_scale * COARSE_ZOOM)
+        return monochrome.suited_to(self.detector, [pictures.at(index, scale) for index in probes_among(count)])
 
-        def detect_in(index: int, scale: float) -> list[Detection]:
-            image = picture(index, min(1.0, scale))  # shrinking while converting is cheaper than after
-            rows, columns = (
-                slice(max(0, (span.start - 1) * side // cells), ((span.stop or cells) + 1) * side // cells)
-                for span, side, cells in zip(lit, image.shape, grid, strict=False)
-            )
-            found = self.detector.detect(image[rows, columns], max(1.0, scale))
-            if len(found) > MAX_FACES_IN_FRAME:
-                raise SceneActorsError(f"a frame has more than {MAX_FACES_IN_FRAME} faces, the limit. Cut it out.")
-            return [face.mapped(1, (columns.start, rows.start)).mapped(width_px / image.shape[1]) for face in found]
+    def _search(self, detector: Detector, pictures: Pictures, count: int) -> list[list[Detection] | None]:
+        def detect(index: int, scale: float) -> list[Detection]:
+            return pictures.searched(index, scale, lambda image, zoom: detector.detect(image, zoom, hints=True))
 
-        # By area, so that a scope picture or a phone's gets as close a look as a 16:9 one.
-        standard_scale = self.settings.detect_width_px * 0.75 / float(np.sqrt(height_px * width_px))
-        max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / standard_scale))  # no detail lies beyond this
-        return search(detect_in, count, standard_scale, max_zoom)
+        max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / pictures.standard_scale))  # no detail lies beyond this
+        return search(detect, count, pictures.standard_scale, max_zoom, MAX_FACES_IN_FRAME)
 
-    def _cut_out(self, picture: Picture, followed: list[Sightings], times_s: np.ndarray) -> list[_Cutout]:
+    def _cut_out(
+        self, detector: Detector, pictures: Pictures, followed: list[Sightings], times_s: np.ndarray
+    ) -> list[_Cutout]:
         wanted = [
             (sample, tracklet, rank, detection)
             for tracklet, sightings in enumerate(followed)
@@ -129,17 +116,26 @@ class SegmentScanner:
         ]
         cutouts = []
         for sample, tracklet, rank, first in sorted(wanted, key=lambda item: item[:2]):
-            image = picture(sample, 1.0)
-            detection = self.detector.second_look(image, first)
+            image = pictures.at(sample)
+            detection = detector.second_look(image, first)
             if detection and detection.confidence >= _MIN_CONFIDENCE_TO_EMBED:
-                thumbnail = jpeg(_head(image, detection.box), _PORTRAIT_PX if rank == 0 else _THUMBNAIL_PX)
+                thumbnail = jpeg(_head(image, detection), _PORTRAIT_PX if rank == 0 else _THUMBNAIL_PX)
                 crop = aligned_crop(image, detection.landmarks)
-                clothes = colours.clothes(image, first.box)
+                clothes = colours.clothes_of(image, first)
                 cutouts.append(_Cutout(tracklet, sample, detection, crop, clothes, rank == 0, thumbnail))
         return sorted(cutouts, key=lambda cutout: (cutout.tracklet, cutout.sample))
 
 
-def _head(image: np.ndarray, box: np.ndarray) -> np.ndarray:
-    reach = 0.8 * box[2:].max()
-    x, y = np.clip(box[:2] + box[2:] / 2, 0, np.array(image.shape[1::-1]) - 1)
+def _head(image: np.ndarray, face: Detection) -> np.ndarray:
+    reach = 0.8 * face.size_px.max()
+    if face.roll_deg:
+        return patch(image, face.centre, 1, face.roll_deg, round(2 * reach))
+    x, y = np.clip(face.centre, 0, np.array(image.shape[1::-1]) - 1)
     return image[max(0, int(y - reach)) : int(y + reach) + 1, max(0, int(x - reach)) : int(x + reach) + 1]
+
+
+def _stretches(sampled: SampledSegment, is_skipped: list[bool]) -> tuple[tuple[float, float], ...]:
+    """The start and end of each run of skipped samples. A sample lasts until the next."""
+    edges_s = [sampled.start_s, *(sample.time_s for sample in sampled.samples[1:]), sampled.end_s]
+    runs = np.flatnonzero(np.diff([False, *is_skipped, False])).reshape(-1, 2)
+    return tuple((edges_s[first], edges_s[past]) for first, past in runs)

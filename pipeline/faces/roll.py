@@ -1,0 +1,96 @@
+"""Find faces that do not stand upright, with detectors that know only those that do.
+
+A detector is sure of a face within about 25 degrees of upright. Further over it still answers, weakly, and YuNet
+then draws upright landmarks whatever the roll. So a weak answer says where to look but not which way up, and
+the roll is found by turning a small patch until the detector is surest. Looking many ways gives hands and folds
+many chances, so a rolled face must be clear, and clearly better than the upright reading of its place.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from pipeline.faces.detect import Detection, Detector, patch
+from pipeline.faces.pictures import resized
+
+CLEAR = 0.88  # a face this sure is the right way up
+UPRIGHT_DEG = 20  # within this the upright search does as well
+LEANS_DEG = (-45, 45)
+ALL_ROLLS_DEG = (*LEANS_DEG, -90, 90, -135, 135, 180)
+_MIN_CONFIDENCE = 0.75
+_MIN_GAIN = 0.08  # over the upright reading
+_MIN_PROMISE = 0.45
+_GLANCE_SIDE_PX, _GLANCE_FACE_PX = 64, 40
+_STEP_DEG = 15
+_MAX_STEPS = 4
+_MAX_SHIFT = 0.6  # face heights
+_MAX_SIZE_RATIO = 1.8
+_QUARTER_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, -90: cv2.ROTATE_90_CLOCKWISE}
+
+
+def turned_hints(detector: Detector, image: np.ndarray, scale: float, rolls_deg: Iterable[int]) -> list[Detection]:
+    """What may be faces with these rolls, which are quarter turns, anywhere in the picture."""
+    seen = resized(image, scale)
+    middle = (np.array(seen.shape[1::-1]) - 1) / 2
+    hints = []
+    for roll_deg in rolls_deg:
+        turned = cv2.rotate(seen, _QUARTER_TURNS[roll_deg])
+        shift = middle - (np.array(turned.shape[1::-1]) - 1) / 2
+        hints += [hint.mapped(1, shift).rolled(roll_deg, middle) for hint in detector.detect(turned, hints=True)]
+    return [hint.mapped(1 / scale) for hint in hints]
+
+
+def glance(detector: Detector, image: np.ndarray, place: Detection, rolls_deg: Sequence[float]) -> Detection | None:
+    """The best reading at these rolls, if it is promising. The patches are tiny, and searched side by side."""
+    scale = _GLANCE_FACE_PX / place.size_px.max()
+    side_px = 3 * _GLANCE_SIDE_PX // 2  # room to turn in; shrinking once is cheaper than for each roll
+    near, middle = patch(image, place.centre, scale, 0, side_px), np.full(2, side_px / 2)
+    row = np.hstack([patch(near, middle, 1, roll_deg, _GLANCE_SIDE_PX) for roll_deg in rolls_deg])
+    for found in detector.detect(row):
+        cell = int(np.clip(found.centre[0] // _GLANCE_SIDE_PX, 0, len(rolls_deg) - 1))
+        corner = place.centre - np.array([cell + 0.5, 0.5]) * _GLANCE_SIDE_PX / scale
+        face = found.mapped(1 / scale, corner).rolled(rolls_deg[cell], place.centre)
+        if face.confidence >= _MIN_PROMISE and same_place(face, place):
+            return face
+    return None
+
+
+def look(detector: Detector, image: np.ndarray, place: Detection, roll_deg: float) -> Detection | None:
+    return next((face for face in detector.around(image, place, roll_deg) if same_place(face, place)), None)
+
+
+def settled(detector: Detector, image: np.ndarray, start: Detection) -> Detection:
+    """A face from `look`, at the nearby roll where the detector is surest."""
+    face = start
+    for step_deg in (_STEP_DEG, -_STEP_DEG):
+        for _ in range(_MAX_STEPS):
+            further = look(detector, image, face, face.roll_deg + step_deg)
+            if further is None or further.confidence <= face.confidence:
+                break
+            face = further
+        if face is not start:
+            break
+    return face
+
+
+def confirmed(detector: Detector, image: np.ndarray, glimpsed: Detection) -> Detection | None:
+    """The rolled face that a glance promised, or None if it is no face or an upright one."""
+    face = look(detector, image, glimpsed, glimpsed.roll_deg)
+    if face is None or face.confidence < _MIN_PROMISE:
+        return None
+    face = settled(detector, image, face)
+    if face.confidence < _MIN_CONFIDENCE or abs(face.roll_deg) <= UPRIGHT_DEG:
+        return None
+    return face if face.confidence >= confidence_of(look(detector, image, face, 0)) + _MIN_GAIN else None
+
+
+def same_place(a: Detection, b: Detection) -> bool:
+    """Unlike an overlap of boxes, this holds between readings of one face at different rolls."""
+    smaller_px, larger_px = sorted((max(a.size_px), max(b.size_px)))
+    return bool(larger_px < _MAX_SIZE_RATIO * smaller_px and math.dist(a.centre, b.centre) < _MAX_SHIFT * larger_px)
+
+
+def confidence_of(face: Detection | None) -> float:
+    return face.confidence if face else 0.0
