@@ -1,5 +1,6 @@
 """Read a still photo as people really save it, and find its faces whether it is a tight crop or a group."""
 
+import math
 import warnings
 from pathlib import Path
 
@@ -9,15 +10,17 @@ from PIL import Image, ImageOps
 
 from pipeline.base.errors import PhotoError
 from pipeline.base.limits import MAX_PHOTO_PIXELS
-from pipeline.faces.detect import Detection, Detector, distinct
+from pipeline.faces import roll
+from pipeline.faces.detect import Detection, Detector, distinct, patch
 
-READER_VERSION = 2  # part of the key of cached faces: raise it when the same photo would give others
+READER_VERSION = 3  # part of the key of cached faces: raise it when the same photo would give others
 _MAX_SIDE_PX = 1600
 _SEARCH_SIDES_PX = (160, 480)
 _CLOSE_SEARCH_SIDE_PX = 1280
 _MIN_CONFIDENCE = 0.4
 # Of 188 photos, 95% reached this when upright, and none did when turned (at most 0.93, with YuNet or SCRFD).
 _SURELY_UPRIGHT = 0.95
+_MIN_TILTED_GAIN = 0.04  # so that a photo which is merely poor is read as it stands
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
 _GREY = (128, 128, 128, 255)
 
@@ -48,7 +51,25 @@ def upright_faces(detector: Detector, photo: np.ndarray) -> tuple[np.ndarray, li
     """The photo turned so that its clearest face is clearest, and its faces.
 
     A scan may lie any way up with no EXIF tag. A face is often found upside down too, but then matches nobody.
+    Nor does one that leans far, so a photo that is sure no way up is tried on its corners too.
     """
+    confidence, turned, faces = _best_quarter_turn(detector, photo)
+    if confidence < _SURELY_UPRIGHT:
+        middle, side_px = np.array(photo.shape[1::-1]) / 2, math.ceil(sum(photo.shape[:2]) / math.sqrt(2))
+        _, tilted, leaning = _best_quarter_turn(detector, patch(photo, middle, 1, 45, side_px))
+        leaning = [roll.settled(detector, tilted, face) for face in leaning]
+        if max(map(roll.confidence_of, leaning), default=0) >= max(roll.CLEAR, confidence + _MIN_TILTED_GAIN):
+            return tilted, leaning
+    return turned, [_straightened(detector, turned, face) for face in faces]
+
+
+def _straightened(detector: Detector, photo: np.ndarray, face: Detection) -> Detection:
+    """A slight lean is left alone, as in the photos on which calibrations are fitted."""
+    leaning = roll.straightened(detector, photo, face)
+    return leaning if abs(leaning.roll_deg) > roll.UPRIGHT_DEG else face
+
+
+def _best_quarter_turn(detector: Detector, photo: np.ndarray) -> tuple[float, np.ndarray, list[Detection]]:
     tried = []
     for quarter_turns in (0, 2, 1, 3):
         turned = np.ascontiguousarray(np.rot90(photo, quarter_turns))
@@ -56,7 +77,7 @@ def upright_faces(detector: Detector, photo: np.ndarray) -> tuple[np.ndarray, li
         tried.append((max((face.confidence for face in faces), default=0), turned, faces))
         if tried[-1][0] >= _SURELY_UPRIGHT:
             break
-    return max(tried, key=lambda each: each[0])[1:]
+    return max(tried, key=lambda each: each[0])
 
 
 def find_faces(detector: Detector, photo: np.ndarray) -> list[Detection]:

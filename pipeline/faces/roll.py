@@ -19,19 +19,23 @@ CLEAR = 0.88  # a face this sure is the right way up
 UPRIGHT_DEG = 20  # within this the upright search does as well
 LEANS_DEG = (-45, 45)
 ALL_ROLLS_DEG = (*LEANS_DEG, -90, 90, -135, 135, 180)
-_MIN_CONFIDENCE = 0.75
+_MIN_CONFIDENCE = 0.85  # mugs, clocks and hands reach about this at their best roll
+_MIN_MIRRORED_CONFIDENCE = 0.78
 _MIN_GAIN = 0.08  # over the upright reading
-_MIN_PROMISE = 0.45
+_MIN_PROMISE = 0.45  # at a glance
+_MIN_START_CONFIDENCE = 0.6  # before the roll is settled
 _GLANCE_SIDE_PX, _GLANCE_FACE_PX = 64, 40
+_MIRRORED_FACE_PX = 64
 _STEP_DEG = 15
 _MAX_STEPS = 4
+_MIN_SHOWN_LEAN_DEG = 4  # YuNet's landmarks show about a quarter of a lean
 _MAX_SHIFT = 0.6  # face heights
 _MAX_SIZE_RATIO = 1.8
 _QUARTER_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, -90: cv2.ROTATE_90_CLOCKWISE}
 
 
 def turned_hints(detector: Detector, image: np.ndarray, scale: float, rolls_deg: Iterable[int]) -> list[Detection]:
-    """What may be faces with these rolls, which are quarter turns, anywhere in the picture."""
+    """What may be faces with about these rolls, which are quarter turns, anywhere in the picture."""
     seen = resized(image, scale)
     middle = (np.array(seen.shape[1::-1]) - 1) / 2
     hints = []
@@ -75,15 +79,39 @@ def settled(detector: Detector, image: np.ndarray, start: Detection) -> Detectio
     return face
 
 
+def straightened(detector: Detector, image: np.ndarray, face: Detection) -> Detection:
+    """A face from a second look, with landmarks that can be trusted. A clear face may lean too far for that."""
+    points = face.landmarks @ [1, 1j]
+    down = points[3:].mean() - points[:2].mean()
+    lean_deg = math.degrees(np.angle(down / 1j))
+    if face.roll_deg or abs(lean_deg) < _MIN_SHOWN_LEAN_DEG:
+        return face
+    leaning = look(detector, image, face, math.copysign(2 * _STEP_DEG, lean_deg))
+    if leaning is None or leaning.confidence < max(face.confidence, _MIN_CONFIDENCE):
+        return face
+    return settled(detector, image, leaning)
+
+
 def confirmed(detector: Detector, image: np.ndarray, glimpsed: Detection) -> Detection | None:
     """The rolled face that a glance promised, or None if it is no face or an upright one."""
     face = look(detector, image, glimpsed, glimpsed.roll_deg)
-    if face is None or face.confidence < _MIN_PROMISE:
+    if face is None or face.confidence < _MIN_START_CONFIDENCE:
         return None
     face = settled(detector, image, face)
     if face.confidence < _MIN_CONFIDENCE or abs(face.roll_deg) <= UPRIGHT_DEG:
         return None
-    return face if face.confidence >= confidence_of(look(detector, image, face, 0)) + _MIN_GAIN else None
+    if face.confidence < confidence_of(look(detector, image, face, 0)) + _MIN_GAIN:
+        return None
+    return face if _mirrored_confidence(detector, image, face) >= _MIN_MIRRORED_CONFIDENCE else None
+
+
+def _mirrored_confidence(detector: Detector, image: np.ndarray, face: Detection) -> float:
+    """A face is as good in a mirror. What was only the luckiest of many looks seldom is."""
+    side_px = 2 * _MIRRORED_FACE_PX
+    upright = patch(image, face.centre, _MIRRORED_FACE_PX / face.size_px.max(), face.roll_deg, side_px)
+    found = detector.detect(cv2.flip(upright, 1))
+    middle, reach_px = (side_px / 2, side_px / 2), _MAX_SHIFT * _MIRRORED_FACE_PX
+    return max((each.confidence for each in found if math.dist(each.centre, middle) < reach_px), default=0.0)
 
 
 def same_place(a: Detection, b: Detection) -> bool:

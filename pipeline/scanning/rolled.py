@@ -8,7 +8,6 @@ segment in small patches, for as long as it stays rolled.
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from pipeline.scanning.search import COARSE_ZOOM, probes_among
 
 _CLOSE_ZOOM = 0.6  # of the standard size
 _MIN_FACE_PX = 24  # at the standard size; mugs and flowers pass for smaller faces, which are seldom named
-_MAX_HINTS = 12  # in one probe, which bounds the work in a crowd
+_MAX_HINTS = 8  # in one probe, which bounds the work in a crowd
 _SAME_CONFIDENCE = 0.25  # a hint that has changed less since it was examined is not examined again
 _MIN_FOLLOWED_CONFIDENCE = 0.45
 _MAX_LOSS = 0.15  # of confidence from one sample to the next, before other rolls are tried
@@ -53,16 +52,14 @@ class RolledSearch:
         return [found.get(index, []) for index in range(len(upright))]
 
     def _turned_hints(self, index: int, *, is_middle: bool) -> list[Detection]:
-        """Large faces that are upside down need no search of their own, since they give upright hints."""
-
-        def find(image: np.ndarray, scale: float, zoom: float, rolls_deg: tuple[int, ...]) -> list[Detection]:
-            return roll.turned_hints(self.detector, image, scale * zoom, rolls_deg)
-
-        scale = self.pictures.standard_scale  # the upright search has rendered both sizes
-        hints = self.pictures.searched(index, scale * COARSE_ZOOM, partial(find, zoom=1, rolls_deg=(-90, 90)))
-        if is_middle:
-            hints += self.pictures.searched(index, scale, partial(find, zoom=_CLOSE_ZOOM, rolls_deg=(-90, 90, 180)))
-        return hints
+        """Both start from a picture that the upright search has rendered."""
+        rendered, zoom = (1, _CLOSE_ZOOM) if is_middle else (COARSE_ZOOM, 1)
+        rolls_deg = (-90, 90, 180) if is_middle else (-90, 90)  # a large face gives an upright hint when upside down
+        return self.pictures.searched(
+            index,
+            self.pictures.standard_scale * rendered,
+            lambda image, scale: roll.turned_hints(self.detector, image, scale * zoom, rolls_deg),
+        )
 
     def _worth_examining(
         self, hints: list[Detection], faces: list[Detection], examined: list[Detection]
@@ -72,8 +69,9 @@ class RolledSearch:
         for hint in sorted(hints, key=lambda hint: -hint.confidence):
             if len(worth) == _MAX_HINTS:
                 break
-            is_doubtful = max(hint.size_px) >= min_size_px and not _is_explained(hint, faces)
-            if is_doubtful and not any(_repeats(hint, other) for other in examined + worth):
+            if max(hint.size_px) < min_size_px or (hint.confidence >= roll.CLEAR and not hint.roll_deg):
+                continue
+            if not _is_explained(hint, faces) and not any(_repeats(hint, other) for other in examined + worth):
                 worth.append(hint)
         return worth
 
@@ -113,10 +111,10 @@ class RolledSearch:
 
 
 def _rolls_to_try(hint: Detection) -> tuple[float, ...]:
-    """Any, for a face that might be embedded the wrong way up. Otherwise those that no search covers."""
+    """Any, for a face that might be embedded the wrong way up. Otherwise those that give weak hints."""
     if hint.roll_deg:
         return tuple(hint.roll_deg + lean_deg for lean_deg in (0, *roll.LEANS_DEG))
-    return (0, *roll.ALL_ROLLS_DEG) if hint.confidence >= MIN_CONFIDENCE else (*roll.LEANS_DEG, 180)
+    return (0, *roll.ALL_ROLLS_DEG) if hint.confidence >= MIN_CONFIDENCE else (*roll.LEANS_DEG, -155, 155)
 
 
 def _is_explained(hint: Detection, faces: list[Detection]) -> bool:

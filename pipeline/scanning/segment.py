@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.base.limits import MAX_FACES_IN_FRAME
-from pipeline.faces import colours, monochrome
+from pipeline.faces import colours, monochrome, roll
 from pipeline.faces.align import aligned_crop
 from pipeline.faces.detect import Detection, Detector, patch
 from pipeline.faces.embed import Embedder
@@ -118,6 +118,7 @@ class SegmentScanner:
         for sample, tracklet, rank, first in sorted(wanted, key=lambda item: item[:2]):
             image = pictures.at(sample)
             detection = detector.second_look(image, first)
+            detection = detection and roll.straightened(detector, image, detection)
             if detection and detection.confidence >= _MIN_CONFIDENCE_TO_EMBED:
                 thumbnail = jpeg(_head(image, detection), _PORTRAIT_PX if rank == 0 else _THUMBNAIL_PX)
                 crop = aligned_crop(image, detection.landmarks)
