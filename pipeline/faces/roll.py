@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from pipeline.faces.detect import Detection, Detector, patch
+from pipeline.faces.detect import Detection, Detector, patch, rotation
 from pipeline.faces.pictures import resized
 
 CLEAR = 0.88  # a face this sure is the right way up
@@ -81,15 +81,25 @@ def settled(detector: Detector, image: np.ndarray, start: Detection) -> Detectio
 
 def straightened(detector: Detector, image: np.ndarray, face: Detection) -> Detection:
     """A face from a second look, with landmarks that can be trusted. A clear face may lean too far for that."""
-    points = face.landmarks @ [1, 1j]
-    down = points[3:].mean() - points[:2].mean()
-    lean_deg = math.degrees(np.angle(down / 1j))
-    if face.roll_deg or abs(lean_deg) < _MIN_SHOWN_LEAN_DEG:
+    shown_deg = _shown_lean_deg(face)
+    if face.roll_deg or abs(shown_deg) < _MIN_SHOWN_LEAN_DEG:
         return face
-    leaning = look(detector, image, face, math.copysign(2 * _STEP_DEG, lean_deg))
+    leaning = look(detector, image, face, math.copysign(2 * _STEP_DEG, shown_deg))
     if leaning is None or leaning.confidence < max(face.confidence, _MIN_CONFIDENCE):
         return face
-    return settled(detector, image, leaning)
+    left_deg = _shown_lean_deg(leaning)
+    if left_deg * shown_deg >= 0:
+        return settled(detector, image, leaning)
+    # The two looks lean opposite ways, so the truth lies between them.
+    between = look(detector, image, leaning, leaning.roll_deg * shown_deg / (shown_deg - left_deg))
+    return between if between and between.confidence >= _MIN_CONFIDENCE else leaning
+
+
+def _shown_lean_deg(face: Detection) -> float:
+    """How far clockwise the landmarks lean from the roll at which the face was looked at."""
+    points = face.landmarks @ rotation(face.roll_deg)
+    across, down = points[3:].mean(axis=0) - points[:2].mean(axis=0)
+    return math.degrees(math.atan2(-across, down))
 
 
 def confirmed(detector: Detector, image: np.ndarray, glimpsed: Detection) -> Detection | None:
