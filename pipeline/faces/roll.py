@@ -82,16 +82,17 @@ def settled(detector: Detector, image: np.ndarray, start: Detection) -> Detectio
 def straightened(detector: Detector, image: np.ndarray, face: Detection) -> Detection:
     """A face from a second look, with landmarks that can be trusted. A clear face may lean too far for that."""
     shown_deg = _shown_lean_deg(face)
-    if face.roll_deg or abs(shown_deg) < _MIN_SHOWN_LEAN_DEG:
+    if abs(shown_deg) < _MIN_SHOWN_LEAN_DEG:
         return face
-    leaning = look(detector, image, face, math.copysign(2 * _STEP_DEG, shown_deg))
+    step_deg = math.copysign(2 * _STEP_DEG, shown_deg)
+    leaning = look(detector, image, face, face.roll_deg + step_deg)
     if leaning is None or leaning.confidence < max(face.confidence, _MIN_CONFIDENCE):
         return face
     left_deg = _shown_lean_deg(leaning)
     if left_deg * shown_deg >= 0:
         return settled(detector, image, leaning)
     # The two looks lean opposite ways, so the truth lies between them.
-    between = look(detector, image, leaning, leaning.roll_deg * shown_deg / (shown_deg - left_deg))
+    between = look(detector, image, leaning, face.roll_deg + step_deg * shown_deg / (shown_deg - left_deg))
     return between if between and between.confidence >= _MIN_CONFIDENCE else leaning
 
 

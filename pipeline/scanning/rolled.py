@@ -20,6 +20,7 @@ from pipeline.scanning.search import COARSE_ZOOM, probes_among
 _CLOSE_ZOOM = 0.6  # of the standard size
 _MIN_FACE_PX = 24  # at the standard size; mugs and flowers pass for smaller faces, which are seldom named
 _MAX_HINTS = 8  # in one probe, which bounds the work in a crowd
+_MIN_OUTER_HINT = -0.15  # half of all hints are weaker, and are worth a glance only in the middle probe
 _SAME_CONFIDENCE = 0.25  # a hint that has changed less since it was examined is not examined again
 _MIN_FOLLOWED_CONFIDENCE = 0.45
 _MAX_LOSS = 0.15  # of confidence from one sample to the next, before other rolls are tried
@@ -42,7 +43,9 @@ class RolledSearch:
         probes = sorted(found.keys() & probes_among(len(upright)), key=lambda i: (abs(2 * i + 1 - len(upright)), i))
         examined: list[Detection] = []
         for index in probes:
-            hints = (upright[index] or []) + self._turned_hints(index, is_middle=index == probes[0])
+            is_middle = index == probes[0]
+            hints = (upright[index] or []) + self._turned_hints(index, is_middle=is_middle)
+            hints = [hint for hint in hints if is_middle or hint.confidence >= _MIN_OUTER_HINT]
             for hint in self._worth_examining(hints, found[index], examined):
                 if not _is_explained(hint, found[index]) and (face := self._examine(index, hint)):
                     found[index] = _with(face, found[index])
