@@ -25,7 +25,7 @@ _MIN_GAIN = 0.08  # over the upright reading
 _MIN_PROMISE = 0.45  # at a glance
 _MIN_START_CONFIDENCE = 0.6  # before the roll is settled
 _GLANCE_SIDE_PX, _GLANCE_FACE_PX = 64, 40
-_MIRRORED_FACE_PX = 64
+_MIRRORED_SIDE_PX = 128
 _STEP_DEG = 15
 _MAX_STEPS = 4
 _MIN_SHOWN_LEAN_DEG = 4  # YuNet's landmarks show about a quarter of a lean
@@ -80,7 +80,10 @@ def settled(detector: Detector, image: np.ndarray, start: Detection) -> Detectio
 
 
 def straightened(detector: Detector, image: np.ndarray, face: Detection) -> Detection:
-    """A face from a second look, with landmarks that can be trusted. A clear face may lean too far for that."""
+    """A face from a second look, at the roll where its landmarks can be trusted. Even a clear face may lean too far."""
+    if face.confidence < CLEAR and not face.roll_deg:  # its landmarks say nothing, and it may be no face
+        glimpsed = glance(detector, image, face, (0, -2 * _STEP_DEG, 2 * _STEP_DEG))
+        return (confirmed(detector, image, glimpsed) if glimpsed and glimpsed.roll_deg else None) or face
     shown_deg = _shown_lean_deg(face)
     if abs(shown_deg) < _MIN_SHOWN_LEAN_DEG:
         return face
@@ -109,7 +112,7 @@ def confirmed(detector: Detector, image: np.ndarray, glimpsed: Detection) -> Det
     if face is None or face.confidence < _MIN_START_CONFIDENCE:
         return None
     face = settled(detector, image, face)
-    if face.confidence < _MIN_CONFIDENCE or abs(face.roll_deg) <= UPRIGHT_DEG:
+    if face.confidence < _MIN_CONFIDENCE:
         return None
     if face.confidence < confidence_of(look(detector, image, face, 0)) + _MIN_GAIN:
         return None
@@ -117,12 +120,11 @@ def confirmed(detector: Detector, image: np.ndarray, glimpsed: Detection) -> Det
 
 
 def _mirrored_confidence(detector: Detector, image: np.ndarray, face: Detection) -> float:
-    """A face is as good in a mirror. What was only the luckiest of many looks seldom is."""
-    side_px = 2 * _MIRRORED_FACE_PX
-    upright = patch(image, face.centre, _MIRRORED_FACE_PX / face.size_px.max(), face.roll_deg, side_px)
-    found = detector.detect(cv2.flip(upright, 1))
-    middle, reach_px = (side_px / 2, side_px / 2), _MAX_SHIFT * _MIRRORED_FACE_PX
-    return max((each.confidence for each in found if math.dist(each.centre, middle) < reach_px), default=0.0)
+    """A face is as good in a mirror, and less enlarged. What was only the luckiest of many looks seldom is."""
+    face_px = float(np.clip(face.size_px.max(), _GLANCE_FACE_PX, _MIRRORED_SIDE_PX / 2))
+    upright = patch(image, face.centre, face_px / face.size_px.max(), face.roll_deg, _MIRRORED_SIDE_PX)
+    found, middle = detector.detect(cv2.flip(upright, 1)), [_MIRRORED_SIDE_PX / 2] * 2
+    return max((each.confidence for each in found if math.dist(each.centre, middle) < _MAX_SHIFT * face_px), default=0)
 
 
 def same_place(a: Detection, b: Detection) -> bool:
