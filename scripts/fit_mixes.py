@@ -59,7 +59,8 @@ def shots_of(film: Path, work: Path) -> list[Shot]:
 
 def made_mix(first: Shot, second: Shot, kind: str, rng: np.random.Generator) -> tuple[list[Glance], float]:
     """Centred on time 0, and its length."""
-    length_s = min(rng.choice(LENGTHS_S), *(shot[-1].time_s - shot[0].time_s - CLEAN_S for shot in (first, second)))
+    room_s = min(shot[-1].time_s - shot[0].time_s for shot in (first, second)) - CLEAN_S
+    length_s = min(float(rng.choice(LENGTHS_S)), room_s)
     clocks = [np.array([glance.time_s for glance in shot]) for shot in (first, second)]
     clocks = [clocks[0] - clocks[0][-1] + length_s / 2, clocks[1] - clocks[1][0] - length_s / 2]
     y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in first[0].thumbnail.shape[:2]), indexing="ij")
@@ -86,7 +87,7 @@ def examples(film: Path, work: Path) -> Iterator[Example]:
     long = [shot for shot in shots if shot[-1].time_s - shot[0].time_s > 2]
     for number in range(min(MADE_PER_FILM, 4 * (len(long) - 1))):
         first, kind = rng.integers(len(long)), KINDS[number % 2]
-        second = (first + rng.choice([1, rng.integers(1, len(long))])) % len(long)
+        second = (first + (1 if rng.random() < 0.5 else rng.integers(1, len(long)))) % len(long)
         made, length_s = made_mix(long[first], long[second], kind, rng)
         found = cued(made, max(0.1, length_s / 4))
         found.sort(key=lambda each: abs(each[0][1].time_s + length_s / 2) + abs(each[0][-2].time_s - length_s / 2))

@@ -124,7 +124,8 @@ def flow(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Where each pixel went. Smoothed, since a free enough flow bends any picture into any other."""
     finder = cv2.DISOpticalFlow.create(cv2.DISOpticalFlow_PRESET_ULTRAFAST)
     finder.setFinestScale(1)
-    return cv2.blur(finder.calc(cv2.equalizeHist(before), cv2.equalizeHist(after), None), (15, 15))
+    found = finder.calc(cv2.equalizeHist(before), cv2.equalizeHist(after), None)  # type: ignore[call-overload]
+    return cv2.blur(found, (15, 15))
 
 
 def moved(after: np.ndarray, flow: np.ndarray) -> np.ndarray:

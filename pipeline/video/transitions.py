@@ -12,8 +12,9 @@ from pipeline.video.window import Window, windows
 
 _MIN_SHOT_S = 0.15
 _FIND_REACH_S = max(fades.REACH_S, mixes.REACH_S)
-_CHOOSE_REACH_S = max(fades.MAX_HOLD_S + _MIN_SHOT_S, mixes.HALF_LENGTHS_S[-1])
-_MIXED_SHARE = 0.6  # of a mix's length, in which neither shot's faces can be trusted
+_CLOSING_S = 0.7  # an iris looks like a wipe until it has shut
+_CHOOSE_REACH_S = max(fades.MAX_HOLD_S + _CLOSING_S, mixes.HALF_LENGTHS_S[-1])
+_MIXED_SHARE = 1.15  # of a mix's measured length. A tenth of a face, over dark hair, is still found and named
 _MIXED_REACH_S = _MIXED_SHARE * mixes.HALF_LENGTHS_S[-1]
 REACH_S = _FIND_REACH_S + _CHOOSE_REACH_S + _MIXED_REACH_S  # nothing further from a frame bears on its verdict
 
@@ -35,9 +36,12 @@ class Transition:
     end_s: float
 
     def meets(self, other: "Transition") -> bool:
-        return any(
-            a.start_s - _MIN_SHOT_S < b.time_s < a.end_s + _MIN_SHOT_S for a, b in ((self, other), (other, self))
-        )
+        slack_s = _CLOSING_S if {self.kind, other.kind} == {Kind.FADE, Kind.MIX} else _MIN_SHOT_S
+        return any(a.start_s - slack_s < b.time_s < a.end_s + slack_s for a, b in ((self, other), (other, self)))
+
+    def mixes_shots_at(self, time_s: float) -> bool:
+        before_s, after_s = _MIXED_SHARE * (self.time_s - self.start_s), _MIXED_SHARE * (self.end_s - self.time_s)
+        return self.kind is Kind.MIX and self.time_s - before_s < time_s < self.time_s + after_s
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,7 @@ class _Found:
 def verdicts(frames: Iterable[tuple[Glance, float]]) -> Iterator[Verdict]:
     """One for each frame, some seconds behind. Each frame comes with its `cuts.jump`."""
     for window in windows(_chosen(_candidates(frames)), _MIXED_REACH_S):
-        now_s = window.now.time_s
-        is_mixed = any(
-            each.kind is Kind.MIX
-            and _MIXED_SHARE * (each.start_s - each.time_s)
-            < now_s - each.time_s
-            < _MIXED_SHARE * (each.end_s - each.time_s)
-            for each in _around(window, _MIXED_REACH_S)
-        )
+        is_mixed = any(each.mixes_shots_at(window.now.time_s) for each in _around(window, _MIXED_REACH_S))
         yield Verdict(max((each.kind for each in window.now.transitions), default=None), is_mixed)
 
 
