@@ -106,6 +106,10 @@ class Parameters(ResolveSettings):
     """A face that is there is usually found. Lower breaks tracks at occlusions."""
     max_in_shot_log_ratio: float = 5.0
     """Two faces of one shot share light and lens, which flatters their likeness. Higher lets it overrule position."""
+    same_shot_likeness: float = 1.1
+    """What a face must keep when the whole picture is replaced. Lower lets look-alikes across a missed transition."""
+    max_unvouched_s: float = 0.75
+    """How long a track may run on into a replaced picture with no face embedded. Lower trims tracks in a pan."""
     clear_confidence: float = 0.88
     """One detection this sure makes a track. Lower admits hands and flowers."""
     fair_confidence: float = 0.72

@@ -8,6 +8,9 @@ import numpy as np
 
 HISTOGRAM_BINS = 256
 MINIATURE_SHAPE = (18, 32, 3)
+# A gist is a picture's broad shapes, at unit length. Two gists' dot product falls from the one value to the other
+# as the picture is replaced.
+SAME_GIST, REPLACED_GIST = 0.75, 0.35
 
 StereoLayout = Literal["side by side", "top and bottom", "alternate rows", "alternate columns", "checkerboard"]
 StereoFlag = Literal["container", "name"]
@@ -98,6 +101,7 @@ class Segment:
     camera_motion_px: np.ndarray  # (n + 1, 2): the scenery's movement up to each sample, and to the next segment
     tracklets: tuple[Tracklet, ...]
     is_gradual: bool = False  # it opens its shot by a fade, a dissolve or a wipe
+    gists: np.ndarray | None = None  # (n, d): of each sample. Older scans have none
     picture_id: int = 0  # of its keyframe in the scan; 0 until stored
     miniature: np.ndarray = field(default_factory=lambda: np.zeros(MINIATURE_SHAPE, np.uint8))  # BGR, of that keyframe
 

@@ -9,15 +9,29 @@ import numpy as np
 
 from pipeline.faces.align import signed_turn
 from pipeline.faces.detect import Detection
+from pipeline.records.scan import REPLACED_GIST
 from pipeline.scanning.follow import Sightings
 
 MIN_CONFIDENCE = 0.25
+_MAX_REPLACEMENTS, _MIN_SAMPLES_APART = 2, 2  # a moving camera replaces the picture all the time
 _TURN_PENALTY = 0.3
 _LARGE_FACE_PX = 80
 _NEW_POSE = 0.4  # of the way from facing the camera to a profile
 
 
-def worth_embedding(tracklet: Sightings, times_s: np.ndarray, interval_s: float) -> Sightings:
+def worth_embedding(tracklet: Sightings, times_s: np.ndarray, gists: np.ndarray, interval_s: float) -> Sightings:
+    """Best first. A stretch whose picture is like none of the chosen faces' gets one too: it may be another shot."""
+    kept = _new_views(tracklet, times_s, interval_s)
+    for _ in range(_MAX_REPLACEMENTS if kept else 0):
+        known = gists[[index for index, _ in kept]]
+        apart = [each for each in tracklet if (known @ gists[each[0]]).max() < REPLACED_GIST and each not in kept]
+        if len(apart) < _MIN_SAMPLES_APART or (best := max(apart, key=_promise))[1].confidence < MIN_CONFIDENCE:
+            break
+        kept.append(best)
+    return kept
+
+
+def _new_views(tracklet: Sightings, times_s: np.ndarray, interval_s: float) -> Sightings:
     """Best first. A long tracklet keeps two from far apart, so that a change of face shows."""
     span_s = times_s[tracklet[-1][0]] - times_s[tracklet[0][0]]
     count = min(len(tracklet), max(2, round(span_s / interval_s))) if interval_s else len(tracklet)

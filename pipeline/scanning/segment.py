@@ -20,6 +20,7 @@ from pipeline.scanning.novelty import worth_embedding
 from pipeline.scanning.pictures import Pictures
 from pipeline.scanning.rolled import RolledSearch
 from pipeline.scanning.search import COARSE_ZOOM, probes_among, search
+from pipeline.video.glance import Glance
 from pipeline.video.render import Renderer
 from pipeline.video.shots import SampledSegment
 
@@ -66,7 +67,8 @@ class SegmentScanner:
         upright = self._search(detector, pictures, len(samples))
         detections = RolledSearch(detector, pictures, camera_motion_px / to_display).added_to(upright)
         followed = follow(detections, camera_motion_px / to_display)
-        cutouts = self._cut_out(detector, pictures, followed, times_s)
+        gists = np.array([Glance(sample.time_s, sample.thumbnail).gist() for sample in samples])
+        cutouts = self._cut_out(detector, pictures, followed, times_s, gists)
         faces = self.embedder.faces([c.crop for c in cutouts], [c.detection for c in cutouts])
         observations: list[list[Observation]] = [[] for _ in followed]
         thumbnails = {}
@@ -86,7 +88,14 @@ class SegmentScanner:
             for sightings, embedded in zip(followed, observations, strict=True)
         )
         segment = Segment(
-            sampled.start_s, sampled.end_s, sampled.opens_shot, times_s, camera_motion_px, tracklets, sampled.is_gradual
+            sampled.start_s,
+            sampled.end_s,
+            sampled.opens_shot,
+            times_s,
+            camera_motion_px,
+            tracklets,
+            sampled.is_gradual,
+            gists,
         )
         keyframe = jpeg(pictures.middle, _KEYFRAME_PX, quality=70)
         return ScannedSegment(segment, keyframe, thumbnails, _stretches(sampled, [faces is None for faces in upright]))
@@ -103,13 +112,13 @@ class SegmentScanner:
         return search(detect, count, pictures.standard_scale, max_zoom, MAX_FACES_IN_FRAME)
 
     def _cut_out(
-        self, detector: Detector, pictures: Pictures, followed: list[Sightings], times_s: np.ndarray
+        self, detector: Detector, pictures: Pictures, followed: list[Sightings], times_s: np.ndarray, gists: np.ndarray
     ) -> list[_Cutout]:
         wanted = [
             (sample, tracklet, rank, detection)
             for tracklet, sightings in enumerate(followed)
             for rank, (sample, detection) in enumerate(
-                worth_embedding(sightings, times_s, self.settings.embed_interval_s)
+                worth_embedding(sightings, times_s, gists, self.settings.embed_interval_s)
             )
         ]
         cutouts = []

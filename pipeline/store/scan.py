@@ -23,7 +23,7 @@ CREATE TABLE pictures (id INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY, start_s REAL, end_s REAL, opens_shot INTEGER, is_gradual INTEGER, keyframe INTEGER,
     checksum INTEGER, times BLOB, slide BLOB, sightings BLOB, observations BLOB, embeddings BLOB, clothes BLOB,
-    thumbnails BLOB
+    thumbnails BLOB, gists BLOB
 );
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;

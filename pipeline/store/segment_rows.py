@@ -25,7 +25,9 @@ _BLOBS = (
     ("embeddings", "<f4"),
     ("clothes", "<f2"),
     ("thumbnails", "<i8"),  # each observation's picture id
+    ("gists", "i1"),  # from version 3, in steps of _GIST_STEP
 )
+_GIST_STEP = 1 / 127
 _SIGHTING_COLUMNS = 7  # tracklet, time, box, confidence
 _OBSERVATION_COLUMNS = 9  # tracklet, time, confidence, is portrait, traits
 
@@ -45,6 +47,7 @@ def row_from(segment: Segment, keyframe_id: int, thumbnail_ids: Mapping[Observat
         "embeddings": [o.face.embedding for _, o in seen],
         "clothes": [np.zeros(HISTOGRAM_BINS) if o.clothes is None else o.clothes for _, o in seen],
         "thumbnails": [thumbnail_ids[o] for _, o in seen],
+        "gists": [] if segment.gists is None else np.rint(segment.gists / _GIST_STEP),
     }
     blobs = {name: np.asarray(arrays[name], kind).tobytes() for name, kind in _BLOBS if name in arrays}
     span = {"start_s": segment.start_s, "end_s": segment.end_s, "opens_shot": segment.opens_shot}
@@ -74,6 +77,7 @@ def segment_from(row: Mapping[str, Any]) -> Segment:
             for own, seen in zip(by_tracklet, observations, strict=True)
         ),
         bool(row.get("is_gradual")),
+        arrays["gists"].reshape(len(arrays["times"]), -1) * np.float32(_GIST_STEP) if len(arrays["gists"]) else None,
         row["keyframe"],
         _miniature(row["jpeg"]),
     )
@@ -89,7 +93,7 @@ def _miniature(keyframe: bytes | None) -> np.ndarray:
 
 def _arrays(row: Mapping[str, Any]) -> dict[str, np.ndarray]:
     is_version_1 = row.get("thumbnails") is None
-    blobs = {"look": b"", **row} | ({"thumbnails": b""} if is_version_1 else {})
+    blobs = {"look": b"", "gists": b"", **row} | ({"thumbnails": b""} if is_version_1 else {})
     if not all(isinstance(blobs.get(name), bytes) for name, _ in _BLOBS) or _checksum(blobs) != row.get("checksum"):
         raise sqlite3.DatabaseError("a checksum is wrong")
     arrays = {name: np.frombuffer(blobs[name], kind) for name, kind in _BLOBS}

@@ -16,6 +16,7 @@ from calibration.signatures import from_pool, to_pool
 from pipeline.records.boxes import displacement
 from pipeline.records.parameters import Parameters
 from pipeline.records.scan import Segment, Tracklet, face_arrays
+from pipeline.tracking.replacement import Gists, cut_at_replacements
 from pipeline.tracking.tracklets import SignedTracklet, joined
 
 
@@ -34,6 +35,10 @@ def track_shot(segments: Sequence[Segment], calibration: Calibration, p: Paramet
     reach_s = p.max_gap_s + (float(np.median(steps_s)) if len(steps_s) else 0)
     linked = _join(pieces, curve, reach_s, lambda at_s: camera_motion_px[np.searchsorted(times_s, at_s)], p)
     tracks = _without_double_boxes([tracklet for tracklet in linked if _is_a_face(tracklet, p)], p)
+    if known := [segment.gists for segment in segments if segment.gists is not None]:
+        gists = Gists(times_s, np.vstack(known))
+        pieces = [piece for track in tracks for piece in cut_at_replacements(track, gists, p)]
+        tracks = sorted((piece for piece in pieces if _is_a_face(piece, p)), key=lambda piece: piece.times_s[0])
     return _undo_exchanges(tracks, curve, p) if p.test_exchanges else tracks
 
 

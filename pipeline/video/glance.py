@@ -28,7 +28,7 @@ class Glance:
 
     @cached_property
     def grey(self) -> np.ndarray:
-        grey = cv2.cvtColor(self.thumbnail, cv2.COLOR_BGR2GRAY)
+        grey = _grey(self.thumbnail)
         return grey if grey.shape[::-1] == _SIZE_PX else cv2.resize(grey, _SIZE_PX)
 
     @cached_property
@@ -54,11 +54,21 @@ class Glance:
     def sharpness(self) -> float:
         return float(cv2.norm(cv2.Laplacian(self.grey, cv2.CV_16S), cv2.NORM_L2SQR) / self.grey.size + 1)
 
+    def gist(self) -> np.ndarray:
+        """The outline inside any bars, small enough to store for each sample, at unit length. A blank's is 0."""
+        outline = Glance(self.time_s, without_bars(self)[0]).outline
+        small = cv2.resize(outline, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).ravel()
+        return np.asarray(small / np.sqrt(np.vdot(small, small) + 1))
+
     def match(self, later: "Glance") -> float:
         """The correlation of two frames' detail: about 0.9 within a shot, 0.15 across a cut, and 0 with a blank."""
         if later.time_s not in self._matches:
             self._matches[later.time_s] = _match(*without_bars(self, later))
         return self._matches[later.time_s]
+
+
+def _grey(picture: np.ndarray) -> np.ndarray:
+    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
 
 
 def _match(before: np.ndarray, after: np.ndarray) -> float:
@@ -85,8 +95,7 @@ def _shared_parts(before: np.ndarray, after: np.ndarray) -> tuple[tuple[slice, .
 
 def lit_region(thumbnails: list[np.ndarray]) -> tuple[slice, slice]:
     """The rows and columns inside any black bars."""
-    brightest = np.maximum.reduce(thumbnails)
-    grey = brightest if brightest.ndim == 2 else cv2.cvtColor(brightest, cv2.COLOR_BGR2GRAY)
+    grey = _grey(np.maximum.reduce(thumbnails))
     left, top, width, height = cv2.boundingRect((grey > _BLACK).view(np.uint8))
     return (slice(top, top + height), slice(left, left + width)) if width else (slice(0, None), slice(0, None))
 

@@ -83,8 +83,10 @@ def check_scan(path):
         assert segment.camera_motion_px.tolist() == [[0, 0]] * 17
     assert sorted(pictures) == list(range(1, 13))
     with closing(sqlite3.connect(path)) as database:
-        knows_transitions = database.execute("PRAGMA user_version").fetchone()[0] >= 3
-    assert [segment.is_gradual for segment in scan.segments] == [False, False, knows_transitions]
+        is_version_3 = database.execute("PRAGMA user_version").fetchone()[0] >= 3
+    assert [segment.is_gradual for segment in scan.segments] == [False, False, is_version_3]
+    for segment in scan.segments:
+        assert segment.gists == pytest.approx(np.eye(144)[[0] * 16]) if is_version_3 else segment.gists is None
 
 
 CHECKS = {
