@@ -24,6 +24,12 @@ def is_blank(glance: Glance, beside_contrast: float) -> bool:
     )
 
 
+def is_within_blank(window: Window[Glance]) -> bool:
+    """At the foot of a fade the last trace of detail goes at once, which is no cut."""
+    full = max(glance.contrast for glance in (window.now, *window.before(_RAMP_S), *window.after(_RAMP_S)))
+    return all(is_blank(glance, full) for glance in (window.now, *window.before(0, 1)))
+
+
 def fade(window: Window[Glance]) -> tuple[float, float] | None:
     """The span of the blank that this frame ends, or this frame alone where it begins or ends a long one."""
     now, previous = window.now, window.before(0, 1)

@@ -33,7 +33,9 @@ class Glance:
 
     @cached_property
     def coarse(self) -> np.ndarray:
-        return cv2.resize(self.grey, _COARSE_PX, interpolation=cv2.INTER_AREA).astype(np.float32)
+        """Grey, inside any bars."""
+        small = cv2.resize(self.grey, _COARSE_PX, interpolation=cv2.INTER_AREA)
+        return cv2.resize(small[_inside_bars([small])], _COARSE_PX).astype(np.float32)
 
     @cached_property
     def outline(self) -> np.ndarray:
@@ -47,17 +49,17 @@ class Glance:
     @cached_property
     def contrast(self) -> float:
         """The range of grey levels, less the tenth at each end, which may be a logo or a subtitle on a blank."""
-        levels = np.sort(self.coarse[_inside_bars([self.coarse.astype(np.uint8)])], axis=None)
+        levels = np.sort(self.coarse, axis=None)
         return float(levels[-1 - len(levels) // 10] - levels[len(levels) // 10])
 
     @cached_property
     def sharpness(self) -> float:
-        return float(cv2.norm(cv2.Laplacian(self.grey, cv2.CV_16S), cv2.NORM_L2SQR) / self.grey.size + 1)
+        inside = self.grey[_inside_bars([self.grey])]
+        return float(cv2.norm(cv2.Laplacian(inside, cv2.CV_16S), cv2.NORM_L2SQR) / inside.size + 1)
 
     def gist(self) -> np.ndarray:
-        """The outline inside any bars, small enough to store for each sample, at unit length. A blank's is 0."""
-        outline = Glance(self.time_s, without_bars(self)[0]).outline
-        small = cv2.resize(outline, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).ravel()
+        """The outline, small enough to store for each sample, at unit length. A blank's is 0."""
+        small = cv2.resize(self.outline, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).ravel()
         return np.asarray(small / np.sqrt(np.vdot(small, small) + 1))
 
     def match(self, later: "Glance") -> float:

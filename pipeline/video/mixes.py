@@ -26,6 +26,7 @@ _MAX_OUTLINE_MATCH, _MIN_CHANGE_LEVELS, _MAX_DETOUR, _MIN_BALANCE = 0.4, 3, 1.6,
 _MIN_SUDDENNESS, _MAX_SHARPNESS_KEPT = 0.55, 0.85  # a wipe has the one, and a dissolve the other
 _AT_REST, _MIN_PUSH_FIT = 0.6, 0.7  # correlations of outlines
 _PUSH_LOG_ODDS = 20.0
+_EXTENT_STEPS, _STILL_MIXING = 6, 0.2  # a tenth of a face, over dark hair, is still found and named
 
 
 class Cues(NamedTuple):
@@ -68,6 +69,24 @@ def mix_log_odds(frames: Sequence[Glance]) -> float:
         return _PUSH_LOG_ODDS
     found = cues(frames)
     return float((_WEIGHTS @ (1, *found)).max()) if found else -np.inf
+
+
+def extent(window: Window[Glance], frames: Sequence[Glance], first_s: float, last_s: float) -> tuple[float, float]:
+    """A mix's start and end, which may lie beyond the stretch that found it.
+
+    Each is moved out for as long as the picture still changes in the direction from the one shot to the other.
+    """
+    now_s, (first, last) = window.now.time_s, (frames[1], frames[-2])
+    direction, step_s = last.outline - first.outline, (last.time_s - first.time_s) / _EXTENT_STEPS
+    ends_s = []
+    for way, end, room_s in ((-1, first, now_s - first_s), (1, last, last_s - now_s)):
+        while (offset_s := abs(end.time_s - now_s) + step_s) <= min(room_s, REACH_S):
+            further = window.nearest(way * offset_s)
+            if way * correlation(further.outline - end.outline, direction) < _STILL_MIXING:
+                break
+            end = further
+        ends_s.append(end.time_s + way * step_s / 2)
+    return ends_s[0], ends_s[1]
 
 
 def _changes_picture(frames: Sequence[Glance]) -> bool:

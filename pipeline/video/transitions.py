@@ -13,9 +13,8 @@ from pipeline.video.window import Window, windows
 _MIN_SHOT_S = 0.15
 _FIND_REACH_S = max(fades.REACH_S, mixes.REACH_S)
 _CLOSING_S = 0.7  # an iris looks like a wipe until it has shut
-_CHOOSE_REACH_S = max(fades.MAX_HOLD_S + _CLOSING_S, mixes.HALF_LENGTHS_S[-1])
-_MIXED_SHARE = 1.15  # of a mix's measured length. A tenth of a face, over dark hair, is still found and named
-_MIXED_REACH_S = _MIXED_SHARE * mixes.HALF_LENGTHS_S[-1]
+_MIXED_REACH_S = mixes.REACH_S + 0.3
+_CHOOSE_REACH_S = max(fades.MAX_HOLD_S + _CLOSING_S, _MIXED_REACH_S + _MIN_SHOT_S)
 REACH_S = _FIND_REACH_S + _CHOOSE_REACH_S + _MIXED_REACH_S  # nothing further from a frame bears on its verdict
 
 
@@ -40,8 +39,7 @@ class Transition:
         return any(a.start_s - slack_s < b.time_s < a.end_s + slack_s for a, b in ((self, other), (other, self)))
 
     def mixes_shots_at(self, time_s: float) -> bool:
-        before_s, after_s = _MIXED_SHARE * (self.time_s - self.start_s), _MIXED_SHARE * (self.end_s - self.time_s)
-        return self.kind is Kind.MIX and self.time_s - before_s < time_s < self.time_s + after_s
+        return self.kind is Kind.MIX and self.start_s < time_s < self.end_s
 
 
 @dataclass(frozen=True)
@@ -74,15 +72,16 @@ def _candidates(frames: Iterable[tuple[Glance, float]]) -> Iterator[_Found]:
 
     for window in windows(glances(), _FIND_REACH_S):
         now_s, found = window.now.time_s, []
-        if now_s in jumps:
+        if now_s in jumps and not fades.is_within_blank(window):
             found.append(Transition(Kind.CUT, jumps[now_s], now_s, now_s, now_s))
         if blank := fades.fade(window):
             found.append(Transition(Kind.FADE, 0, now_s, *blank))
         first_s = max([window.times_s[0], *(at_s for at_s in jumps if at_s <= now_s)])
         next_cut_s = min((at_s for at_s in jumps if at_s > now_s), default=math.inf)
-        for stretch in mixes.stretches(window, first_s, window.times_s[bisect_left(window.times_s, next_cut_s) - 1]):
+        last_s = window.times_s[bisect_left(window.times_s, next_cut_s) - 1]
+        for stretch in mixes.stretches(window, first_s, last_s):
             if (log_odds := mixes.mix_log_odds(stretch)) > mixes.MIN_LOG_ODDS:
-                found.append(Transition(Kind.MIX, log_odds, now_s, stretch[1].time_s, stretch[-2].time_s))
+                found.append(Transition(Kind.MIX, log_odds, now_s, *mixes.extent(window, stretch, first_s, last_s)))
         for at_s in [at_s for at_s in jumps if at_s < window.times_s[0]]:
             del jumps[at_s]
         yield _Found(now_s, found)

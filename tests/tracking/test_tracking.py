@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.synthetic import TIMES_S, person, resolved, scan, tracklet
+from tests.synthetic import TIMES_S, like, person, resolved, scan, tracklet
 
 
 def spans(film, **settings):
@@ -49,3 +51,24 @@ def test_exchanged_faces_are_swapped_back_only_when_asked(test_exchanges, ends_o
     first = resolved(film, test_exchanges=test_exchanges).tracks[0]
     assert first.boxes[0][1] == 180
     assert (first.boxes[-1][1] > 340) == ends_on_the_right
+
+
+def with_picture(film, replaced):
+    """`replaced` runs from 0 to 1 over the samples as one picture gives way to another."""
+    gists = np.column_stack([np.cos(replaced * np.pi / 2), np.sin(replaced * np.pi / 2)])
+    return replace(film, segments=(replace(film.segments[0], gists=gists),))
+
+
+@pytest.mark.parametrize("replaced", [TIMES_S >= 2, (TIMES_S - 1.1).clip(0, 1.6) / 1.6], ids=["cut", "dissolve"])
+def test_a_look_alike_across_a_missed_transition_is_another_track(replaced):
+    share = replaced[:, None]
+    takeover = scan([tracklet((1 - share) * person(0) + share * like(person(0), 0.5, person(1)))])
+    assert spans(with_picture(takeover, replaced)) == [(0, 1.875), (1.875, 4)]
+    assert spans(with_picture(takeover, 0 * TIMES_S)) == [(0, 4)]  # it would pass for a turn of the head
+    assert spans(with_picture(scan([tracklet(person(0))]), replaced)) == [(0, 4)]  # the camera follows one face
+
+
+def test_a_track_does_not_run_on_into_another_picture_with_no_face_to_show():
+    whole = tracklet(person(0))
+    for seen, span in ((whole.observations[:3], (0, 1.875)), (whole.observations[5:], (1.875, 4))):
+        assert spans(with_picture(scan([replace(whole, observations=seen)]), TIMES_S >= 2)) == [span]
