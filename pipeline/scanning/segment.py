@@ -98,8 +98,11 @@ class SegmentScanner:
         return monochrome.suited_to(self.detector, [pictures.at(index, scale) for index in probes_among(count)])
 
     def _search(self, detector: Detector, pictures: Pictures, count: int) -> list[list[Detection] | None]:
+        probes = probes_among(count)
+
         def detect(index: int, scale: float) -> list[Detection]:
-            return pictures.searched(index, scale, lambda image, zoom: detector.detect(image, zoom, hints=True))
+            hints = index in probes  # only theirs are examined
+            return pictures.searched(index, scale, lambda image, zoom: detector.detect(image, zoom, hints=hints))
 
         max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / pictures.standard_scale))  # no detail lies beyond this
         return search(detect, count, pictures.standard_scale, max_zoom, MAX_FACES_IN_FRAME)
