@@ -24,6 +24,7 @@ from pipeline.video.render import Renderer
 from pipeline.video.window import windows
 
 KINDS = ("dissolve", "wipe")
+RARITY = {"dissolve": 1.0, "wipe": 2.5}  # log-odds by which each is rarer in films than among these examples
 LENGTHS_S = (0.25, 0.5, 0.5, 1, 1, 1, 1.5, 2, 3)
 MADE_PER_FILM, CLEAN_S, SAME_SOURCE = 100, 0.8, {"night": "dynasty"}
 REAL_MIXES_S = {"apartment": [(120, 131)], "dynasty": [(371, 465), (583, 585), (627, 628)], "sundays": [(9, 11)]}
@@ -102,7 +103,7 @@ def fitted(known: list[Example]) -> np.ndarray:
         cues = np.vstack([made, neither])
         spread = cues.std(axis=0)
         model = LogisticRegression(max_iter=1000).fit(cues / spread, np.arange(len(cues)) < len(made))
-        weights.append([model.intercept_[0], *model.coef_[0] / spread])
+        weights.append([model.intercept_[0] - RARITY[kind], *model.coef_[0] / spread])
     return np.array(weights)
 
 

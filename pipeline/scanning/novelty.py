@@ -13,21 +13,26 @@ from pipeline.records.scan import REPLACED_GIST
 from pipeline.scanning.follow import Sightings
 
 MIN_CONFIDENCE = 0.25
-_MAX_REPLACEMENTS, _MIN_SAMPLES_APART = 2, 2  # a moving camera replaces the picture all the time
+_SAME_SIDE_GIST = 0.85
+_NEAR_SAMPLES = 2  # for a moving camera, under which no two gists are alike
 _TURN_PENALTY = 0.3
 _LARGE_FACE_PX = 80
 _NEW_POSE = 0.4  # of the way from facing the camera to a profile
 
 
 def worth_embedding(tracklet: Sightings, times_s: np.ndarray, gists: np.ndarray, interval_s: float) -> Sightings:
-    """Best first. A stretch whose picture is like none of the chosen faces' gets one too: it may be another shot."""
+    """Best first. Where the picture is replaced, each side gets a face, since a transition may have been missed."""
     kept = _new_views(tracklet, times_s, interval_s)
-    for _ in range(_MAX_REPLACEMENTS if kept else 0):
-        known = gists[[index for index, _ in kept]]
-        apart = [each for each in tracklet if (known @ gists[each[0]]).max() < REPLACED_GIST and each not in kept]
-        if len(apart) < _MIN_SAMPLES_APART or (best := max(apart, key=_promise))[1].confidence < MIN_CONFIDENCE:
-            break
-        kept.append(best)
+    own = gists[[index for index, _ in tracklet]]
+    likeness = own @ own.T
+    if not kept or len(tracklet) <= _NEAR_SAMPLES or likeness.min() >= REPLACED_GIST:
+        return kept
+    # The two least alike. A face halfway through a dissolve is like both, and vouches for neither.
+    for extreme in np.unravel_index(likeness.argmin(), likeness.shape):
+        is_near = (likeness[extreme] >= _SAME_SIDE_GIST) | (np.abs(np.arange(len(own)) - extreme) <= _NEAR_SAMPLES)
+        side = [tracklet[row] for row in np.flatnonzero(is_near)]
+        if not any(each in kept for each in side) and (best := max(side, key=_promise))[1].confidence >= MIN_CONFIDENCE:
+            kept.append(best)
     return kept
 
 

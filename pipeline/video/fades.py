@@ -26,7 +26,7 @@ def is_blank(glance: Glance, beside_contrast: float) -> bool:
 
 def is_within_blank(window: Window[Glance]) -> bool:
     """At the foot of a fade the last trace of detail goes at once, which is no cut."""
-    full = max(glance.contrast for glance in (window.now, *window.before(_RAMP_S), *window.after(_RAMP_S)))
+    full = max(_full_contrast([window.now, *side]) for side in (window.before(_RAMP_S), window.after(_RAMP_S)))
     return all(is_blank(glance, full) for glance in (window.now, *window.before(0, 1)))
 
 
@@ -37,7 +37,7 @@ def fade(window: Window[Glance]) -> tuple[float, float] | None:
         return None
     coming = [now, *window.after(_RAMP_S)]
     if _leaves_blank(previous[0], coming):
-        full = max(glance.contrast for glance in coming)
+        full = _full_contrast(coming)
         earlier = window.before(MAX_HOLD_S, 1)
         blank = list(takewhile(lambda glance: is_blank(glance, full), earlier))
         if len(blank) == len(earlier):
@@ -47,14 +47,19 @@ def fade(window: Window[Glance]) -> tuple[float, float] | None:
         return None if _carries_on(_shown(gone), blank[::-1], _shown(coming)) else (blank[-1].time_s, now.time_s)
     gone = window.before(_RAMP_S, 1)
     if _leaves_blank(now, gone):
-        full, held = max(glance.contrast for glance in gone), window.after(MAX_HOLD_S)
+        full, held = _full_contrast(gone), window.after(MAX_HOLD_S)
         if len(held) < len(window.after(REACH_S)) and all(is_blank(glance, full) for glance in held):
             return now.time_s, now.time_s
     return None
 
 
+def _full_contrast(glances: list[Glance]) -> float:
+    """Not the highest, which a glint or a flash would set."""
+    return sorted(glance.contrast for glance in glances)[2 * len(glances) // 3]
+
+
 def _leaves_blank(last: Glance, onward: list[Glance]) -> bool:
-    full = max(glance.contrast for glance in onward)
+    full = _full_contrast(onward)
     return is_blank(last, full) and not is_blank(onward[0], full)
 
 
@@ -68,5 +73,5 @@ def _carries_on(before: Glance, blank: list[Glance], after: Glance) -> bool:
 
 def _shown(outward: list[Glance]) -> Glance:
     """The nearest frame to the blank that shows its picture well."""
-    full = max(glance.contrast for glance in outward)
+    full = _full_contrast(outward)
     return next(glance for glance in outward if glance.contrast >= _SHOWN_SHARE * full)

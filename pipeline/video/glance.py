@@ -32,24 +32,23 @@ class Glance:
         return grey if grey.shape[::-1] == _SIZE_PX else cv2.resize(grey, _SIZE_PX)
 
     @cached_property
-    def coarse(self) -> np.ndarray:
-        """Grey, inside any bars."""
-        small = cv2.resize(self.grey, _COARSE_PX, interpolation=cv2.INTER_AREA)
-        return cv2.resize(small[_inside_bars([small])], _COARSE_PX).astype(np.float32)
+    def _coarse_inside_bars(self) -> np.ndarray:
+        small = coarse(self.grey)
+        return cv2.resize(small[_inside_bars([small])], _COARSE_PX)
 
     @cached_property
     def outline(self) -> np.ndarray:
         """The coarse picture's detail. Cheap enough for every frame."""
-        return levelled(self.coarse - cv2.blur(self.coarse, (5, 5)), 7)
+        return outline_of(self._coarse_inside_bars)
 
     @cached_property
     def colours(self) -> np.ndarray:
-        return cv2.resize(self.thumbnail, _COARSE_PX, interpolation=cv2.INTER_AREA)
+        return coarse(self.thumbnail)
 
     @cached_property
     def contrast(self) -> float:
         """The range of grey levels, less the tenth at each end, which may be a logo or a subtitle on a blank."""
-        levels = np.sort(self.coarse, axis=None)
+        levels = np.sort(self._coarse_inside_bars, axis=None, kind="stable")
         return float(levels[-1 - len(levels) // 10] - levels[len(levels) // 10])
 
     @cached_property
@@ -67,6 +66,15 @@ class Glance:
         if later.time_s not in self._matches:
             self._matches[later.time_s] = _match(*without_bars(self, later))
         return self._matches[later.time_s]
+
+
+def coarse(picture: np.ndarray) -> np.ndarray:
+    return cv2.resize(picture, _COARSE_PX, interpolation=cv2.INTER_AREA)
+
+
+def outline_of(coarse_grey: np.ndarray) -> np.ndarray:
+    levels = coarse_grey.astype(np.float32)
+    return levelled(levels - cv2.blur(levels, (5, 5)), 7)
 
 
 def _grey(picture: np.ndarray) -> np.ndarray:
@@ -110,11 +118,11 @@ def without_bars(*glances: Glance) -> list[np.ndarray]:
 
 def _inside_bars(greys: list[np.ndarray]) -> tuple[slice, ...]:
     """Bars come in pairs, which shadows seldom do."""
-    margins = [
-        min(span.start + 1, side - (span.stop or side) + 1, round(_MAX_BAR_SHARE * side))
-        for span, side in zip(lit_region(greys), greys[0].shape, strict=True)
-    ]
-    return tuple(slice(margin, -margin) for margin in margins)
+    inside = []
+    for span, side in zip(lit_region(greys), greys[0].shape, strict=True):
+        bar = min(span.start, side - (span.stop or side), round(_MAX_BAR_SHARE * side))
+        inside.append(slice(bar + 1, -bar - 1) if bar else slice(None))  # its edge is blurred
+    return tuple(inside)
 
 
 def detail(grey: np.ndarray) -> np.ndarray:

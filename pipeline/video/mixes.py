@@ -13,14 +13,25 @@ import cv2
 import numpy as np
 
 from pipeline.video.fades import is_blank
-from pipeline.video.glance import SAME_PICTURE, Glance, correlation, detail, flow, local_contrast, moved, without_bars
+from pipeline.video.glance import (
+    SAME_PICTURE,
+    Glance,
+    coarse,
+    correlation,
+    detail,
+    flow,
+    local_contrast,
+    moved,
+    outline_of,
+    without_bars,
+)
 from pipeline.video.window import Window
 
 HALF_LENGTHS_S = (0.17, 0.33, 0.6, 1.0, 1.6)
 _PLACES = (-1.4, -1, -0.5, 0, 0.5, 1, 1.4)  # in half lengths: the five frames, and one outside each end
 REACH_S = HALF_LENGTHS_S[-1] * _PLACES[-1]
 _TRIES_PER_HALF_LENGTH = 3
-MIN_LOG_ODDS = 1.0  # mixes are rarer in films than in the fit. Lower finds more of them, and more passers-by
+MIN_LOG_ODDS = 0.0  # lower finds more mixes, and more passers-by
 # The cheap look, which nearly every mix passes. Looser costs time.
 _MAX_OUTLINE_MATCH, _MIN_CHANGE_LEVELS, _MAX_DETOUR, _MIN_BALANCE = 0.4, 3, 1.6, 0.28
 _MIN_SUDDENNESS, _MAX_SHARPNESS_KEPT = 0.55, 0.85  # a wipe has the one, and a dissolve the other
@@ -43,8 +54,8 @@ class Cues(NamedTuple):
 # For a dissolve and for a wipe: an intercept, then a weight for each cue.
 _WEIGHTS = np.array(
     [
-        [11.87, -13.56, 0.93, -23.81, 0.04, -1.93, -0.42, -7.1, 4.11],
-        [-12.35, -13.84, 3.91, 13.32, 1.62, -1.73, 1.97, -0.55, -0.86],
+        [11.09, -11.71, 0.85, -24.66, -0.11, -1.56, -0.89, -6.82, 4.74],
+        [-13.55, -15.03, 3.84, 12.73, 1.66, -2.1, 1.44, -1.03, -0.33],
     ]
 )
 
@@ -152,11 +163,10 @@ def _middle_from_ends(*frames: Glance) -> list[float]:
 
 def _is_push(frames: Sequence[Glance]) -> bool:
     """The middle is the two ends side by side. A pan passes for that only if it goes one frame from rest to rest."""
-    outside_first, first, _, middle, _, last, outside_last = (frame.outline for frame in frames)
-    if frames[0] is frames[1] or frames[-1] is frames[-2]:
+    rests = (frames[:2], frames[-2:])
+    if any(a is b or correlation(a.outline, b.outline) < _AT_REST for a, b in rests):
         return False
-    if min(correlation(outside_first, first), correlation(last, outside_last)) < _AT_REST:
-        return False
+    first, middle, last = (outline_of(coarse(grey)) for grey in without_bars(frames[1], frames[3], frames[-2]))
     for axis in (0, 1):
         for ends in ((first, last), (last, first)):
             fits = cv2.matchTemplate(np.concatenate(ends, axis), middle, cv2.TM_CCORR_NORMED).ravel()

@@ -11,6 +11,7 @@ from pipeline.video.glance import Glance
 from pipeline.video.window import Window, windows
 
 _MIN_SHOT_S = 0.15
+_LENGTH_COST = 3.0  # log-odds for each e-fold: the shortest stretch that holds a mix says best where it is
 _FIND_REACH_S = max(fades.REACH_S, mixes.REACH_S)
 _CLOSING_S = 0.7  # an iris looks like a wipe until it has shut
 _MIXED_REACH_S = mixes.REACH_S + 0.3
@@ -81,7 +82,8 @@ def _candidates(frames: Iterable[tuple[Glance, float]]) -> Iterator[_Found]:
         last_s = window.times_s[bisect_left(window.times_s, next_cut_s) - 1]
         for stretch in mixes.stretches(window, first_s, last_s):
             if (log_odds := mixes.mix_log_odds(stretch)) > mixes.MIN_LOG_ODDS:
-                found.append(Transition(Kind.MIX, log_odds, now_s, *mixes.extent(window, stretch, first_s, last_s)))
+                strength = log_odds - _LENGTH_COST * math.log(stretch[-2].time_s - stretch[1].time_s)
+                found.append(Transition(Kind.MIX, strength, now_s, *mixes.extent(window, stretch, first_s, last_s)))
         for at_s in [at_s for at_s in jumps if at_s < window.times_s[0]]:
             del jumps[at_s]
         yield _Found(now_s, found)
