@@ -126,35 +126,35 @@ class Parameters(ResolveSettings):
     # Scenes. `scripts/scene_figures.py` moves these down and up.
     scene_reach_shots: int = 30
     """The furthest apart that two shots bear on each other. Further costs time."""
-    scene_memory_shots: float = Field(default=2.0, gt=0)
+    scene_memory_shots: float = Field(default=2.2, gt=0)
     """A shot this far off weighs a quarter. Longer splits a long scene wherever its set-ups change."""
-    insert_probability: float = Field(default=0.1, gt=0, lt=1)
+    insert_probability: float = Field(default=0.08, gt=0, lt=1)
     """That a shot is like no other in its scene. Lower makes scenes of inserts; higher misses brief scenes."""
-    usual_palette_distance: float = Field(default=0.6, gt=0)
+    usual_palette_distance: float = Field(default=0.57, gt=0)
     """The Hellinger distance at which two palettes say nothing, until the film says otherwise. Higher merges."""
-    same_palette_distance: float = Field(default=0.2, gt=0)
+    same_palette_distance: float = Field(default=0.17, gt=0)
     """A closer palette is no more evidence. Lower ties only repeats of one set-up."""
-    palette_exponent: float = Field(default=7.0, ge=0)
+    palette_exponent: float = Field(default=6.5, ge=0)
     """How steeply distance counts. Higher tells similar places apart, and splits on a change of light."""
-    chance_set_up_likeness: float = 0.27
+    chance_set_up_likeness: float = 0.4
     """The correlation of layouts that two places reach by chance. Lower ties any two close-ups."""
     set_up_slope: float = Field(default=10.0, ge=0)
     """Log ratio for each unit of correlation above that."""
-    set_up_log_ratio: float = Field(default=3.0, ge=0)
+    set_up_log_ratio: float = Field(default=3.7, ge=0)
     """The most that a returning set-up says. Higher joins intercut scenes."""
     same_person_log_ratio: float = 2.0
     """For two shots that share someone. Higher follows a lead from place to place."""
-    other_people_log_ratio: float = -1.0
+    other_people_log_ratio: float = -1.2
     """For two that show only different people. Lower splits where someone new walks in."""
     scene_prior_shots: float = Field(default=40.0, gt=0)
     """The weight of these figures against the film's own averages. Lower splits a clip of one scene."""
-    scene_cost: float = 2.0
+    scene_cost: float = 0.5
     """The prior against each scene, in nats. Higher merges."""
-    gradual_log_ratio: float = Field(default=2.3, ge=0)
+    gradual_log_ratio: float = Field(default=1.7, ge=0)
     """Taken off that after a fade, dissolve or wipe, where they are rare. Higher splits on a jump in time."""
-    min_scene_s: float = 10.0
+    min_scene_s: float = 15.0
     """A shorter scene pays `brevity_cost` for each e-fold."""
-    brevity_cost: float = Field(default=2.0, ge=0)
+    brevity_cost: float = Field(default=2.3, ge=0)
     """Lower makes scenes of titles and establishing shots."""
 
     # Accepted from programs that set them. They act on nothing.
