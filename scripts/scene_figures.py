@@ -35,7 +35,7 @@ WITHOUT: dict[str, dict[str, Any]] = {
 STEP = 1.4
 NUMBERS = """scene_memory_shots insert_probability usual_palette_distance same_palette_distance palette_exponent
 chance_set_up_likeness set_up_slope set_up_log_ratio same_person_log_ratio other_people_log_ratio scene_prior_shots
-scene_cost gradual_log_ratio min_scene_s brevity_cost""".split()  # noqa: SIM905
+scene_cost gradual_log_ratio min_scene_s min_scene_share brevity_cost""".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,7 @@ def _scene_costs(shots: Sequence[ShotSpan], p: Parameters) -> np.ndarray:
 def _best_starts(shots: Sequence[ShotSpan], opening: np.ndarray, closing: np.ndarray, p: Parameters) -> list[int]:
     """`opening[first, n - 1] + closing[last, n - 1]` is the score of a scene of n shots, with n held at the reach."""
     reach, starts_s = opening.shape[1], np.array([shot.start_s for shot in shots])
+    brief_s = min(p.min_scene_s, p.min_scene_share * (shots[-1].end_s - starts_s[0]))
     best, firsts = np.zeros(len(shots) + 1), []
     far_first = 0  # the best start among those out of reach, which is the same for every later end
     for last, shot in enumerate(shots):
@@ -94,7 +95,7 @@ def _best_starts(shots: Sequence[ShotSpan], opening: np.ndarray, closing: np.nda
         far_first = max(far_first, int(near[0]), key=lambda first: best[first] + opening[first, -1])
         candidates = np.append(far_first, near)
         depths = np.minimum(last - candidates, reach - 1)
-        brevity = np.log(np.maximum(1, p.min_scene_s / (shot.end_s - starts_s[candidates])))
+        brevity = np.log(np.maximum(1, brief_s / (shot.end_s - starts_s[candidates])))
         totals = best[candidates] + opening[candidates, depths] + closing[last, depths] - p.brevity_cost * brevity
         best[last + 1] = totals.max()
         firsts.append(int(candidates[totals.argmax()]))

@@ -40,6 +40,6 @@ def scan(engine):
     def scanned(pictures):
         frames = [av.VideoFrame.from_ndarray(picture, "bgr24") for picture in pictures]
         samples = [Sample(index / 4, frame, 0, renderer.thumbnail(frame)) for index, frame in enumerate(frames)]
-        return scanner(SampledSegment(0, True, len(samples) / 4, samples))
+        return scanner(SampledSegment(0, True, end_s=len(samples) / 4, samples=samples))
 
     return scanned

@@ -58,13 +58,13 @@ def total_score(shots, before, after, firsts, p):
             for ratios in (before[index, : index - first], after[index, : past - 1 - index]):
                 mean = np.average(ratios, weights=weights[: len(ratios)]) if len(ratios) else 1
                 total += np.log(p.insert_probability + (1 - p.insert_probability) * mean) / 2
-        total -= p.scene_cost + p.brevity_cost * np.log(max(1, p.min_scene_s / (4 * (past - first))))
+        total -= p.scene_cost + p.brevity_cost * np.log(max(1, p.min_scene_share * len(shots) / (past - first)))
     return total
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.sets(st.integers(0, 2))), min_size=1, max_size=8), st.integers(3, 9))
 def test_no_partition_scores_higher(film, reach):
-    p = Parameters(scene_reach_shots=reach, scene_cost=0.5)
+    p = Parameters(scene_reach_shots=reach, min_scene_share=0.3)
     shots, people = shots_of([place for place, _ in film]), [present for _, present in film]
     found = scenes.scenes_of(shots, people, p)
     assert [index for scene in found for index in scene] == list(range(len(shots)))
