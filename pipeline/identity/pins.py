@@ -1,5 +1,6 @@
 """Find the track that each correction points at. A later correction overrules an earlier one."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from pipeline.records.annotations import Correction
 from pipeline.records.scan import Film, eye_grid
 from pipeline.text.clock import clock
+from pipeline.text.names import name_key
 from pipeline.tracking.timeline import FaceTrack
 
 _REACH = 0.75  # face heights from the centre
@@ -25,14 +27,32 @@ class _Match(NamedTuple):
 
 
 def pin(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> tuple[dict[int, Correction], list[str]]:
-    """Corrections by track id, and a warning if some match no face."""
-    finder, pins, lost = _Finder(tracks), {}, []
+    """Corrections by track id, and warnings of those that match no face or were not meant to be overruled."""
+    finder, lost, by_track = _Finder(tracks), [], defaultdict(list)
     for correction in corrections:
         if best := min(finder.matches(correction), default=None):
-            pins[best.track] = correction
+            by_track[best.track].append(correction)
         else:
             lost.append(correction)
-    return pins, _unused(lost, "No face was found for the corrections at")
+    clashes = [_clash(track, by_track[track.id]) for track in tracks if track.id in by_track]
+    warnings = [*_unused(lost, "No face was found for the corrections at"), *filter(None, clashes)]
+    return {track: own[-1] for track, own in by_track.items()}, warnings
+
+
+def _clash(track: FaceTrack, corrections: Sequence[Correction]) -> str | None:
+    """A new scan can join two tracks that were given different answers. An answer to this very track settles it."""
+    last, times_s = corrections[-1], track.tracklet.times_s
+    others = [
+        each
+        for each in corrections
+        if (each.action, name_key(each.name)) != (last.action, name_key(last.name)) and each.time_s != last.time_s
+    ]
+    if not others or abs(last.time_s - times_s[len(times_s) // 2]) < 1e-3:
+        return None
+    return (
+        f"The corrections at {clock(others[-1].time_s, 1)} and {clock(last.time_s, 1)} disagree, and are both on track "
+        f"{track.id}. The second is used. To settle it: scene-actors name OUT track:{track.id} NAME"
+    )
 
 
 def in_scanned_eye(
@@ -73,7 +93,7 @@ class _Finder:
     def __init__(self, tracks: Sequence[FaceTrack]) -> None:
         self._tracks = tracks
         # In whole milliseconds, as corrections are stored: a shot's first frame must not round into the shot before.
-        spans_s = np.array([(track.start_s, track.end_s) for track in tracks]).reshape(-1, 2)
+        spans_s = np.array([track.sure_s for track in tracks]).reshape(-1, 2)
         self._first_ms, self._end_ms = np.rint(1000 * spans_s.T)
 
     def matches(self, correction: Correction, parallax_px: float = 0.0) -> Iterator[_Match]:

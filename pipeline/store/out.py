@@ -67,12 +67,16 @@ class OutFolder:
         return [path.stem.removeprefix("scan-") for path in self.path.glob("scan-*.sqlite")]
 
     def remove_scan(self, key: str) -> None:
-        for path in sorted(self.path.glob(f"{self.scan_file(key).name}*")):  # and any journal
-            path.unlink()
+        for path in self._scan_files(key):
+            path.unlink(missing_ok=True)
+
+    def _scan_files(self, key: str) -> list[Path]:
+        """With SQLite's journals, and not a user's backup."""
+        return [self.path / f"{self.scan_file(key).name}{suffix}" for suffix in ("", "-journal", "-wal", "-shm")]
 
     def _made_files(self) -> list[Path]:
         made = [self.result_file, self.summary_file, self.inputs_file, self.appearances_file, self.report_file]
-        return [*made, *self.path.glob("scan-*.sqlite*")]
+        return [*made, *(path for key in self.scan_keys() for path in self._scan_files(key))]
 
     def owns(self, path: Path) -> bool:
         own = (*self._made_files(), self.corrections_file, self.path / _OWNER_FILE)

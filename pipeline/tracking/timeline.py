@@ -29,6 +29,7 @@ class FaceTrack:
     start_s: float
     end_s: float
     tracklet: SignedTracklet
+    sure_s: tuple[float, float]  # its span, less any part inside a dissolve, where another face shows in its place
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,10 @@ def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettin
         # A sample stands for the time halfway to its neighbours, and the outer ones reach the cuts.
         times_s = np.concatenate([segment.sample_times_s for segment in segments])
         edges_s = np.concatenate([[shot.start_s], (times_s[:-1] + times_s[1:]) / 2, [shot.end_s]])
+        ends_gradually = index + 1 < len(by_shot) and by_shot[index + 1][0].is_gradual
+        sure_edges_s = edges_s.clip(times_s[0] if shot.is_gradual else 0, times_s[-1] if ends_gradually else np.inf)
         for tracklet in track_shot(segments, calibration, parameters):
             first, last = np.searchsorted(times_s, tracklet.times_s[[0, -1]])
-            tracks.append(FaceTrack(len(tracks) + 1, index, float(edges_s[first]), float(edges_s[last + 1]), tracklet))
+            span_s, sure_s = ((float(each[first]), float(each[last + 1])) for each in (edges_s, sure_edges_s))
+            tracks.append(FaceTrack(len(tracks) + 1, index, *span_s, tracklet, sure_s))
     return Timeline(shots, tracks)

@@ -16,6 +16,7 @@ _BLANK_SHARE = 0.2  # of the full picture's contrast, since a night scene has li
 _MIN_PICTURE_LEVELS = 12.0
 _SHOWN_SHARE = 0.6
 _MAX_FLASH_S = 0.4
+_MIN_DARK_SHOT_S = 0.2
 
 
 def is_blank(glance: Glance, beside_contrast: float) -> bool:
@@ -24,10 +25,12 @@ def is_blank(glance: Glance, beside_contrast: float) -> bool:
     )
 
 
-def is_within_blank(window: Window[Glance]) -> bool:
-    """At the foot of a fade the last trace of detail goes at once, which is no cut."""
-    full = max(_full_contrast([window.now, *side]) for side in (window.before(_RAMP_S), window.after(_RAMP_S)))
-    return all(is_blank(glance, full) for glance in (window.now, *window.before(0, 1)))
+def is_foot_of_fade(window: Window[Glance]) -> bool:
+    """There the last trace of detail goes at once, which is no cut. Two dark shots each have detail of their own."""
+    before, after = window.before(_RAMP_S, 2), [window.now, *window.after(_RAMP_S, 1)]
+    full = max(map(_full_contrast, (before, after)))
+    is_dark = is_blank(before[0], full) and is_blank(after[0], full)
+    return is_dark and not (_holds_picture(before[1::-1]) and _holds_picture(after[:2]))
 
 
 def fade(window: Window[Glance]) -> tuple[float, float] | None:
@@ -35,22 +38,38 @@ def fade(window: Window[Glance]) -> tuple[float, float] | None:
     now, previous = window.now, window.before(0, 1)
     if not previous or min(now.contrast, previous[0].contrast) > _BLANK_LEVELS:
         return None
-    coming = [now, *window.after(_RAMP_S)]
+    coming, gone = [now, *window.after(_RAMP_S)], window.before(_RAMP_S, 1)
     if _leaves_blank(previous[0], coming):
-        full = _full_contrast(coming)
-        earlier = window.before(MAX_HOLD_S, 1)
-        blank = list(takewhile(lambda glance: is_blank(glance, full), earlier))
-        if len(blank) == len(earlier):
-            is_opening = len(window.before(REACH_S)) == len(blank)
-            return None if is_opening else (now.time_s, now.time_s)
-        gone = window.before(now.time_s - blank[-1].time_s + _RAMP_S, len(blank) + 1)[len(blank) :]
-        return None if _carries_on(_shown(gone), blank[::-1], _shown(coming)) else (blank[-1].time_s, now.time_s)
-    gone = window.before(_RAMP_S, 1)
+        return _blank_ended(window, coming)
     if _leaves_blank(now, gone):
-        full, held = _full_contrast(gone), window.after(MAX_HOLD_S)
-        if len(held) < len(window.after(REACH_S)) and all(is_blank(glance, full) for glance in held):
+        full, held = _full_contrast(gone), [now, *window.after(MAX_HOLD_S)]
+        is_long = len(held) <= len(window.after(REACH_S)) and all(is_blank(glance, full) for glance in held)
+        if is_long and not _is_dark_shot(held, gone) and _shown(gone).match(held[-1]) <= SAME_PICTURE:
             return now.time_s, now.time_s
     return None
+
+
+def _blank_ended(window: Window[Glance], coming: list[Glance]) -> tuple[float, float] | None:
+    now_s, full, earlier = window.now.time_s, _full_contrast(coming), window.before(MAX_HOLD_S, 1)
+    blank = list(takewhile(lambda glance: is_blank(glance, full), earlier))[::-1]
+    if len(blank) == len(earlier):
+        is_opening = len(window.before(REACH_S)) == len(blank)
+        is_lit_up = blank[0].match(_shown(coming)) > SAME_PICTURE
+        return None if is_opening or is_lit_up or _is_dark_shot(blank, coming) else (now_s, now_s)
+    gone = window.before(now_s - blank[0].time_s + _RAMP_S, len(blank) + 1)[len(blank) :]
+    if _is_dark_shot(blank, gone) or _carries_on(_shown(gone), blank, _shown(coming)):
+        return None
+    return blank[0].time_s, now_s
+
+
+def _is_dark_shot(blank: list[Glance], outward: list[Glance]) -> bool:
+    """A dim or sparse picture that meets a full one at a cut, with no ramp between."""
+    lasts = blank[-1].time_s - blank[0].time_s >= _MIN_DARK_SHOT_S
+    return lasts and _shown(outward) is outward[0] and _holds_picture(blank[:2]) and _holds_picture(blank[-2:])
+
+
+def _holds_picture(pair: list[Glance]) -> bool:
+    return len(pair) == 2 and pair[0].match(pair[1]) > SAME_PICTURE
 
 
 def _full_contrast(glances: list[Glance]) -> float:

@@ -4,6 +4,7 @@ Sampling starts afresh at each cut, which is known a moment later. Gradual trans
 only the sampled frames wait that long.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from pipeline.video.window import windows
 
 RUN_UP_S = cuts.REACH_S + transitions.REACH_S + 1  # to decode before a bookmark, to find what an unbroken scan would
 _SAMPLES_PER_SEGMENT = 16
+_SPARE_INTERVAL_S = 0.25
 
 Frames = Iterator[tuple[float, av.VideoFrame]]
 
@@ -52,6 +54,19 @@ class Bookmark:
 class _Frame:
     place: Bookmark
     sample: Sample | None
+    is_due: bool  # otherwise its sample is a spare, for a shot that would have none
+
+
+@dataclass
+class _Opening:
+    """Of a shot that has no sample yet."""
+
+    place: Bookmark
+    is_gradual: bool
+    mixed: list[Sample] = field(default_factory=list)
+
+    def least_mixed(self, ends_gradually: bool) -> Sample:
+        return self.mixed[0 if not self.is_gradual else len(self.mixed) // 2 if ends_gradually else -1]
 
 
 def segments(
@@ -59,25 +74,39 @@ def segments(
 ) -> Iterator[tuple[SampledSegment, Bookmark | None]]:
     """Segments in order, each with the next one's bookmark. The last has none, and no `end_s` yet."""
     current: SampledSegment | None = None
-    opening: Bookmark | None = None  # of a shot that has no sample yet
-    is_gradual = False
-    for frame, verdict in _judged(frames, renderer, interval_s, resume):
-        if resume and frame.place.start_s < resume.start_s:
-            continue
-        if not opening and (verdict.opening is not None or not (current or resume)):
-            opening, is_gradual = frame.place, verdict.opening not in (None, transitions.Kind.CUT)
-        if frame.sample is None or verdict.is_mixed:
-            continue
+    for start, sample in _samples(_judged(frames, renderer, interval_s, resume), resume):
+        opening, place = (start, start.place) if isinstance(start, _Opening) else (None, start)
         if current is None or opening or len(current.samples) == _SAMPLES_PER_SEGMENT:
-            place = opening or frame.place
             if current:
-                current.end_s, current.following = place.start_s, None if opening else frame.sample.thumbnail
+                current.end_s, current.following = place.start_s, None if opening else sample.thumbnail
                 yield current, place
-            start_s = resume.start_s if resume and not current else place.start_s
-            current, opening, is_gradual = SampledSegment(start_s, opening is not None, is_gradual), None, False
-        current.samples.append(frame.sample)
+            current = SampledSegment(place.start_s, bool(opening), bool(opening and opening.is_gradual))
+        current.samples.append(sample)
     if current:
         yield current, None
+
+
+def _samples(
+    judged: Iterator[tuple[_Frame, transitions.Verdict]], resume: Bookmark | None
+) -> Iterator[tuple[_Opening | Bookmark, Sample]]:
+    """Each with where a segment would start for it. None comes from inside a mix, unless its shot has no other."""
+    opening, is_first = None, resume is None
+    for frame, verdict in judged:
+        if resume and frame.place.start_s < resume.start_s:
+            continue
+        if verdict.opening is not None or is_first:
+            is_gradual, is_first = verdict.opening not in (None, transitions.Kind.CUT), False
+            if opening and opening.mixed:
+                yield opening, opening.least_mixed(is_gradual)
+                opening = None
+            opening = opening or _Opening(frame.place, is_gradual)
+        if frame.sample and verdict.is_mixed and opening:
+            opening.mixed.append(frame.sample)
+        elif frame.sample and not verdict.is_mixed and (opening or frame.is_due):
+            yield opening or frame.place, frame.sample
+            opening = None
+    if opening and opening.mixed:
+        yield opening, opening.least_mixed(False)
 
 
 def _judged(
@@ -86,21 +115,28 @@ def _judged(
     waiting: deque[_Frame] = deque()
 
     def sampled() -> Iterator[tuple[Glance, float]]:
-        cut_s, previous_s = resume.shot_start_s if resume else None, -np.inf
+        cut_s, previous_s = resume.shot_start_s if resume else None, -math.inf
         for glance, frame, jump in _with_jumps(frames, renderer):
-            time_s, is_due = glance.time_s, not resume or glance.time_s >= resume.start_s
-            if cut_s is None or (jump and is_due):
+            time_s, is_new = glance.time_s, not resume or glance.time_s >= resume.start_s
+            if cut_s is None or (jump and is_new):
                 cut_s = time_s
-            slots = [(at_s - cut_s + 1e-3) // interval_s if interval_s else at_s for at_s in (previous_s, time_s)]
+            is_due, is_spare = (
+                _begins_slot(previous_s - cut_s, time_s - cut_s, each) for each in (interval_s, _SPARE_INTERVAL_S)
+            )
             sample = None
-            if is_due and (time_s == cut_s or slots[0] != slots[1]):
+            if is_new and (is_due or is_spare):
                 sample = Sample(time_s, renderer.shrunk(frame), quarter_turns(frame), glance.thumbnail)
-            waiting.append(_Frame(Bookmark(time_s, cut_s), sample))
+            waiting.append(_Frame(Bookmark(time_s, cut_s), sample, is_due))
             previous_s = time_s
             yield glance, jump
 
     for verdict in transitions.verdicts(sampled()):
         yield waiting.popleft(), verdict
+
+
+def _begins_slot(previous_s: float, time_s: float, interval_s: float) -> bool:
+    """Times count from the last cut."""
+    return not interval_s or previous_s < 0 or (previous_s + 1e-3) // interval_s != (time_s + 1e-3) // interval_s
 
 
 def _with_jumps(frames: Frames, renderer: Renderer) -> Iterator[tuple[Glance, av.VideoFrame, float]]:

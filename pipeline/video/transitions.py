@@ -73,7 +73,7 @@ def _candidates(frames: Iterable[tuple[Glance, float]]) -> Iterator[_Found]:
 
     for window in windows(glances(), _FIND_REACH_S):
         now_s, found = window.now.time_s, []
-        if now_s in jumps and not fades.is_within_blank(window):
+        if now_s in jumps and not fades.is_foot_of_fade(window):
             found.append(Transition(Kind.CUT, jumps[now_s], now_s, now_s, now_s))
         if blank := fades.fade(window):
             found.append(Transition(Kind.FADE, 0, now_s, *blank))

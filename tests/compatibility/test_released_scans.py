@@ -21,6 +21,8 @@ def test_a_released_scan_is_still_found_by_its_key(config, models, tmp_path, no_
 
 def test_a_rescan_removes_only_the_scan_that_it_replaces(models, tmp_path):
     out = OutFolder(shutil.copytree(STORED, tmp_path / "out"))
+    backups = [shutil.copy(path, f"{path}.bak") for path in out.path.glob("scan-*.sqlite")]
     api.process(STORED / "film.mkv", out=out.path, rescan=True)
+    assert sorted(map(str, out.path.glob("*.bak"))) == sorted(backups)
     kept = set(out.scan_keys()) & set(OutFolder(STORED).scan_keys())
     assert (len(kept), set(out.scan_keys()) - kept) == (2, {out.inputs().scan_key})

@@ -19,6 +19,7 @@ from tests.synthetic import (
     CALIBRATION,
     DIMENSIONS,
     SHOT_S,
+    TIMES_S,
     actors,
     close_ups,
     like,
@@ -168,3 +169,21 @@ def test_a_correction_with_no_face_is_reported():
     resolution = resolved(scan([tracklet(person(0))]), corrections=[Correction(1, 900, 150, "reject")])
     assert len(resolution.tracks) == 1
     assert "0:00:01.0" in resolution.warnings[0]
+
+
+def test_corrections_of_two_tracks_that_a_new_scan_joined_do_not_clash_in_silence():
+    film = scan([tracklet(person(0))])
+    made_before = [Correction(0.5, 140, 150, "name", "Zed"), Correction(3, 140, 150, "reject")]
+    [warning] = resolved(film, [ANN], made_before).warnings
+    assert "at 0:00:00.5 and 0:00:03.0 disagree" in warning
+    settled = resolved(film, [ANN], [*made_before, Correction(*resolved(film).tracks[0].anchor, "name", "Zed")])
+    assert (actors(settled), settled.warnings) == (["Zed"], [])
+
+
+def test_a_correction_made_inside_a_dissolve_names_neither_side():
+    film = scan([tracklet(person(0), samples=slice(12))], [tracklet(person(1))], gradual=[1])
+    first = replace(film.segments[0], sample_times_s=TIMES_S[:12], camera_motion_px=np.zeros((13, 2)))
+    film = replace(film, segments=(first, film.segments[1]))
+    resolution = resolved(film, [ANN, BOB], [Correction(3.4, 140, 150, "name", "Zed")])
+    assert (actors(resolution), resolution.tracks[0].end) == (["Ann", "Bob"], 4)
+    assert "No face was found" in resolution.warnings[0]

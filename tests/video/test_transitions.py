@@ -58,13 +58,13 @@ def joined(first, second, kind, seconds):
     return first[:-count] + mixed + second[count:]
 
 
-def dealt(pictures, resume=None, from_s=0):
+def dealt(pictures, resume=None, from_s=0, interval_s=0.25):
     frames = (
         (index / RATE, av.VideoFrame.from_ndarray(picture.clip(0, 255).astype(np.uint8), "bgr24"))
         for index, picture in enumerate(pictures)
         if index / RATE >= from_s
     )
-    return list(segments(frames, Renderer(Film(0, *pictures[0].shape[1::-1], "24")), 0.25, resume))
+    return list(segments(frames, Renderer(Film(0, *pictures[0].shape[1::-1], "24")), interval_s, resume))
 
 
 def openings(pictures):
@@ -108,6 +108,21 @@ def test_no_frame_of_a_dissolve_is_sampled():
     assert len(times_s) >= 13
 
 
+@pytest.mark.parametrize("interval_s", [0, 0.25, 0.5, 10])
+def test_every_shot_has_a_sample_of_its_own_however_little_of_it_is_clear(interval_s):
+    film = joined(shot(1, 1.1), shot(2, 2.3), "dissolve", 1)
+    film = joined(joined(film, shot(3, 3), "dissolve", 1) + shot(4, 2), shot(5, 1.2), "dissolve", 1)
+    firsts_s = [segment.samples[0].time_s for segment, _ in dealt(film, interval_s=interval_s) if segment.opens_shot]
+    clear_s = [(0, 0.1), (1, 1.5), (2.3, 4.3), (4.35, 5.4), (6.2, 6.6)]
+    assert [start <= at_s <= end for at_s, (start, end) in zip(firsts_s, clear_s, strict=True)] == [True] * 5
+
+
+@pytest.mark.parametrize("seconds", [0.6, 1.2, 3])
+def test_a_dark_shot_between_two_cuts_is_no_fade(seconds):
+    film = shot(1, 2) + [picture / 13 for picture in shot(2, seconds)] + shot(3, 2)
+    assert openings(film) == [(2, False), (pytest.approx(2 + seconds, abs=0.03), False)]
+
+
 def test_a_long_blank_is_a_shot_of_its_own():
     black = [0 * picture for picture in shot(1, 5)]
     film = joined(joined(shot(1), black, "dissolve", 1), shot(2), "dissolve", 1)
@@ -127,6 +142,7 @@ ONE_SHOT = {
     "white-out": lambda: lit(shot(1), lambda n: 99 if 30 <= n < 35 else 1),
     "strobe": lambda: lit(shot(1), lambda n: 0 if 20 < n < 60 and n % 4 < 2 else 1),
     "light switched on": lambda: lit(shot(1), lambda n: 0.2 if n < 36 else 1),
+    "light brought up from near dark": lambda: lit(shot(1, 6), lambda n: np.interp(n, [84, 96], [0.08, 1])),
     "light dimmed": lambda: lit(shot(1), lambda n: np.interp(n, [24, 48], [1, 0.3])),
     "fade in and out": lambda: lit(shot(1, 4), lambda n: np.interp(n, [2, 24, 72, 92], [0, 1, 1, 0])),
     "hand-held": lambda: shot(1, camera=shaken),
@@ -149,9 +165,10 @@ def test_a_cut_under_a_strobe_or_a_flash_is_still_one_cut():
         assert start_s == pytest.approx(2, abs=0.05)
 
 
-@settings(max_examples=3)
+@pytest.mark.parametrize("interval_s", [0.25, 0.6])
+@settings(max_examples=2)
 @given(st.lists(st.tuples(st.sampled_from([None, *BLENDS]), st.sampled_from([1.2, 2, 6])), min_size=6, max_size=6))
-def test_sampling_resumes_from_any_bookmark_as_if_unbroken(edits):
+def test_sampling_resumes_from_any_bookmark_as_if_unbroken(interval_s, edits):
     film = shot(0)
     for seed, (kind, seconds) in enumerate(edits, 1):
         film = joined(film, shot(seed, seconds), kind, 1) if kind else film + shot(seed, seconds)
@@ -161,10 +178,10 @@ def test_sampling_resumes_from_any_bookmark_as_if_unbroken(edits):
             (s.start_s, s.end_s, s.opens_shot, s.is_gradual, [x.time_s for x in s.samples], at) for s, at in dealing
         ]
 
-    whole = described(dealt(film))
+    whole = described(dealt(film, interval_s=interval_s))
     assert [segment[0] for segment in whole[1:]] == [segment[1] for segment in whole[:-1]]
     for done, (*_, bookmark) in enumerate(whole[:-1], 1):
-        assert described(dealt(film, bookmark, bookmark.start_s - RUN_UP_S)) == whole[done:]
+        assert described(dealt(film, bookmark, bookmark.start_s - RUN_UP_S, interval_s)) == whole[done:]
 
 
 def blended_clip(clip, kind, path):
