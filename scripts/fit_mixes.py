@@ -67,11 +67,14 @@ def made_mix(first: Shot, second: Shot, kind: str, rng: np.random.Generator) -> 
     y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in first[0].thumbnail.shape[:2]), indexing="ij")
     front = [x, y, x + y, np.hypot(x, 0.56 * y), np.abs(x), np.arctan2(y, x)][rng.integers(6)] * rng.choice([-1, 1])
     front, softness = (front - front.min())[..., None] / np.ptp(front), rng.choice([0.01, 0.01, 0.3])
+    speckle = rng.choice([0, 0, 4, 12]) if kind == "dissolve" else 0  # pixels that flip at random, in each of ours
     made = []
     for time_s in np.arange(max(-3, clocks[0][0]), min(3, clocks[1][-1]), 1 / rng.choice([12, 24])):
         a, b = (s[np.abs(clock - time_s).argmin()].thumbnail for s, clock in zip((first, second), clocks, strict=True))
         done = np.clip(time_s / length_s + 0.5, 0, 1)
         share = done if kind == "dissolve" else np.clip((done * (1 + softness) - front) / softness, 0, 1)
+        if speckle:
+            share = rng.binomial(speckle, done, front.shape) / speckle
         made.append(Glance(float(time_s), (a * (1 - share) + b * share).round().astype(np.uint8)))
     return made, length_s
 

@@ -28,15 +28,21 @@ class _Match(NamedTuple):
 
 def pin(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> tuple[dict[int, Correction], list[str]]:
     """Corrections by track id, and warnings of those that match no face or were not meant to be overruled."""
-    finder, lost, by_track = _Finder(tracks), [], defaultdict(list)
-    for correction in corrections:
-        if best := min(finder.matches(correction), default=None):
-            by_track[best.track].append(correction)
+    lost, by_track = [], defaultdict(list)
+    for correction, found in zip(corrections, tracks_at(tracks, corrections), strict=True):
+        if found:
+            by_track[found.id].append(correction)
         else:
             lost.append(correction)
     clashes = [_clash(track, by_track[track.id]) for track in tracks if track.id in by_track]
     warnings = [*_unused(lost, "No face was found for the corrections at"), *filter(None, clashes)]
     return {track: own[-1] for track, own in by_track.items()}, warnings
+
+
+def tracks_at(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> list[FaceTrack | None]:
+    finder, by_id = _Finder(tracks), {track.id: track for track in tracks}
+    matches = (min(finder.matches(correction), default=None) for correction in corrections)
+    return [by_id[match.track] if match else None for match in matches]
 
 
 def _clash(track: FaceTrack, corrections: Sequence[Correction]) -> str | None:

@@ -18,6 +18,7 @@ from pipeline.base.progress import SILENT, Progress
 from pipeline.evaluation.film_faces import tracklet_faces
 from pipeline.faces.engine import Engine, with_settings
 from pipeline.faces.runtime import RUNTIME_VERSION
+from pipeline.processing.carry import pieces_for
 from pipeline.processing.casting import enrol_cast
 from pipeline.processing.publish import publish
 from pipeline.processing.scan_history import ScanHistory, ScanName
@@ -110,6 +111,7 @@ class Processor:
                 warnings=warnings + calibration.warnings,
                 provenance=self._provenance(calibration, scan_device, name.scanner),
             )
+            inputs.pieces = pieces_for(out, inputs)
             result = publish(out, inputs, out.corrections(), {out.inputs_file: inputs.model_dump_json()})
             history.remove_before(name)
             return result

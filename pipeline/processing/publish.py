@@ -9,6 +9,7 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.exports.appearances import appearances_csv
 from pipeline.identity.pins import in_scanned_eye
 from pipeline.identity.resolve import resolve
+from pipeline.processing.carry import with_pieces
 from pipeline.processing.one_eye import in_whole_frame, one_eye_notice
 from pipeline.records.annotations import Correction
 from pipeline.records.results import FilmInfo, Result, StereoInfo, Summary, Track
@@ -48,12 +49,20 @@ def _shown_before(out: OutFolder, inputs: Inputs) -> list[Track]:
 
 def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction], shown_before: Sequence[Track]) -> Result:
     timeline = build_timeline(scan, inputs.calibration, inputs.settings)
+    corrections, uncovered = with_pieces(corrections, inputs.pieces)
     corrections, unused = in_scanned_eye(timeline.tracks, corrections, scan.film)
     resolution = resolve(timeline, inputs.actors(), inputs.calibration, inputs.settings, corrections, shown_before)
     return Result(
         film=film_info(scan, inputs),
         provenance=inputs.provenance,
-        warnings=[*one_eye_notice(scan.film), *scan.warnings, *inputs.warnings, *unused, *resolution.warnings],
+        warnings=[
+            *one_eye_notice(scan.film),
+            *scan.warnings,
+            *inputs.warnings,
+            *uncovered,
+            *unused,
+            *resolution.warnings,
+        ],
         people=resolution.people,
         cast=resolution.cast,
         scenes=resolution.scenes,

@@ -154,7 +154,7 @@ class Parameters(ResolveSettings):
     """Taken off that after a fade, dissolve or wipe, where they are rare. Higher splits on a jump in time."""
     min_scene_s: float = 15.0
     """A shorter scene pays `brevity_cost` for each e-fold."""
-    min_scene_share: float = 0.25
+    min_scene_share: float = 0.15
     """Or shorter than this share of the film, if that is less: a short film has short scenes."""
     brevity_cost: float = Field(default=2.3, ge=0)
     """Lower makes scenes of titles and establishing shots."""

@@ -111,6 +111,7 @@ class Scan:
     film: Film
     segments: tuple[Segment, ...]
     warnings: tuple[str, ...] = ()
+    damage_s: tuple[tuple[float, float], ...] = ()  # stretches that could not be read whole
 
 
 def face_arrays(faces: Sequence[Face]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """inputs.json: all that resolving needs besides the scan, so that `name` and `sweep` load no model or photo."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -35,6 +35,18 @@ class StoredActor(BaseModel):
         return StoredActor(name=actor.name, role=actor.role, faces=[StoredFace.of(face) for face in actor.faces])
 
 
+Point = tuple[int, int, int]  # milliseconds, x and y, as in corrections.csv
+
+
+class Piece(NamedTuple):
+    """A track that was part of a corrected one in an earlier scan."""
+
+    source: Point  # the correction's
+    at: Point
+    in_same_shot: bool
+    source_has_no_face: bool  # in this scan
+
+
 class Inputs(BaseModel):
     format_version: int = FORMAT_VERSION
     film_path: str
@@ -45,6 +57,7 @@ class Inputs(BaseModel):
     cast: list[StoredActor]
     warnings: list[str]
     provenance: dict[str, Any]
+    pieces: list[Piece] = []
 
     def actors(self) -> list[Actor]:
         return [Actor(actor.name, tuple(face.face() for face in actor.faces), actor.role) for actor in self.cast]

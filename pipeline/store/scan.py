@@ -105,7 +105,8 @@ class ScanFile:
         segments = tuple(segment_from(dict(row)) for row in self._database.execute(query))
         if not facts.get("complete") or not segments or any(a.end_s != b.start_s for a, b in pairwise(segments)):
             raise sqlite3.DatabaseError("part of the film is missing from it")
-        return Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]))
+        damage_s = tuple((start_s, end_s) for start_s, end_s in facts.get("damage", ()))
+        return Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]), damage_s)
 
     def pictures(self, ids: Iterable[int]) -> dict[int, bytes]:
         query = "SELECT id, jpeg FROM pictures WHERE id IN (SELECT value FROM json_each(?))"

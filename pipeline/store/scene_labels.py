@@ -38,8 +38,8 @@ def read_scene_labels(path: Path, film: FilmInfo) -> tuple[list[Boundary], list[
         if latest_s > film.start + 1 / film.fps:
             boundaries.append(Boundary(earliest_s, latest_s, _is_required(row)))
     warning = (
-        f"{path}, line {min(late, default=0)}: {len(late)} rows lie after the film ends at {clock(film.duration)}. "
-        "Are these the right labels, and in seconds?"
+        f"{path}, line {min(late, default=0)}: the film ends at {clock(film.duration)}, before {len(late)} of the "
+        "rows. Are these the right labels, and in seconds?"
     )
     return boundaries, [warning] if late else []
 

@@ -1,5 +1,6 @@
 """A scan's shots and tracks, with their times. This much of resolving does not depend on the cast."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from pipeline.records.settings import ResolveSettings
 from pipeline.tracking.looks import Look, looks_of
 from pipeline.tracking.tracklets import SignedTracklet
 from pipeline.tracking.tracks import track_shot
+
+_REACH_INTO_DAMAGE_S = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +54,29 @@ def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettin
         keyframe = segments[len(segments) // 2].picture_id
         shot = ShotSpan(segments[0].start_s, segments[-1].end_s, segments[0].is_gradual, look, keyframe)
         shots.append(shot)
-        # A sample stands for the time halfway to its neighbours, and the outer ones reach the cuts.
         times_s = np.concatenate([segment.sample_times_s for segment in segments])
-        edges_s = np.concatenate([[shot.start_s], (times_s[:-1] + times_s[1:]) / 2, [shot.end_s]])
-        ends_gradually = index + 1 < len(by_shot) and by_shot[index + 1][0].is_gradual
-        sure_edges_s = edges_s.clip(times_s[0] if shot.is_gradual else 0, times_s[-1] if ends_gradually else np.inf)
+        spans_s = sure_s = _sample_spans(shot, times_s, scan.damage_s)
+        if shot.is_gradual:
+            sure_s = sure_s.clip(min=times_s[0])
+        if index + 1 < len(by_shot) and by_shot[index + 1][0].is_gradual:
+            sure_s = sure_s.clip(max=times_s[-1])
         for tracklet in track_shot(segments, calibration, parameters):
             first, last = np.searchsorted(times_s, tracklet.times_s[[0, -1]])
-            span_s, sure_s = ((float(each[first]), float(each[last + 1])) for each in (edges_s, sure_edges_s))
-            tracks.append(FaceTrack(len(tracks) + 1, index, *span_s, tracklet, sure_s))
+            span_s, sure_span_s = ((float(each[first, 0]), float(each[last, 1])) for each in (spans_s, sure_s))
+            tracks.append(FaceTrack(len(tracks) + 1, index, *span_s, tracklet, sure_span_s))
     return Timeline(shots, tracks)
+
+
+def _sample_spans(shot: ShotSpan, times_s: np.ndarray, damage_s: Sequence[tuple[float, float]]) -> np.ndarray:
+    """(n, 2). A sample stands for the time halfway to its neighbours, and the outer ones reach the shot's ends.
+
+    None stands for a lost stretch, in which anyone may have been on screen.
+    """
+    edges_s = np.concatenate([[shot.start_s], (times_s[:-1] + times_s[1:]) / 2, [shot.end_s]])
+    spans_s = np.column_stack([edges_s[:-1], edges_s[1:]])
+    for start_s, end_s in damage_s:
+        if start_s < shot.end_s and shot.start_s < end_s:
+            is_lost = (spans_s[:, 0] < end_s) & (start_s < spans_s[:, 1])
+            near_s = times_s[is_lost, None] + [-_REACH_INTO_DAMAGE_S, _REACH_INTO_DAMAGE_S]
+            spans_s[is_lost] = spans_s[is_lost].clip(near_s[:, :1], near_s[:, 1:])
+    return spans_s

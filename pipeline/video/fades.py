@@ -57,7 +57,7 @@ def _blank_ended(window: Window[Glance], coming: list[Glance]) -> tuple[float, f
         is_lit_up = blank[0].match(_shown(coming)) > SAME_PICTURE
         return None if is_opening or is_lit_up or _is_dark_shot(blank, coming) else (now_s, now_s)
     gone = window.before(now_s - blank[0].time_s + _RAMP_S, len(blank) + 1)[len(blank) :]
-    if _is_dark_shot(blank, gone) or _carries_on(_shown(gone), blank, _shown(coming)):
+    if _is_dark_shot(blank, gone) or _carries_on(gone, blank, coming):
         return None
     return blank[0].time_s, now_s
 
@@ -82,9 +82,11 @@ def _leaves_blank(last: Glance, onward: list[Glance]) -> bool:
     return is_blank(last, full) and not is_blank(onward[0], full)
 
 
-def _carries_on(before: Glance, blank: list[Glance], after: Glance) -> bool:
+def _carries_on(gone: list[Glance], blank: list[Glance], coming: list[Glance]) -> bool:
     """After a flash or a dropout, or all through a picture that is only sparse, as of a ship among stars."""
-    if blank[-1].time_s - blank[0].time_s < _MAX_FLASH_S and before.match(after) > SAME_PICTURE:
+    before, after = _shown(gone), _shown(coming)
+    is_brief = blank[-1].time_s - blank[0].time_s < _MAX_FLASH_S
+    if is_brief and max(gone[0].match(coming[0]), before.match(after)) > SAME_PICTURE:
         return True
     flattest = min(blank, key=lambda glance: glance.sharpness)
     return min(before.match(flattest), flattest.match(after)) > SAME_PICTURE

@@ -53,8 +53,8 @@ class Glance:
 
     @cached_property
     def sharpness(self) -> float:
-        inside = self.grey[_inside_bars([self.grey])]
-        return float(cv2.norm(cv2.Laplacian(inside, cv2.CV_16S), cv2.NORM_L2SQR) / inside.size + 1)
+        """Of the coarse picture, in which grain and the speckle of some dissolves are averaged away."""
+        return float(np.square(cv2.Laplacian(self._coarse_inside_bars, cv2.CV_32F)).mean() + 1)
 
     def gist(self) -> np.ndarray:
         """The outline, small enough to store for each sample, at unit length. A blank's is 0."""

@@ -34,6 +34,7 @@ _TRIES_PER_HALF_LENGTH = 3
 MIN_LOG_ODDS = 0.0  # lower finds more mixes, and more passers-by
 # The cheap look, which nearly every mix passes. Looser costs time.
 _MAX_OUTLINE_MATCH, _MIN_CHANGE_LEVELS, _MAX_DETOUR, _MIN_BALANCE = 0.4, 3, 1.6, 0.28
+_MAX_STEP_SHARE = 0.55
 _MIN_SUDDENNESS, _MAX_SHARPNESS_KEPT = 0.55, 0.85  # a wipe has the one, and a dissolve the other
 _AT_REST, _MIN_PUSH_FIT = 0.6, 0.7  # correlations of outlines
 _PUSH_LOG_ODDS = 20.0
@@ -54,8 +55,8 @@ class Cues(NamedTuple):
 # For a dissolve and for a wipe: an intercept, then a weight for each cue.
 _WEIGHTS = np.array(
     [
-        [11.09, -11.71, 0.85, -24.66, -0.11, -1.56, -0.89, -6.82, 4.74],
-        [-13.55, -15.03, 3.84, 12.73, 1.66, -2.1, 1.44, -1.03, -0.33],
+        [11.17, -13.76, 2.33, -27.69, -0.16, -1.33, -0.81, -6.58, 5.38],
+        [-14.46, -14.39, 3.42, 11.92, 1.94, -1.62, 2.08, -1.99, -0.65],
     ]
 )
 
@@ -120,6 +121,8 @@ def cues(frames: Sequence[Glance]) -> Cues | None:
         return None
     colours = np.array([frame.colours for frame in frames[1:-1]], np.float32)
     steps = np.abs(np.diff(colours, axis=0)) @ np.ones(3, np.float32)
+    if steps.sum(axis=(1, 2)).max() > _MAX_STEP_SHARE * steps.sum():  # a shorter stretch will place it better
+        return None
     suddenness = float(steps.max(axis=0).sum() / steps.sum())
     if suddenness < _MIN_SUDDENNESS and 2 * middle.sharpness > _MAX_SHARPNESS_KEPT * (first.sharpness + last.sharpness):
         return None

@@ -114,7 +114,7 @@ def _judged(
 ) -> Iterator[tuple[_Frame, transitions.Verdict]]:
     waiting: deque[_Frame] = deque()
 
-    def sampled() -> Iterator[tuple[Glance, float]]:
+    def sampled() -> Iterator[tuple[Glance, cuts.Jump | None]]:
         cut_s, previous_s = resume.shot_start_s if resume else None, -math.inf
         for glance, frame, jump in _with_jumps(frames, renderer):
             time_s, is_new = glance.time_s, not resume or glance.time_s >= resume.start_s
@@ -139,7 +139,7 @@ def _begins_slot(previous_s: float, time_s: float, interval_s: float) -> bool:
     return not interval_s or previous_s < 0 or (previous_s + 1e-3) // interval_s != (time_s + 1e-3) // interval_s
 
 
-def _with_jumps(frames: Frames, renderer: Renderer) -> Iterator[tuple[Glance, av.VideoFrame, float]]:
+def _with_jumps(frames: Frames, renderer: Renderer) -> Iterator[tuple[Glance, av.VideoFrame, cuts.Jump | None]]:
     waiting: deque[av.VideoFrame] = deque()
 
     def glances() -> Iterator[Glance]:

@@ -16,6 +16,7 @@ _FLAG = re.compile(
     r"(?<!\S)(?:3d)?(?:(?P<size>half|full|h|f) ?)?"
     r"(?P<kind>(?P<beside>sbs|side ?by ?side)|tab|ou|over ?(?:and )?under|top ?(?:and )?bottom)(?:3d)?(?!\S)"
 )
+_ORDINARY_WORDS = ("tab", "ou")
 _UNMISTAKABLE = ("hsbs", "fsbs", "htab", "ftab")
 _UNMISTAKABLE_PAIRS = (("half", "sbs"), ("full", "sbs"), ("half", "ou"))
 _SIZES: dict[str, Literal["half", "full"]] = {"h": "half", "f": "full"}
@@ -42,6 +43,8 @@ def _flags(name: str, may_be_sure: bool) -> list[NameFlag]:
         is_beside_3d = "3d" in match[0] or before[-1:] == ["3d"] or (bool(before) and after[:1] == ["3d"])
         is_unmistakable = match[0] in _UNMISTAKABLE or (match["size"], match["kind"]) in _UNMISTAKABLE_PAIRS
         is_sure = is_beside_3d or is_unmistakable or bool(match["size"] and "3d" in before)
+        if match[0] in _ORDINARY_WORDS and match[0].title() in re.split(r"[\W_]+", name):  # as in "Galaxy Tab 3D"
+            is_sure = False
         size = _SIZES.get((match["size"] or "")[:1])
         flags.append(NameFlag("side by side" if match["beside"] else "top and bottom", size, is_sure and may_be_sure))
     return flags

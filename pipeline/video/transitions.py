@@ -1,12 +1,12 @@
 """Decide where shots begin, from cuts, fades and mixes together, so that each transition counts once."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
 from pipeline.video import fades, mixes
+from pipeline.video.cuts import Jump
 from pipeline.video.glance import Glance
 from pipeline.video.window import Window, windows
 
@@ -37,10 +37,12 @@ class Transition:
 
     def meets(self, other: "Transition") -> bool:
         slack_s = _CLOSING_S if {self.kind, other.kind} == {Kind.FADE, Kind.MIX} else _MIN_SHOT_S
+        if self.kind is other.kind is Kind.CUT:
+            return abs(self.time_s - other.time_s) < slack_s
         return any(a.start_s - slack_s < b.time_s < a.end_s + slack_s for a, b in ((self, other), (other, self)))
 
     def mixes_shots_at(self, time_s: float) -> bool:
-        return self.kind is Kind.MIX and self.start_s < time_s < self.end_s
+        return self.kind is not Kind.FADE and self.start_s < time_s < self.end_s
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,15 @@ class _Found:
     transitions: list[Transition]
 
 
-def verdicts(frames: Iterable[tuple[Glance, float]]) -> Iterator[Verdict]:
+def verdicts(frames: Iterable[tuple[Glance, Jump | None]]) -> Iterator[Verdict]:
     """One for each frame, some seconds behind. Each frame comes with its `cuts.jump`."""
     for window in windows(_chosen(_candidates(frames)), _MIXED_REACH_S):
         is_mixed = any(each.mixes_shots_at(window.now.time_s) for each in _around(window, _MIXED_REACH_S))
         yield Verdict(max((each.kind for each in window.now.transitions), default=None), is_mixed)
 
 
-def _candidates(frames: Iterable[tuple[Glance, float]]) -> Iterator[_Found]:
-    jumps: dict[float, float] = {}
+def _candidates(frames: Iterable[tuple[Glance, Jump | None]]) -> Iterator[_Found]:
+    jumps: dict[float, Jump] = {}
 
     def glances() -> Iterator[Glance]:
         for glance, jump in frames:
@@ -73,13 +75,12 @@ def _candidates(frames: Iterable[tuple[Glance, float]]) -> Iterator[_Found]:
 
     for window in windows(glances(), _FIND_REACH_S):
         now_s, found = window.now.time_s, []
-        if now_s in jumps and not fades.is_foot_of_fade(window):
-            found.append(Transition(Kind.CUT, jumps[now_s], now_s, now_s, now_s))
+        if now_s in jumps and now_s - window.times_s[0] >= _MIN_SHOT_S and not fades.is_foot_of_fade(window):
+            found.append(Transition(Kind.CUT, jumps[now_s].strength, now_s, jumps[now_s].from_s, now_s))
         if blank := fades.fade(window):
             found.append(Transition(Kind.FADE, 0, now_s, *blank))
         first_s = max([window.times_s[0], *(at_s for at_s in jumps if at_s <= now_s)])
-        next_cut_s = min((at_s for at_s in jumps if at_s > now_s), default=math.inf)
-        last_s = window.times_s[bisect_left(window.times_s, next_cut_s) - 1]
+        last_s = min([window.times_s[-1], *(jump.from_s for at_s, jump in jumps.items() if at_s > now_s)])
         for stretch in mixes.stretches(window, first_s, last_s):
             if (log_odds := mixes.mix_log_odds(stretch)) > mixes.MIN_LOG_ODDS:
                 strength = log_odds - _LENGTH_COST * math.log(stretch[-2].time_s - stretch[1].time_s)

@@ -53,7 +53,7 @@ def test_bad_scene_labels_are_named(text, message, tmp_path):
 
 
 def test_times_past_the_end_are_doubted(tmp_path):
-    assert "line 3: 1 rows lie after the film ends" in read("time\n9\n9600\n", tmp_path)[1][0]
+    assert "line 3: the film ends at 0:10:00, before 1 of" in read("time\n9\n9600\n", tmp_path)[1][0]
 
 
 def test_the_command_scores_scenes_alone_or_with_names(out, tmp_path):

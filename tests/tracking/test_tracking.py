@@ -72,3 +72,10 @@ def test_a_track_does_not_run_on_into_another_picture_with_no_face_to_show():
     whole = tracklet(person(0))
     for seen, span in ((whole.observations[:3], (0, 1.875)), (whole.observations[5:], (1.875, 4))):
         assert spans(with_picture(scan([replace(whole, observations=seen)]), TIMES_S >= 2)) == [span]
+
+
+def test_a_track_does_not_run_into_a_lost_stretch():
+    film = scan([tracklet(person(0))])
+    holed = replace(film, segments=(replace(film.segments[0], end_s=9),))
+    assert spans(holed) == [(0, 9)]  # a held frame
+    assert spans(replace(holed, damage_s=((3.8, 9),))) == [(0, 4)]

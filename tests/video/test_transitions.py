@@ -101,6 +101,14 @@ def test_a_gradual_transition_is_one_boundary_inside_it(kind, seconds, look):
     assert is_gradual
 
 
+@pytest.mark.parametrize("shares", [[0.5], [0.2], [0.8], [0.3, 0.7]])
+def test_a_cut_with_blended_frames_is_a_cut_and_they_are_not_sampled(shares):
+    first, second = shot(1, 2), shot(2, 2)
+    film = first + [first[-1] + share * (second[0] - first[-1]) for share in shares] + second
+    assert openings(film) == [((48 + len(shares)) / RATE, False)]
+    assert 2 not in [sample.time_s for segment, _ in dealt(film) for sample in segment.samples]
+
+
 def test_no_frame_of_a_dissolve_is_sampled():
     film = dealt(joined(shot(1), shot(2), "dissolve", 1))
     times_s = np.array([sample.time_s for segment, _ in film for sample in segment.samples])
@@ -159,6 +167,11 @@ def test_what_is_no_transition(name):
     assert openings(ONE_SHOT[name]()) == []
 
 
+def test_a_strobe_cuts_only_where_the_shot_changes_however_bright_the_last_was():
+    film = lit(shot(1, 2) + [picture / 3 for picture in shot(2, 2)], lambda n: 0 if 8 < n < 90 and n % 8 > 3 else 1)
+    assert [start_s for start_s, _ in openings(film)] == [2]
+
+
 def test_a_cut_under_a_strobe_or_a_flash_is_still_one_cut():
     for gains in (lambda n: 1.8 if n % 4 < 2 else 0.5, lambda n: 99 if 47 <= n <= 48 else 1):
         [(start_s, _)] = openings(lit(shot(1, 2) + shot(2, 2), gains))
@@ -191,7 +204,7 @@ def blended_clip(clip, kind, path):
     return ffmpeg("-i", clip, f"-filter_complex {graph} -preset ultrafast -pix_fmt yuv420p", path)
 
 
-@pytest.mark.parametrize("kind", ["fade", "fadeblack", "wipeleft"])
+@pytest.mark.parametrize("kind", ["fade", "dissolve", "fadeblack", "wipeleft"])
 def test_no_name_crosses_a_transition(kind, clip, cast, tmp_path):
     result = api.process(blended_clip(clip, kind, tmp_path / "film.mp4"), cast, tmp_path / "out")
     assert names_by_shot(result) == DEMO_NAMES[:2]

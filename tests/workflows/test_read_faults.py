@@ -16,6 +16,7 @@ from pipeline.store.out import OutFolder
 from pipeline.store.scan import ScanFile
 from pipeline.video.decode import DecodeOptions, Decoder, probe
 from pipeline.video.film_file import FilmFile
+from pipeline.video.shots import segments
 from tests.support import ffmpeg
 
 LASTING = 10**9
@@ -62,13 +63,14 @@ def test_the_next_run_carries_on_to_the_unbroken_result(suffix, films, cast, sha
     unbroken, out = api.process(films[suffix], cast, tmp_path / "whole"), tmp_path / "out"
     share.from_share = 0.85
     with monkeypatch.context() as patch:
-        after_each_segment(patch, lambda: setattr(share, "failures", LASTING))
+        # Once the film is open, since opening it reads its end.
+        patch.setattr("pipeline.scanning.film.segments", lambda *a: setattr(share, "failures", LASTING) or segments(*a))
         with pytest.raises(api.SceneActorsError, match="cannot be read"):
             api.process(films[suffix], cast, out, settings={"threads": 1})
     assert not (out / "actors.json").exists()
     share.failures = 0
     assert api.process(films[suffix], cast, out, progress=notes) == unbroken
-    assert "Resuming the scan at 0:00:10." in notes
+    assert "Resuming the scan at 0:00:02." in notes
 
 
 def test_batch_fails_the_film_and_tries_it_again(films, share, tmp_path, batch_in_this_process):
