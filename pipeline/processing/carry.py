@@ -71,7 +71,7 @@ def _pieces(
     for (source, _), was, now in zip(points, tracks_at(old, [at for _, at in points]), landed, strict=True):
         if was is None:
             continue
-        meanwhile = (new[i] for i in np.flatnonzero((spans_s[:, 0] < was.end_s) & (was.start_s < spans_s[:, 1])))
+        meanwhile = (new[int(i)] for i in np.flatnonzero((spans_s[:, 0] < was.end_s) & (was.start_s < spans_s[:, 1])))
         covered = [track for track in meanwhile if _covers(was, track)]
         shots = {now.shot} if now else {track.shot for track in covered}
         pieces += [

@@ -131,7 +131,7 @@ NAMES = {
     "|a.HalfSBS",
     ABOVE: "a.3D.TAB|a 3d htab|a.FTAB|a.3D.OU|a.3D.BluRay.HOU|a.Half-OU|a.3D.Over-Under|a.3D.Half.TAB",
     None: "Piranha 3D|Tab Hunter Confidential|SBS News|SBS 3D special|Pierrot le Fou|Tout ou rien 3D|Side by Side"
-    "|Stable 3D|a.3D.MVC|Full Tab lesson|3D printing a tab|3D HSBS/extra",
+    "|Galaxy Tab 3D review|Stable 3D|a.3D.MVC|Full Tab lesson|3D printing a tab|3D HSBS/extra",
 }
 
 
