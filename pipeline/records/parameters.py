@@ -148,7 +148,7 @@ class Parameters(ResolveSettings):
     """For two that show only different people. Lower splits where someone new walks in."""
     scene_prior_shots: float = Field(default=40.0, gt=0)
     """The weight of these figures against the film's own averages. Lower splits a clip of one scene."""
-    scene_cost: float = 0.5
+    scene_cost: float = 0.7
     """The prior against each scene, in nats. Higher merges."""
     gradual_log_ratio: float = Field(default=1.7, ge=0)
     """Taken off that after a fade, dissolve or wipe, where they are rare. Higher splits on a jump in time."""

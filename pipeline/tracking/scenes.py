@@ -36,25 +36,27 @@ def _likelihood_ratios(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p:
     palettes, set_ups = np.array([shot.look.palette for shot in shots]), np.array([s.look.set_ups for s in shots])
     reach = max(1, p.scene_reach_shots)
     ratios, around = np.ones((2, len(shots), reach)), max(_BACKGROUND_SHOTS, reach)
-    for index, own in enumerate(people):
+    for index in range(len(shots)):
         first, past = max(0, index - around), min(len(shots), index + around + 1)
         distances = np.sqrt((1 - palettes[first:past] @ palettes[index]).clip(min=0))
         palette = (p.usual_palette_distance / distances.clip(min=p.same_palette_distance)) ** p.palette_exponent
-        log_ratios = [
-            0
-            if not (own and others)
-            else p.other_people_log_ratio
-            if own.isdisjoint(others)
-            else p.same_person_log_ratio
-            for others in people[first:past]
-        ]
         here = index - first
-        ratio = _against_the_film(palette, here, p) * _against_the_film(np.exp(log_ratios), here, p)
+        ratio = _against_the_film(palette, here, p) * _people_ratios(people[first:past], here, p)
         near = slice(max(0, here - reach), here + reach + 1)
         likeness = (set_ups[first:past][near] @ set_ups[index].T).max(axis=(1, 2))
         ratio[near] *= np.exp((p.set_up_slope * (likeness - p.chance_set_up_likeness)).clip(0, p.set_up_log_ratio))
         for side, row in zip(ratios, (ratio[:here][::-1][:reach], ratio[here + 1 :][:reach]), strict=True):
             side[index, : len(row)] = row
+    return ratios
+
+
+def _people_ratios(people: Sequence[Set[int]], own: int, p: Parameters) -> np.ndarray:
+    """A shot with no known face says nothing either way."""
+    ratios, peopled = np.ones(len(people)), [index for index, present in enumerate(people) if present]
+    if people[own]:
+        are_others = [people[own].isdisjoint(people[index]) for index in peopled]
+        raw = np.exp(np.where(are_others, p.other_people_log_ratio, p.same_person_log_ratio))
+        ratios[peopled] = _against_the_film(raw, peopled.index(own), p)
     return ratios
 
 

@@ -71,3 +71,8 @@ def test_no_partition_scores_higher(film, reach):
     ratios, cuts = scenes._likelihood_ratios(shots, people, p), range(1, len(shots))
     best = max(total_score(shots, *ratios, [0, *each], p) for n in range(len(shots)) for each in combinations(cuts, n))
     assert total_score(shots, *ratios, [scene.start for scene in found], p) == pytest.approx(best, abs=1e-4)
+
+
+def test_shots_with_no_faces_say_nothing_of_who_is_there():
+    people = [{0}] * 12 + [set()] * 12 + [{0}] * 12
+    assert scenes.scenes_of(shots_of([0] * 36, list(range(36))), people, Parameters()) == [range(36)]
