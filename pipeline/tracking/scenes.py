@@ -27,14 +27,17 @@ def scenes_of(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p: Paramete
         return []
     before, after = _likelihood_ratios(shots, people, p)
     opening, closing = _edge_scores(before, p), _edge_scores(after[::-1], p)[::-1]
-    starts = _best_starts(shots, opening / 2 - _scene_costs(shots, p)[:, None], closing / 2, p)
+    opening = opening / 2 - _scene_costs(shots, p)[:, None]
+    # A shot with nobody in it pays as an insert even when it stands alone, or it would escape that by doing so.
+    opening[[not present for present in people], 0] += np.log(p.insert_probability)
+    starts = _best_starts(shots, opening, closing / 2, p)
     return [range(first, past) for first, past in pairwise([*starts, len(shots)])]
 
 
 def _likelihood_ratios(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p: Parameters) -> np.ndarray:
     """(2, shots, reach): K between each shot and those before it, then those after, nearest first."""
     palettes, set_ups = np.array([shot.look.palette for shot in shots]), np.array([s.look.set_ups for s in shots])
-    reach = max(1, p.scene_reach_shots)
+    reach = max(2, p.scene_reach_shots)
     ratios, around = np.ones((2, len(shots), reach)), max(_BACKGROUND_SHOTS, reach)
     for index in range(len(shots)):
         first, past = max(0, index - around), min(len(shots), index + around + 1)
