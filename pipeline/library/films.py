@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
@@ -31,10 +32,22 @@ _EXTRA_FOLDERS = {
 _EXTRA_FOLDERS_BESIDE_A_FILM = {"interviews", "scenes", "clips", "shorts", "other"}  # elsewhere these are genres
 
 
-def find_films(library: Path) -> list[Path]:
+@dataclass(frozen=True)
+class Skipped:
+    path: Path  # a file, or a folder that was not entered
+    reason: str  # a few words, the same for all of a kind
+
+
+@dataclass(frozen=True)
+class Survey:
+    films: list[Path]
+    skipped: list[Skipped]
+
+
+def find_films(library: Path) -> Survey:
     if not library.is_dir():
         raise SceneActorsError(f"{library}: no such folder. Give the folder that holds your films.")
-    return list(_films_under(library, library, set()))
+    return Survey(list(_films_under(library, library, set())), [])
 
 
 def _films_under(folder: Path, library: Path, visited: set[Path]) -> Iterator[Path]:

@@ -94,6 +94,10 @@ class OutFolder:
     def corrections(self) -> list[Correction]:
         return read_corrections(self.corrections_file) if self.corrections_file.exists() else []
 
+    def film_ids(self) -> list[str]:
+        """Every hash by which this folder's film has been known. The first is the one to put in a new file."""
+        return [self.inputs().film_sha256]
+
     @contextmanager
     def locked(self, wait_s: float = 0) -> Iterator[None]:
         """The system frees the lock when its holder dies, however it dies."""

@@ -91,7 +91,7 @@ def process_library(
     library, out = library.resolve(), out.resolve()
     if out.is_relative_to(library):
         raise SceneActorsError(f"{out}: is inside the library, which is never written to. Give another --out.")
-    films = find_films(library)
+    films = find_films(library).films
     if not films:
         raise SceneActorsError(f"{library}: no films were found in it. Give the folder that holds your video files.")
     finder = CastFinder(cast.absolute() if cast else None)

@@ -139,7 +139,7 @@ def test_films_are_found_and_extras_skipped(tmp_path):
     ]
     make(tmp_path, *films, *extras, "A/._A.MKV", "A/A.nfo")
     (tmp_path / "A" / "loop").symlink_to(tmp_path)
-    assert sorted(path.relative_to(tmp_path).as_posix() for path in find_films(tmp_path)) == films
+    assert sorted(path.relative_to(tmp_path).as_posix() for path in find_films(tmp_path).films) == films
 
 
 def test_a_flat_kodi_folder_is_restricted_to_each_nfo(tmp_path):
