@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.store.parts import parts_of
 
 
 class ReadFault(SceneActorsError):
@@ -35,7 +36,7 @@ def reading(path: Path) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class SteadyFile:
-    """A file as it was at one moment. A new link or owner is no change, so the change time is left out."""
+    """A film's files at one moment. A new link or owner is no change, so the change time is left out."""
 
     path: Path
     size: int
@@ -44,14 +45,17 @@ class SteadyFile:
     @staticmethod
     def of(path: Path) -> "SteadyFile":
         with reading(path):
-            status = path.stat()
-        return SteadyFile(path, status.st_size, status.st_mtime_ns)
+            return SteadyFile(path, *_size_and_modified_ns(path))
 
     def check_unchanged(self) -> None:
         with reading(self.path), suppress(FileNotFoundError):  # a file that was moved while open still reads
-            status = self.path.stat()
-            if (status.st_size, status.st_mtime_ns) != (self.size, self.modified_ns):
+            if _size_and_modified_ns(self.path) != (self.size, self.modified_ns):
                 raise ReadFault(
                     f"{self.path}: changed while it was read, so it may still be being copied. "
                     "Run the same command when it is whole."
                 )
+
+
+def _size_and_modified_ns(film: Path) -> tuple[int, int]:
+    statuses = [part.stat() for part in parts_of(film)]
+    return sum(status.st_size for status in statuses), max(status.st_mtime_ns for status in statuses)

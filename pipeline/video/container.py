@@ -11,6 +11,7 @@ from av.video.stream import VideoStream
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_FRAME_PIXELS
 from pipeline.records.scan import Film
+from pipeline.store.parts import parts_of
 from pipeline.video.film_file import FilmFile
 
 # Self-contained formats. Playlists and concat scripts are left out: they name other files, and can block for ever.
@@ -23,8 +24,11 @@ _FALLBACK_RATE = Fraction(25)
 def open_film(
     path: Path, hardware: HWAccel | None = None, file: FilmFile | None = None
 ) -> tuple[InputContainer, VideoStream]:
-    if not path.is_file():
+    parts = parts_of(path)
+    if not all(part.is_file() for part in parts):
         raise SceneActorsError(f"{path}: no such file. Give the path of a video file on this machine.")
+    if file is None and parts != [path]:
+        file = FilmFile(path)
     try:
         container = av.open(
             file or str(path.absolute()),  # a relative name with a colon would be read as a protocol

@@ -20,6 +20,7 @@ from av.video.stream import VideoStream
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.records.scan import Film
+from pipeline.store.parts import parts_of
 from pipeline.video.colour import check_colours
 from pipeline.video.container import check_frame_size, declared_end_s, describe, open_film
 from pipeline.video.deinterlace import deinterlaced
@@ -49,7 +50,7 @@ def probe(path: Path) -> Film:
     """Describe a film from its header and first picture, and refuse one whose colours cannot be read."""
     with closing(Decoder(path, DecodeOptions(threads=1))) as decoder:
         for time_s, frame in decoder.frames():
-            check_stream(path, decoder.stream, frame)
+            check_stream(parts_of(path)[0], decoder.stream, frame)
             check_colours(path, frame)
             whole = describe(decoder.container, decoder.stream, frame, time_s)
             return through_one_eye(whole, path, decoder.stream, frame)

@@ -6,23 +6,32 @@ Left to themselves, the demuxers turn an I/O error into an end of file or invali
 import errno
 import io
 import os
+from bisect import bisect_right
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
 
+from pipeline.store.parts import parts_of
 from pipeline.store.read_faults import ended_early, reading
 
 Outcome = TypeVar("Outcome")
 
 
 class FilmFile:
-    """A file object for `av.open`. Whatever makes FFmpeg read from it must go through `watched`."""
+    """A file object for `av.open`, with a disc title's parts end to end.
+
+    Whatever makes FFmpeg read from it must go through `watched`.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.name = str(path.absolute())  # FFmpeg takes a hint from the suffix
+        with reading(path):
+            self._parts = parts_of(path)
+        self.name = str(self._parts[0].absolute())  # FFmpeg takes a hint from the suffix
         self._path = path
-        self._file: io.FileIO | None = None
+        self._files: list[io.FileIO] = []
+        self._starts = [0]  # of each part, and then the end
         self._size = self._position = 0
         self._fault: OSError | None = None
         # PyAV swallows a Ctrl-C that is raised inside `read`, and Python raises it on the main thread only.
@@ -44,16 +53,20 @@ class FilmFile:
     def close(self) -> None:
         """Waits for any work, so call it before closing the container."""
         self._thread.shutdown()
-        if self._file:
-            self._file.close()
+        for file in self._files:
+            file.close()
+
+    def part_at(self, position: int) -> int:
+        return bisect_right(self._starts, position) - 1
 
     def read(self, size: int) -> bytes:
-        file = self._opened()
-        if file is None or self._position >= self._size:
+        files = self._opened()
+        if not files or self._position >= self._size:
             return b""
+        part = self.part_at(self._position)
         try:
-            file.seek(self._position)
-            data = file.read(size)
+            files[part].seek(self._position - self._starts[part])
+            data = files[part].read(min(size, self._starts[part + 1] - self._position))
             if not data:
                 raise ended_early(self._path)
         except OSError as error:  # PyAV would print all but the last of these with a traceback
@@ -72,12 +85,13 @@ class FilmFile:
     def tell(self) -> int:
         return self._position
 
-    def _opened(self) -> io.FileIO | None:
-        """None after a fault. It opens late, when the path is known to be a file: a pipe would block."""
-        if self._file is None and self._fault is None:
+    def _opened(self) -> list[io.FileIO]:
+        """Empty after a fault. They open late, when they are known to be files: a pipe would block."""
+        if not self._files and self._fault is None:
             try:
-                self._file = io.FileIO(self._path)
-                self._size = os.fstat(self._file.fileno()).st_size
+                self._files.extend(io.FileIO(part) for part in self._parts)
+                self._starts = [0, *accumulate(os.fstat(file.fileno()).st_size for file in self._files)]
+                self._size = self._starts[-1]
             except OSError as error:
                 self._fault = error
-        return None if self._fault else self._file
+        return [] if self._fault else self._files

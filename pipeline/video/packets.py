@@ -47,6 +47,7 @@ class PacketClock:
         self._offset = -round((container.start_time or 0) / av.time_base / self.tick_s)
         self._may_jump = container.format.name in _FORMATS_WITH_CLOCK_JUMPS
         self._last_stamp: int | None = None
+        self._part = 0  # of a disc's title
 
     def __iter__(self) -> Iterator[av.Packet]:
         last_position, bytes_since = None, 0
@@ -77,12 +78,18 @@ class PacketClock:
         shown = packet.pts if packet.pts is not None else stamp
         if self._last_stamp is not None and packet.dts is not None:
             step_s = (stamp - self._last_stamp) * self.tick_s
-            if step_s < -0.5 or (self._may_jump and step_s > _MAX_FORWARD_STEP_S):
+            # A DVD's clock runs on from part to part, and a Blu-ray's clips each have their own.
+            is_new_clip = self._enters_a_part(packet) and not 0 < step_s <= _MIN_GAP_S
+            if is_new_clip or step_s < -0.5 or (self._may_jump and step_s > _MAX_FORWARD_STEP_S):
                 self._offset = round(self.end_s / self.tick_s) - shown  # joined recordings: carry on from here
         self._last_stamp = stamp
         packet.pts = shown + self._offset
         packet.dts = None if packet.dts is None else packet.dts + self._offset
         return (shown + self._offset) * self.tick_s
+
+    def _enters_a_part(self, packet: av.Packet) -> bool:
+        earlier, self._part = self._part, max(self._part, self._file.part_at(packet.pos or 0))
+        return self._part > earlier
 
     def _readable_packets(self) -> Iterator[av.Packet]:
         demuxed = _demuxed(self._container)
