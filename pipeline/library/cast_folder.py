@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_CAST_PHOTOS, MAX_CAST_SIZE
-from pipeline.library.folders import is_litter
+from pipeline.library.folders import file_key, is_litter
 from pipeline.records.cast import CastEntry
 from pipeline.text.names import name_from_file, name_key, tidy
 
@@ -75,7 +75,9 @@ def check_cast_size(source: Path, people: int, photos: int = 0) -> None:
 def read_cast_folder(folder: Path) -> list[CastEntry]:
     people = index_people(folder)
     check_cast_size(folder, len(people))
-    entries = [CastEntry(name, photos=photos_in(places)) for _, (name, places) in sorted(people.items())]
+    entries = [
+        CastEntry(name, photos=photos_in(places), is_listed=False) for _, (name, places) in sorted(people.items())
+    ]
     check_cast_size(folder, len(entries), sum(len(entry.photos) for entry in entries))
     return entries
 
@@ -88,6 +90,6 @@ def read_collection(folder: Path) -> dict[str, list[Path]]:
     for photo in photos_under(folder):
         owner = _NUMBER_SUFFIX.sub("", _COPY_SUFFIX.sub("", photo.stem))
         people.setdefault(
-            name_key(owner if photo.parent == folder else str(photo.parent.relative_to(folder))), []
+            file_key(owner if photo.parent == folder else str(photo.parent.relative_to(folder))), []
         ).append(photo)
     return people

@@ -2,15 +2,22 @@
 
 import os
 import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from pipeline.base.progress import SILENT, Progress
 from pipeline.library.cast_folder import check_cast_size, index_people, is_by_initial, photos_in, read_cast_folder
+from pipeline.library.cast_lists import CastLists
 from pipeline.library.folders import beside
-from pipeline.library.nfo import read_nfo
+from pipeline.library.homes import Homes
 from pipeline.records.cast import CastEntry
-from pipeline.text.names import name_key
+from pipeline.text.names import name_from_file, name_key
 
-_SEASON_FOLDER = re.compile(r"(season|series|staffel|saison|s)[ ._-]*\d+|specials", re.IGNORECASE)
+_CODE_PAGES = (
+    *(f"cp{number}" for number in (*range(1250, 1258), 437, 850, 866, 874, 932, 936, 949, 950)),
+    *("iso8859-2", "koi8-r", "euc-jp", "mac-roman"),
+)
 _JELLYFIN_DATA_FOLDERS = ("/var/lib/jellyfin", "~/.local/share/jellyfin")
 
 
@@ -19,6 +26,8 @@ class CastFinder:
 
     def __init__(self, common: Path | None = None) -> None:
         self._common = common
+        self._lists = CastLists()
+        self.warnings = self._lists.warnings  # what was wrong with the NFOs read so far, each once
         self._indexes: dict[Path, dict[str, tuple[str, list[Path]]]] = {}
         # A server's people are far too many to try against a film that lists none of them.
         self._without_a_list = [common] if common and not is_by_initial(common) else []
@@ -26,23 +35,29 @@ class CastFinder:
     def cast_of(self, film: Path) -> list[CastEntry]:
         """The NFO's people with photos from every source; with no NFO, all whom the film's own sources hold."""
         film = film.absolute()
-        own = [folder for home in _homes(film) if (folder := beside(home, ".actors")) and folder.is_dir()]
+        homes = Homes.of(film)
+        own = [folder for home in homes.all if (folder := beside(home, ".actors")) and folder.is_dir()]
         shared = [folder for folder in (self._common, _jellyfin_people(film)) if folder]
-        entries = listed_cast(film)
-        if not entries:
-            whole = own + self._without_a_list
-            names = {key: name for folder in whole for key, (name, _) in self._index(folder).items()}
-            entries = [CastEntry(name) for _, name in sorted(names.items())]
+        entries = self._lists.listed(film, homes) or self._everyone_in(own, homes)
         check_cast_size(film, len(entries))
+        indexes = [self._index(folder) for folder in dict.fromkeys(own + shared)]
         for entry in entries:
-            # File systems forbid some characters, which Kodi makes underscores and Jellyfin spaces or nothing.
-            keys = dict.fromkeys(name_key(re.sub(r'[\\/:*?"<>|]', mark, entry.name)) for mark in (r"\g<0>", " ", ""))
-            indexes = [self._index(folder) for folder in dict.fromkeys(own + shared)]
+            keys = _keys_on_disk(entry.name)
             entry.photos = photos_in(
                 [place for index in indexes for key in keys if key in index for place in index[key][1]]
             )
         check_cast_size(film, len(entries), sum(len(entry.photos) for entry in entries))
         return entries
+
+    def listed_for(self, film: Path) -> list[CastEntry]:
+        """The people of the film's NFOs, without photos."""
+        return self._lists.listed(film.absolute(), Homes.of(film.absolute()))
+
+    def _everyone_in(self, own: list[Path], homes: Homes) -> list[CastEntry]:
+        others = {key for entry in self._lists.listed_for_another(homes) for key in _keys_on_disk(entry.name)}
+        names = {key: name for folder in own for key, (name, _) in self._index(folder).items() if key not in others}
+        names |= {key: name for folder in self._without_a_list for key, (name, _) in self._index(folder).items()}
+        return [CastEntry(name, is_listed=False) for _, name in sorted(names.items())]
 
     def _index(self, folder: Path) -> dict[str, tuple[str, list[Path]]]:
         if folder not in self._indexes:
@@ -50,35 +65,31 @@ class CastFinder:
         return self._indexes[folder]
 
 
-def cast_for_one_film(film: Path, folder: Path | None) -> list[CastEntry]:
+def cast_for_one_film(film: Path, folder: Path | None, progress: Progress = SILENT) -> list[CastEntry]:
     """A folder given for one film is its whole cast, and the NFO only adds roles."""
     if folder is None or is_by_initial(folder):
-        return CastFinder(folder).cast_of(film)
-    roles = {name_key(entry.name): entry.role for entry in listed_cast(film.absolute())}
-    return [CastEntry(entry.name, roles.get(name_key(entry.name)), entry.photos) for entry in read_cast_folder(folder)]
+        finder = CastFinder(folder)
+        entries = finder.cast_of(film)
+    else:
+        finder = CastFinder()
+        roles = {name_key(entry.name): entry.role for entry in finder.listed_for(film)}
+        entries = [replace(entry, role=roles.get(name_key(entry.name))) for entry in read_cast_folder(folder)]
+    for warning in finder.warnings:
+        progress.note(f"Warning: {warning}")
+    return entries
 
 
-def listed_cast(film: Path) -> list[CastEntry]:
-    """The film's own list, and for an episode the show's after it."""
-    # A release note often has the film's name, and lists nobody.
-    own = _listed_in(film.parent, f"{film.stem}.nfo") or _listed_in(film.parent, "movie.nfo")
-    entries: dict[str, CastEntry] = {}
-    for listed in (own, *(_listed_in(home, "tvshow.nfo") for home in _homes(film))):
-        for entry in listed:
-            known = entries.setdefault(name_key(entry.name), entry)
-            known.role = known.role or entry.role
-    return list(entries.values())
+def _keys_on_disk(name: str) -> list[str]:
+    """File systems forbid some characters, which Kodi makes underscores and Jellyfin spaces or nothing.
 
-
-def _listed_in(folder: Path, name: str) -> list[CastEntry]:
-    return read_nfo(nfo) if (nfo := beside(folder, name)) else []
-
-
-def _homes(film: Path) -> list[Path]:
-    """The film's folder, and the show's if that is one above."""
-    above = film.parent.parent
-    is_episode = _SEASON_FOLDER.fullmatch(film.parent.name) or beside(above, "tvshow.nfo")
-    return [film.parent, above] if is_episode else [film.parent]
+    A file's name does not say which code page it is in, but a name that gives the same bytes in one is its name.
+    """
+    spellings = [re.sub(r'[\\/:*?"<>|]', mark, name) for mark in (r"\g<0>", " ", "")]
+    for spelling in [] if name.isascii() else dict.fromkeys(spellings):
+        for code_page in _CODE_PAGES:
+            with suppress(UnicodeError):
+                spellings.append(name_from_file(spelling.encode(code_page).decode(errors="surrogateescape")))
+    return list(dict.fromkeys(map(name_key, spellings)))
 
 
 def _jellyfin_people(film: Path) -> Path | None:

@@ -1,50 +1,119 @@
 """The cast list in a Kodi or Jellyfin NFO file."""
 
-from collections.abc import Iterator
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from bs4.dammit import EncodingDetector
 from lxml import etree
 
+from pipeline.base.limits import MAX_CAST_SIZE, MAX_TEXT_FILE_BYTES
 from pipeline.records.cast import CastEntry
-from pipeline.store.typed import decode, read_bytes
-from pipeline.text.names import tidy
+from pipeline.store.typed import decode
+from pipeline.text.names import joined_roles, tidy
 
-_FIELDS = ("name", "role", "type")
+_DATABASES = ("tmdb", "imdb", "tvdb")
+_FIELDS = ("name", "role", "type", "profile", *(f"{database}id" for database in _DATABASES))
+_TITLES = ("title", "originaltitle")
+_PROFILES = {"tmdb": r"themoviedb\.org/person/(\d+)", "imdb": r"imdb\.com/name/(nm\d+)"}
 _ON_SCREEN = {"", "actor", "gueststar"}  # Jellyfin lists the crew the same way, with another <type>
 _OFTEN_WRONG = {"iso-8859-1", "windows-1252", "utf-16"}  # templates declare these above whatever is then written
+_PAIRED_TAGS = ("movie", "tvshow", "season", "episodedetails", "musicvideo", "actor", "name", "role")
+_LAST_WHOLE_FIELD = re.compile(r".*</(actor|name|role|title)\s*>", re.IGNORECASE | re.DOTALL)
+_END_OF_DOS_TEXT, _MAX_TRAILER_BYTES = "\x1a", 128  # a release note may end in a binary record of who drew it
+_TOO_MANY = f"lists more than {MAX_CAST_SIZE} people"
+
+Fields = dict[str, list[str]]  # an actor's, by tag
+
+
+@dataclass(frozen=True)
+class Nfo:
+    cast: list[CastEntry] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)
+    fault: str | None = None  # with one, `cast` is what could be saved
 
 
 def read_nfo(path: Path) -> list[CastEntry]:
     """Empty for an NFO that is a bare link or a release note."""
-    content = read_bytes(path)
+    return load_nfo(path).cast
+
+
+def load_nfo(path: Path) -> Nfo:
+    """Never raises. A bare link or a release note lists nobody, and that is no fault."""
+    try:
+        if not path.is_file():
+            return Nfo(fault="is a broken link, or not a file")
+        if path.stat().st_size > MAX_TEXT_FILE_BYTES:
+            return Nfo(fault=f"is past the limit of {MAX_TEXT_FILE_BYTES // 10**6} MB")
+        content = path.read_bytes()
+    except OSError as error:
+        return Nfo(fault=f"cannot be read ({error.strerror or error})")
     declared = EncodingDetector.find_declared_encoding(content)
     try:
-        actors = list(_actors_in_loose_markup(content) if declared in _OFTEN_WRONG else _actors_in_xml(content))
+        return _from_loose_markup(content) if declared in _OFTEN_WRONG else _from_xml(content)
     except etree.XMLSyntaxError:
-        actors = list(_actors_in_loose_markup(content, declared))
-    return [
-        CastEntry(name, tidy(actor.get("role", "")) or None)
-        for actor in actors
-        if (name := tidy(actor.get("name", ""))) and tidy(actor.get("type", "")).casefold() in _ON_SCREEN
-    ]
+        return _from_loose_markup(content, declared)
 
 
-def _actors_in_xml(content: bytes) -> Iterator[dict[str, str]]:
+def _from_xml(content: bytes) -> Nfo:
     root = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
     for element in root.iter(etree.Element):
         element.tag = element.tag.rpartition("}")[2].lower()
-    for actor in root.iter("actor"):
-        yield {tag: "".join(found.itertext()) for tag in _FIELDS if (found := actor.find(f".//{tag}")) is not None}
+    actors = [
+        {tag: ["".join(found.itertext()) for found in actor.iter(tag)] for tag in _FIELDS}
+        for actor in root.iter("actor")
+    ]
+    return _nfo(actors, [root.findtext(tag) or "" for tag in _TITLES])
 
 
-def _actors_in_loose_markup(content: bytes, declared: str | None = None) -> Iterator[dict[str, str]]:
+def _from_loose_markup(content: bytes, declared: str | None = None) -> Nfo:
     """Kodi also takes a link after the XML, several episodes in a row and stray ampersands.
 
     An XML parser that recovers from these drops the later episodes and the ampersands; an HTML parser keeps them.
     """
-    text = decode(content, declared).unicode_markup
-    document = BeautifulSoup(f"<html>{text}</html>", "html.parser")  # unwrapped, it warns that this looks like XML
-    for actor in document.find_all("actor"):
-        yield {tag: found.get_text() for tag in _FIELDS if (found := actor.find(tag))}
+    text = decode(content, declared).unicode_markup or ""
+    opened = {tag: len(re.findall(rf"<{tag}(\s[^<>]*)?(?<!/)>", text, re.IGNORECASE)) for tag in _PAIRED_TAGS}
+    if not any(opened.values()):
+        is_binary = "\0" in text.partition(_END_OF_DOS_TEXT)[0] or text.count("\0") > _MAX_TRAILER_BYTES
+        return Nfo(fault="is not a text file" if is_binary else None)
+    if opened["actor"] > MAX_CAST_SIZE:
+        return Nfo(fault=_TOO_MANY)
+    is_whole = all(count == len(re.findall(rf"</{tag}\s*>", text, re.IGNORECASE)) for tag, count in opened.items())
+    if not is_whole:  # half a name is somebody else's
+        text = found[0] if (found := _LAST_WHOLE_FIELD.match(text)) else ""
+    try:
+        document = BeautifulSoup(f"<html>{text}</html>", "html.parser")  # unwrapped, it warns that this looks like XML
+    except ParserRejectedMarkup:
+        return Nfo(fault="is damaged")
+    actors = [_loose_fields(actor) for actor in document.find_all("actor")]
+    titles = [title.get_text() for tag in _TITLES if (title := document.find(tag))]
+    return _nfo(actors, titles, None if is_whole else "is cut short or damaged")
+
+
+def _loose_fields(actor: Tag) -> Fields:
+    """A tag that is never closed seems to hold all that follows it, so only its own text and children count."""
+    return {
+        tag: ["".join(each.find_all(string=True, recursive=False)) for each in actor.find_all(tag, recursive=False)]
+        for tag in _FIELDS
+    }
+
+
+def _nfo(actors: list[Fields], titles: list[str], fault: str | None = None) -> Nfo:
+    cast = [
+        CastEntry(name, joined_roles(*map(tidy, actor["role"])), ids=_ids(actor))
+        for actor in actors
+        if (name := _first(actor, "name")) and _first(actor, "type").casefold() in _ON_SCREEN
+    ]
+    return Nfo(fault=_TOO_MANY) if len(cast) > MAX_CAST_SIZE else Nfo(cast, [*filter(None, titles)], fault)
+
+
+def _ids(actor: Fields) -> dict[str, str]:
+    profile = _first(actor, "profile")
+    linked = {database: found[1] for database, link in _PROFILES.items() if (found := re.search(link, profile))}
+    given = {database: _first(actor, f"{database}id").lower() for database in _DATABASES}
+    return linked | {database: value for database, value in given.items() if value not in ("", "0", "-1")}
+
+
+def _first(actor: Fields, tag: str) -> str:
+    return tidy(actor[tag][0]) if actor[tag] else ""

@@ -11,6 +11,8 @@ class CastEntry:
     name: str
     role: str | None = None
     photos: list[Path] = field(default_factory=list)
+    ids: dict[str, str] = field(default_factory=dict)  # by database: "tmdb", "imdb" or "tvdb"
+    is_listed: bool = True  # False if only a folder of photos, and no list of this film's people, has the name
 
 
 @dataclass(frozen=True)
