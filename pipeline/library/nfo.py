@@ -84,7 +84,7 @@ def _from_loose_markup(content: bytes, declared: str | None = None) -> Nfo:
         text = found[0] if (found := _LAST_WHOLE_FIELD.match(text)) else ""
     try:
         document = BeautifulSoup(f"<html>{text}</html>", "html.parser")  # unwrapped, it warns that this looks like XML
-    except ParserRejectedMarkup:
+    except (ParserRejectedMarkup, ValueError):  # the latter for a character reference of thousands of digits
         return Nfo(fault="is damaged")
     actors = [_loose_fields(actor) for actor in document.find_all("actor")]
     titles = [title.get_text() for tag in _TITLES if (title := document.find(tag))]

@@ -98,6 +98,7 @@ def too_large(path):
         (lambda path: path.write_text("<movie><actor><name>Cy</name></actor><actor><name>D"), "cut short"),
         (lambda path: path.write_text("<movie>" + "<actor>" * 5000), "more than 2000"),
         (lambda path: path.write_text("<movie>" + "<actor><name>A</name></actor>" * 2001 + "</movie>"), "than 2000"),
+        (lambda path: path.write_text(f"<movie>&#{'9' * 5000};</movie>"), "damaged"),
         (lambda path: path.symlink_to("nowhere"), "broken link"),
         (lambda path: path.mkdir(), "not a file"),
         (os.mkfifo, "not a file"),
