@@ -38,6 +38,11 @@ Rescan = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
 
+def settings_from(sets: list[str] | None) -> dict[str, str]:
+    pairs = (text.partition("=") for text in sets or [])
+    return {key.strip().replace("-", "_"): value.strip() for key, _, value in pairs}
+
+
 @plain_errors()
 def _run_options(
     models: Models = None,
@@ -50,8 +55,6 @@ def _run_options(
 ) -> "RunOptions":
     from pipeline.store.config import load_options
 
-    pairs = (text.partition("=") for text in sets or [])
-    settings = {key.strip().replace("-", "_"): value.strip() for key, _, value in pairs}
     return load_options(
         models=models,
         detector=detector,
@@ -59,7 +62,7 @@ def _run_options(
         calibration=calibration,
         config=config,
         device=device,
-        settings=settings,
+        settings=settings_from(sets),
     )
 
 

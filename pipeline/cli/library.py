@@ -3,60 +3,86 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from pipeline.cli.flags import AsJson, Rescan, with_run_flags
+from pipeline.cli import flags
+from pipeline.cli.flags import AsJson
 from pipeline.cli.messages import PROGRESS
 
-if TYPE_CHECKING:
-    from pipeline.records.options import RunOptions
 
-_MAX_TITLES = 3
-
-
-@with_run_flags
 def batch(
-    library: Annotated[Path, Argument(metavar="LIBRARY")],
+    library: Annotated[
+        Path | None, Argument(metavar="[LIBRARY]", help="Default: as last time. With --jellyfin, it limits the films.")
+    ] = None,
+    *,
     out: Annotated[Path, Option(metavar="DIR", help="Where results go, outside the library.")],
     cast: Annotated[
         Path | None, Option(metavar="DIR", help="Photos for all films, or Jellyfin's metadata/People.")
     ] = None,
-    *,
-    options: "RunOptions",
+    jellyfin: Annotated[
+        str | None, Option(metavar="URL", help="Take films and casts from this server. Its key: $JELLYFIN_API_KEY.")
+    ] = None,
+    map_path: Annotated[
+        list[str] | None, Option(metavar="SERVER=LOCAL", help="Where a server's folder is here. May be repeated.")
+    ] = None,
+    models: flags.Models = None,
+    detector: flags.Detector = None,
+    embedder: flags.Embedder = None,
+    calibration: flags.Calibration = None,
+    config: flags.Config = None,
+    device: flags.Device = "auto",
+    sets: flags.Sets = None,
     subtitles: Annotated[
-        bool, Option("--subtitles", help="Put a who-is-here subtitle track beside each film.")
-    ] = False,
+        bool | None, Option("--subtitles/--no-subtitles", help="Put a who-is-here subtitle track beside each film.")
+    ] = None,
+    extras: Annotated[
+        bool | None, Option("--extras/--no-extras", help="Also process what is named like a trailer or an interview.")
+    ] = None,
+    forget: Annotated[
+        list[str] | None, Option(metavar="NAME|all", help="Drop a remembered flag or setting. May be repeated.")
+    ] = None,
     ray: Annotated[str | None, Option(metavar="local|ADDRESS", help="Run the films as Ray tasks.")] = None,
-    rescan: Rescan = False,
+    rescan: flags.Rescan = False,
+    prune: Annotated[bool, Option("--prune", help="Remove the results of films that are gone.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List what would be done, with the time and disk expected. Writes nothing.")
+    ] = False,
 ) -> None:
-    """Process every film in a Kodi or Jellyfin library."""
-    from pipeline.workflows.batch import process_library
+    """Process every film in a Kodi or Jellyfin library.
 
-    outcome = process_library(library, out, cast, options, subtitles, ray, PROGRESS, rescan=rescan)
-    for title, names in outcome.without_photo.items():
-        print(f"No photo in {title}: {', '.join(names)}")
-    if outcome.damaged_scans:
-        print(f"Damaged stretches in {_some(outcome.damaged_scans)}. If they play, add --rescan to read them again.")
-    if outcome.older_scans:
-        print(
-            f"An older scanner made the scan of {_some(outcome.older_scans)}. "
-            "Add --rescan for better cuts and faces; your corrections are kept."
-        )
-    for title, reason in outcome.failed.items():
-        print(f"Failed: {title}\n  {reason}")
-    print(
-        f"{len(outcome.processed)} processed, {len(outcome.skipped)} skipped as finished, {len(outcome.failed)} failed."
+    DIR remembers the options for the next run, but for --device, --ray, --rescan, --prune, --dry-run and threads.
+    """
+    from pipeline.cli.batch_summary import dry_run_lines, run_lines
+    from pipeline.library.jellyfin.paths import parse_path_maps
+    from pipeline.workflows.batch import batch
+
+    outcome = batch(
+        library,
+        out,
+        cast=cast,
+        models=models,
+        detector=detector,
+        embedder=embedder,
+        calibration=calibration,
+        config=config,
+        device=device,
+        settings=flags.settings_from(sets),
+        subtitles=subtitles,
+        extras=extras,
+        jellyfin=jellyfin,
+        path_maps=parse_path_maps(map_path or []),
+        forget=[*(forget or []), *(["subtitles"] if subtitles is False else [])],
+        ray=ray,
+        rescan=rescan,
+        prune=prune,
+        dry_run=dry_run,
+        progress=PROGRESS,
     )
-    print(f"Index: {outcome.index}")
-    raise typer.Exit(1 if outcome.failed else 0)
-
-
-def _some(titles: list[str]) -> str:
-    rest = len(titles) - _MAX_TITLES
-    return ", ".join(titles[:_MAX_TITLES]) + (f" and {rest} more" if rest > 0 else "")
+    print("\n".join(dry_run_lines(outcome) if dry_run else run_lines(outcome)))
+    raise typer.Exit(1 if outcome.failed and not dry_run else 0)
 
 
 def find(

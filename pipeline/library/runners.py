@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 from unittest import mock
 
@@ -19,6 +20,7 @@ Outcomes = Iterator[tuple[Job, str | None]]
 _TICK_S = 0.5
 _RETRIES = 2
 _CPUS_PER_FILM = 4  # several films at once use a large node better than one does
+_TASKS_AHEAD = 64  # enough for a cluster that grows on demand to see some
 _DIED = "its worker died on every attempt. Try `scene-actors process` on it alone."
 
 
@@ -75,9 +77,12 @@ def run_on_ray(jobs: Sequence[Job], tick: Callable[[], None], address: str) -> O
         smallest = min((int(node.get("CPU", 0) / (node["GPU"] if use_gpus else 1)) for node in workers), default=1)
         cpus = max(1, min(smallest, options.settings.threads or _CPUS_PER_FILM))
         task = ray.remote(num_cpus=cpus, num_gpus=int(use_gpus), max_retries=_RETRIES)(_run_task)
-        running = {task.remote(job, cpus): job for job in jobs}
+        # Each wait costs as much as there are tasks, so only a few more are handed over than the cluster can hold.
+        most = _TASKS_AHEAD + 2 * int(sum(node.get("CPU", 0) for node in workers) / cpus)
+        queued = iter(jobs)
+        running: dict[Any, Job] = {}
         try:
-            while running:
+            while running := running | {task.remote(job, cpus): job for job in islice(queued, most - len(running))}:
                 for done in ray.wait(list(running), timeout=_TICK_S)[0]:
                     job = running.pop(done)
                     try:

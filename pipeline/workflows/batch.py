@@ -1,49 +1,37 @@
 """Process a whole library, skipping what is finished, and write its index page."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from importlib.metadata import version
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.exports import vtt
-from pipeline.library.casts import CastFinder
-from pipeline.library.films import find_films
+from pipeline.library.catalogue import Catalogue
+from pipeline.library.dry_run import dry_setup, estimate_jobs
+from pipeline.library.estimate import Estimator, Stopwatch
+from pipeline.library.jellyfin.client import key_withheld
 from pipeline.library.jobs import Job, Setup
+from pipeline.library.outcome import BatchOutcome
+from pipeline.library.places import choose_places, out_of
+from pipeline.library.remembered import recall
 from pipeline.library.runners import run_here, run_on_ray
-from pipeline.processing.processor import Processor
+from pipeline.library.setup import checked_setup
 from pipeline.processing.scan_history import RescanReasons
-from pipeline.records.options import RunOptions
 from pipeline.records.results import Summary
 from pipeline.review.index import IndexRow, index_html
-from pipeline.store.config import load_options
 from pipeline.store.files import check_writable, write_all
-from pipeline.store.out import OutFolder
 from pipeline.text.names import printable
 
 _MAX_WATCHED = 64  # jobs whose progress is read; the rest have not started
 _SUBTITLE_SUFFIX = ".Actors.und.vtt"  # <stem>.<title>.<language>.vtt, with the code for no particular language
 
 
-@dataclass
-class BatchOutcome:
-    """Films are given by their path within the library."""
-
-    index: Path
-    processed: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    failed: dict[str, str] = field(default_factory=dict)
-    without_photo: dict[str, list[str]] = field(default_factory=dict)
-    # What `rescan=True` would scan again, whether it was processed or skipped.
-    older_scans: list[str] = field(default_factory=list)
-    damaged_scans: list[str] = field(default_factory=list)
-
-
 @plain_errors()
 def batch(
-    library: str | Path,
+    library: str | Path | None,
     out: str | Path,
     *,
     cast: str | Path | None = None,
@@ -54,60 +42,97 @@ def batch(
     config: str | Path | None = None,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
-    subtitles: bool = False,
+    subtitles: bool | None = False,
+    extras: bool | None = None,
+    jellyfin: str | None = None,
+    path_maps: Mapping[str, str | Path] | None = None,
+    forget: str | Iterable[str] = (),
     ray: str | None = None,
     rescan: bool = False,
+    prune: bool = False,
+    dry_run: bool = False,
     progress: Progress = SILENT,
 ) -> BatchOutcome:
-    """Process every film under `library` into `out`. Failures are listed in the outcome, not raised.
+    """Process every film under `library`, or on the `jellyfin` server, into `out`. Failures are listed, not raised.
+
+    An option left at None is as `out` remembers it, unless `forget` names it or "all". `subtitles=False` writes none
+    in this run, whatever is remembered. `device`, `ray`, the `threads` setting and the last three switches are for
+    this run alone. Jellyfin's key is read from $JELLYFIN_API_KEY.
 
     Films run in a child process, so a script that calls this needs the usual `if __name__ == "__main__"` guard.
     """
-    options = load_options(
-        models=models,
-        detector=detector,
-        embedder=embedder,
-        calibration=calibration,
-        config=config,
-        device=device,
-        settings=settings,
-    )
-    photos = Path(cast) if cast else None
-    return process_library(Path(library), Path(out), photos, options, subtitles, ray, progress, rescan=rescan)
+    folder = Path(out).resolve()
+    named = {role: str(model) for role, model in (("detector", detector), ("embedder", embedder)) if model}
+    given = {
+        "library": library,
+        "jellyfin": jellyfin,
+        "path_maps": path_maps,
+        "cast": cast,
+        "config": config,
+        "settings": {**(settings or {}), **named},
+        "models": models,
+        "calibration": calibration,
+        "subtitles": subtitles or None,
+        "extras": extras,
+    }
+    recalled = recall(folder, given, [forget] if isinstance(forget, str) else forget)
+    for note in recalled.notes:
+        progress.note(note)
+    chosen, options = recalled.options, recalled.run_options(device)
+    catalogue = Catalogue.of(chosen, folder, progress)
+    outcome = BatchOutcome(folder / "index.html", left_out=catalogue.left_out)
+    if dry_run:
+        setup = dry_setup(options, folder, outcome, progress)
+        if lacking := len(catalogue.lacking_portraits()):
+            outcome.notes.append(f"Portraits to ask for: {lacking}. A finished film that gains one is named again.")
+    else:
+        setup = checked_setup(options, folder, progress, "Each node chooses its own device." if ray else None)
+        check_writable(outcome.index)
+        recalled.remember(folder)  # now that the options are known to work, and before a run that may be stopped
+        if chosen.jellyfin:
+            catalogue.fetch_portraits(chosen.jellyfin, progress)
+    jobs, held_back = _jobs(catalogue, folder, setup, rescan, outcome)
+
+    # Every film is known here, and none is yet judged finished: the place to follow, repair and `prune` results.
+    # The jobs in `held_back` have no cast and will not run, but their films are not gone. `dry_run` may write nothing.
+
+    due, redone = _judge(jobs, rescan, outcome)
+    estimator = Estimator(folder, options, ray)
+    if dry_run:
+        estimate_jobs(due, redone, estimator, outcome, progress)
+        _list_rescans([job for job in jobs if job.title not in redone], outcome)
+        return outcome
+    try:
+        _run(due, ray, estimator, outcome, progress)
+    finally:  # an interrupted run still gets an index of what it finished
+        with_results = {*outcome.processed, *outcome.skipped, *redone}  # a result stands until its rescan ends
+        listed = [job for job in jobs if job.title in with_results]
+        listed += [job for job in held_back if job.out.summary_file.exists()]
+        with_subtitles = chosen.subtitles and subtitles is not False
+        _write_index(Path(chosen.library or "Jellyfin"), listed, with_subtitles, outcome)
+    _list_rescans(listed, outcome)
+    return outcome
 
 
-@plain_errors()
-def process_library(
-    library: Path,
-    out: Path,
-    cast: Path | None,
-    options: RunOptions,
-    subtitles: bool,
-    ray: str | None,
-    progress: Progress,
-    *,
-    rescan: bool = False,
-) -> BatchOutcome:
-    library, out = library.resolve(), out.resolve()
-    if out.is_relative_to(library):
-        raise SceneActorsError(f"{out}: is inside the library, which is never written to. Give another --out.")
-    films = find_films(library).films
-    if not films:
-        raise SceneActorsError(f"{library}: no films were found in it. Give the folder that holds your video files.")
-    finder = CastFinder(cast.absolute() if cast else None)
-    setup = _setup(options, out, on_ray=bool(ray), progress=progress)
-    outcome = BatchOutcome(out / "index.html")
-    check_writable(outcome.index)
-
-    jobs = []
-    for film in films:
-        title = printable(film.relative_to(library))
+def _jobs(
+    catalogue: Catalogue, folder: Path, setup: Setup, rescan: bool, outcome: BatchOutcome
+) -> tuple[list[Job], list[Job]]:
+    """The jobs that can run, and those whose cast cannot be had. These have failed, and keep any results."""
+    jobs, held_back = [], []
+    for film, place in choose_places(folder, catalogue.places).items():
+        title, out = printable(place), out_of(folder, place)
         try:
             with plain_errors():
-                folder = OutFolder(out / f"{film.relative_to(library)}-actors")
-                jobs.append(Job(title, film, finder.cast_of(film), folder, setup, rescan))
+                jobs.append(Job(title, film, catalogue.cast_of(film), out, setup, rescan))
         except SceneActorsError as error:
             outcome.failed[title] = printable(error)
+            held_back.append(Job(title, film, [], out, setup))
+    outcome.notes += catalogue.warnings()
+    return jobs, held_back
+
+
+def _judge(jobs: list[Job], rescan: bool, outcome: BatchOutcome) -> tuple[list[Job], set[str]]:
+    """The jobs to run, in order, and the titles of the rescans among them."""
     redone = {job.title: reasons for job in jobs if rescan and (reasons := RescanReasons.of(job.out))}
     due = []
     for job in jobs:
@@ -118,39 +143,23 @@ def process_library(
     # True damage outlasts a rescan. With the films tried last put last, a run that is stopped often still gets on.
     only_damaged = {title for title, reasons in redone.items() if not reasons.is_older}
     due.sort(key=lambda job: job.finished_at_ns() if job.title in only_damaged else 0)
-    try:
-        _run(due, ray, outcome, progress)
-    finally:  # an interrupted run still gets an index of what it finished
-        with_results = {*outcome.processed, *outcome.skipped, *redone}  # a result stands until its rescan ends
-        listed = [job for job in jobs if job.title in with_results]
-        _write_index(library, listed, subtitles, outcome)
-    _list_rescans(listed, outcome)
-    return outcome
+    return due, set(redone)
 
 
-def _setup(options: RunOptions, out: Path, on_ray: bool, progress: Progress) -> Setup:
-    """Check models and calibration once, so that a mistake is one message and not one for each film."""
-    processor = Processor.start(replace(options, device="cpu") if on_ray else options, progress)
-    progress.note("Each node chooses its own device." if on_ray else str(processor.engine.device))
-    calibration = processor.calibration.model_dump() if processor.calibration else None
-    key = processor.engine.key(options.settings.model_dump(exclude={"threads"}), calibration, version("scene-actors"))
-    return Setup(options.portable(), out / ".photos", key)
-
-
-def _run(due: list[Job], ray: str | None, outcome: BatchOutcome, progress: Progress) -> None:
+def _run(due: list[Job], ray: str | None, estimator: Estimator, outcome: BatchOutcome, progress: Progress) -> None:
     if not due:
         return
     # Bytes stand for work: they are known without opening a film, and track decoding time better than a count.
-    sizes = {job.film: job.size_mb() for job in due}
-    total, waiting = sum(sizes.values()), list(due)
-    with progress.stage(f"{len(due)} to process", total, "MB") as advance_to:
+    waiting = OrderedDict((job.film, (job, job.size_mb())) for job in due)  # a dict is slow to pass removed keys
+    total, ended_mb, stopwatch = sum(size for _, size in waiting.values()), 0.0, Stopwatch(estimator, due)
+    with progress.stage(f"{len(due)} to process", total, "MB") as advance_to, key_withheld():
 
         def tick() -> None:
-            begun = sum(sizes[job.film] * job.share_done() for job in waiting[:_MAX_WATCHED])
-            advance_to(total - sum(sizes[job.film] for job in waiting) + begun)
+            advance_to(ended_mb + sum(size * job.share_done() for job, size in islice(waiting.values(), _MAX_WATCHED)))
 
         for job, failure in run_on_ray(due, tick, ray) if ray else run_here(due, tick):
-            waiting.remove(job)
+            ended_mb += waiting.pop(job.film)[1]
+            stopwatch.ended(job, bool(failure))
             if failure:
                 outcome.failed[job.title] = failure
             else:
