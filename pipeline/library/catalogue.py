@@ -18,7 +18,7 @@ from pipeline.library.jellyfin.portraits import Portraits
 from pipeline.records.cast import CastEntry
 from pipeline.store.batch_options import BatchOptions
 from pipeline.text.lists import some
-from pipeline.text.names import name_key, printable, tidy
+from pipeline.text.names import joined_roles, name_key, printable, tidy
 
 _NOT_ON_THE_SERVER = "in LIBRARY, but not on the server"
 
@@ -39,27 +39,28 @@ class Catalogue:
         finder, portraits = CastFinder(Path(options.cast) if options.cast else None), Portraits(out / ".portraits")
         catalogue = Catalogue({}, {}, finder, portraits)
         _check_outside(out, [library] if library else [])
-        survey = _survey(library, options.extras) if library else Survey([], [])
+        survey = find_films(library, extras=options.extras) if library else Survey([], [])
+        counted: set[Path] = set()
         if options.jellyfin:
             with closing(Client(options.jellyfin)) as client:
                 listing = server_films(client, PathMaps(options.path_maps), library, options.extras, progress)
             catalogue.places = {film: listing.films[film].place for film in sorted(listing.films)}
             catalogue.people = {film: listed.people for film, listed in listing.films.items()}
-            catalogue.left_out, catalogue.notes = listing.left_out, listing.notes
+            catalogue.left_out, catalogue.notes, counted = listing.left_out, listing.notes, listing.left_out_here
             _check_outside(out, {film.parent for film in listing.films})
         elif library:
             catalogue.places = {film: film.relative_to(library) for film in survey.films}
         if library:
-            catalogue._leave_out_the_rest(library, survey)
+            catalogue._leave_out_the_rest(library, survey, counted)
         if not catalogue.places:
             raise _no_films(options, catalogue.left_out)
         return catalogue
 
-    def _leave_out_the_rest(self, library: Path, survey: Survey) -> None:
+    def _leave_out_the_rest(self, library: Path, survey: Survey, counted: set[Path]) -> None:
         in_use = {path for film in self.places for path in (film, *film.parents)}
         unlisted = [(film, _NOT_ON_THE_SERVER) for film in survey.films]
         for path, reason in [*((each.path, each.reason) for each in survey.skipped), *unlisted]:
-            if path not in in_use:
+            if path not in in_use and path not in counted:
                 self.left_out.setdefault(reason, []).append(printable(path.relative_to(library)))
 
     def lacking_portraits(self) -> list[Person]:
@@ -82,23 +83,13 @@ class Catalogue:
         entries = []
         for key, own in credits.items():
             portraits = dict.fromkeys(photo for person in own for photo in self.portraits.photos_of(person))
-            entries.append(CastEntry(tidy(own[0].name), _joined_roles(own), [*on_disk.get(key, ()), *portraits]))
+            role = joined_roles(*(tidy(person.role) for person in own))
+            entries.append(CastEntry(tidy(own[0].name), role, [*on_disk.get(key, ()), *portraits]))
         return entries
 
     def warnings(self) -> list[str]:
         """Complete once every cast has been asked for."""
-        return [*self.notes, *getattr(self.finder, "warnings", [])]
-
-
-def _survey(library: Path, extras: bool) -> Survey:
-    return find_films(library, extras=True) if extras else find_films(library)  # type: ignore[call-arg]
-
-
-def _joined_roles(credits: list[Person]) -> str | None:
-    roles: dict[str, str] = {}
-    for role in (tidy(part) for person in credits for part in person.role.split(" / ")):
-        roles.setdefault(name_key(role), role)
-    return " / ".join(filter(None, roles.values())) or None
+        return [*self.notes, *self.finder.warnings]
 
 
 def _check_outside(out: Path, folders: Iterable[Path]) -> None:

@@ -11,7 +11,9 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from pipeline.library.ignored import is_hidden
 from pipeline.store.out import OutFolder
+from pipeline.text.names import as_path
 
 _SUFFIX = "-actors"
 
@@ -55,9 +57,9 @@ def _is_another(owner: Path | None, film: Path) -> bool:
 def _owners(folder: Path) -> Iterator[tuple[Path, Path]]:
     """The place of each OUT that says whose it is, and that film."""
     for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name not in (".photos", ".portraits"))
+        folders[:] = sorted(name for name in folders if not is_hidden(Path(name)))
         if parent.endswith(_SUFFIX) and Path(parent) != folder and "film.json" in files:
             folders.clear()
             with suppress(OSError, ValueError, KeyError, TypeError):
-                film = Path(json.loads(Path(parent, "film.json").read_bytes())["path"])
+                film = as_path(json.loads(Path(parent, "film.json").read_bytes())["path"])
                 yield Path(parent.removesuffix(_SUFFIX)).relative_to(folder), film

@@ -173,14 +173,26 @@ def test_every_item_is_a_film_or_is_counted(server, add, listed, media):
     assert places(catalogue) == [f"media/{film}" for film in films]
     assert catalogue.left_out == {
         "an extra on the server": ["/media/A/making of.mkv"],
-        "a disc image": ["/media/c.iso"],
-        "a stream, not a file": ["/media/d.strm", "Live"],
+        "disc image": ["/media/c.iso"],
+        "link to a stream": ["/media/d.strm", "Live"],
         "on the server with no file": ["/media/e.disc", "Show: Lost"],
         "on the server, but not found here": ["/media/unmounted.mkv"],
         "not a plain, full path": ["/media/../media/home.mov"],
     }
     assert "--map-path" in catalogue.notes[0]
     assert media / "A/making of.mkv" in listed(extras=True).places
+
+
+def test_a_discs_folder_is_its_main_title(server, listed, media):
+    (disc := media / "Film/VIDEO_TS").mkdir(parents=True)
+    sizes = {"VIDEO_TS.IFO": 1, "VTS_01_0.IFO": 1, "VTS_01_0.VOB": 9, "VTS_01_1.VOB": 900, "VTS_01_2.VOB": 900}
+    for name, size in sizes.items():
+        (disc / name).write_bytes(bytes(size))
+    server.add("Movie", "/media/Film", [server.person("Ann")], VideoType="Dvd")
+    for catalogue in (listed(), listed(library=str(media))):
+        assert list(catalogue.places) == [disc / "VTS_01_0.IFO"]
+        assert [entry.name for entry in catalogue.cast_of(disc / "VTS_01_0.IFO")] == ["Ann"]
+        assert catalogue.left_out == {"disc menu": ["/media/Film/VIDEO_TS/VTS_01_0.VOB"]}
 
 
 def test_a_library_limits_the_films(add, listed, media, tmp_path):

@@ -13,12 +13,12 @@ from pipeline.library.jellyfin.items import Item, Person, additional_parts, item
 from pipeline.library.jellyfin.paths import PathMaps, is_there, names_in, server_path, suggested_map
 from pipeline.text.names import printable, tidy
 
-NOT_FOUND = "on the server, but not found here"
-OUTSIDE = "on the server, but outside LIBRARY"
-EXTRA = "an extra on the server"
+_NOT_FOUND = "on the server, but not found here"
+_OUTSIDE = "on the server, but outside LIBRARY"
+_EXTRA = "an extra on the server"
 _FILM_KINDS = ("Movie", "Episode", "Video", "MusicVideo")  # Video is a home video
 _SHOW_KINDS = ("Series", "Season")
-_STREAM = "a stream, not a file"
+_STREAM = "link to a stream"
 _DISC_IMAGE_SUFFIXES = (".iso", ".img")
 _MAX_PATHS_TRIED = 50  # for a suggestion
 
@@ -34,12 +34,13 @@ class ServerFilm:
 class Listing:
     films: dict[Path, ServerFilm] = field(default_factory=dict)
     left_out: dict[str, list[str]] = field(default_factory=dict)  # by reason
+    left_out_here: set[Path] = field(default_factory=set)  # those of them that have a path on this machine
     notes: list[str] = field(default_factory=list)
 
 
 def server_films(client: Client, maps: PathMaps, library: Path | None, extras: bool, progress: Progress) -> Listing:
     items, lost = list_items(client, _FILM_KINDS, "Path,People,MediaSources", progress)
-    shows, locator = _Shows(client, progress), _Locator(maps, library)
+    shows, locator = _Shows(client, progress), _Locator(maps, library, extras)
     for item in items:
         if reason := _why_no_film(item, extras):
             locator.leave_out(_label(item), reason)
@@ -66,7 +67,7 @@ def _why_no_film(item: Item, extras: bool) -> str | None:
         return _STREAM
     if item.location_type == "Virtual" or item.is_place_holder or not item.path:
         return "on the server with no file"
-    return EXTRA if item.extra_type and not extras else None
+    return _EXTRA if item.extra_type and not extras else None
 
 
 def _label(item: Item) -> str:
@@ -91,7 +92,7 @@ def _files_of(client: Client, item: Item) -> Iterator[tuple[str, str | None]]:
         elif path.lower().endswith(".strm"):
             yield path, _STREAM
         else:
-            yield path, "a disc image" if path.lower().endswith(_DISC_IMAGE_SUFFIXES) else None
+            yield path, "disc image" if path.lower().endswith(_DISC_IMAGE_SUFFIXES) else None
 
 
 class _Shows:
@@ -114,15 +115,17 @@ class _Shows:
 
 
 class _Locator:
-    def __init__(self, maps: PathMaps, library: Path | None) -> None:
+    def __init__(self, maps: PathMaps, library: Path | None, extras: bool) -> None:
         self.listing = Listing()
-        self._maps, self._library = maps, library
+        self._maps, self._library, self._extras = maps, library, extras
         self._unfound: list[PurePath] = []
         self._outside: list[PurePath] = []
         self._resolved = cache(Path.resolve)
 
-    def leave_out(self, label: object, reason: str) -> None:
+    def leave_out(self, label: str, reason: str) -> None:
         self.listing.left_out.setdefault(reason, []).append(tidy(printable(label)))
+        if (on_server := server_path(label)) and (path := self._maps.local(on_server)):
+            self.listing.left_out_here.add(path)
 
     def add(self, file: str, people: list[Person]) -> None:
         on_server = server_path(file)
@@ -131,24 +134,30 @@ class _Locator:
         path = self._maps.local(on_server)
         if path is None or not is_there(path):
             self._unfound.append(on_server)
-            return self.leave_out(file, NOT_FOUND)
+            return self.leave_out(file, _NOT_FOUND)
         place = Path(*names_in(on_server))
         if self._library:
             root = next((each for each in (*path.parents[::-1], path) if self._resolved(each) == self._library), None)
             if root is None:
                 self._outside.append(on_server)
-                return self.leave_out(file, OUTSIDE)
+                return self.leave_out(file, _OUTSIDE)
             place = path.relative_to(root)
             path = self._library / place
-        films = find_films(path).films if path.is_dir() else [path]  # the server gives a disc's folder
-        if not films:
-            self.leave_out(file, "a folder with no film in it")
-        for film in films:
+        for film in self._titles_on_disc(on_server, path) if path.is_dir() else [path]:
             # A version may also be an item of its own, with a list of its own.
             earlier = self.listing.films.get(film)
             own_place = earlier.place if earlier else place / film.relative_to(path)
             self.listing.films[film] = ServerFilm(film, own_place, [*(earlier.people if earlier else ()), *people])
         return None
+
+    def _titles_on_disc(self, on_server: PurePath, folder: Path) -> list[Path]:
+        """For a DVD or a Blu-ray the server gives only the folder."""
+        survey = find_films(folder, extras=self._extras)
+        for each in survey.skipped:
+            self.leave_out(str(on_server / each.path.relative_to(folder)), each.reason)
+        if not survey.films:
+            self.leave_out(str(on_server), "a folder with no film in it")
+        return survey.films
 
     def explain_unfound(self, address: str) -> None:
         missed = self._unfound if self.listing.films else self._unfound + self._outside
