@@ -1,11 +1,14 @@
 """DaVinci Resolve markers: one wherever someone's face comes into view."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from pipeline.exports.frames import FrameClock
 from pipeline.records.results import Result
 from pipeline.text.names import tidy
+
+_EVENT = re.compile(r"\d{3,}  001      V     C {8}[\d:; ]+\r\n \|C:ResolveColorBlue \|M:[^|\r\n]* \|D:(\d+)\r\n\r\n")
 
 
 def markers(result: Result, start_timecode: str | None) -> str:
@@ -29,6 +32,13 @@ def markers(result: Result, start_timecode: str | None) -> str:
             "",
         ]
     return "\r\n".join(lines) + "\r\n"
+
+
+def is_ours(old: str, new: str) -> bool:
+    """Resolve writes this same layout, so it takes this film's title, and mostly this film's lengths of marker too."""
+    lengths = Counter(_EVENT.findall(old))
+    old_rest, new_rest = (_EVENT.sub("", text).replace("FCM: NON-", "FCM: ") for text in (old, new))
+    return old_rest == new_rest and 2 * (lengths & Counter(_EVENT.findall(new))).total() > lengths.total()
 
 
 def _plain(text: str) -> str:

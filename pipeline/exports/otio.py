@@ -1,5 +1,7 @@
 """An OpenTimelineIO timeline: the film cut into its shots, with a marker for each appearance."""
 
+import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -35,3 +37,20 @@ def timeline_json(result: Result, start_timecode: str | None) -> str:
         track.append(clip)
     timeline = otio.schema.Timeline(film.stem, [track], global_start_time=RationalTime(clock.first_frame, rate))
     return str(otio.core.serialize_json_to_string(timeline))
+
+
+def is_ours(old: str, _: str) -> bool:
+    """One track of shots, with only our markers. An editor that saves it again adds tracks or metadata of its own."""
+    try:
+        timeline = json.loads(old)
+        [track] = timeline["tracks"]["children"]
+        clips = [item for item in track["children"] if not item["OTIO_SCHEMA"].startswith("Gap.")]
+        return (
+            (track["name"], timeline["metadata"], track["markers"], timeline["tracks"]["markers"])
+            == ("Shots", {}, [], [])
+            and bool(clips)
+            and all(re.fullmatch(r"Scene \d+, shot \d+", clip["name"]) for clip in clips)
+            and all("scene_actors" in marker["metadata"] for clip in clips for marker in clip["markers"])
+        )
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return False

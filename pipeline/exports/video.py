@@ -38,7 +38,7 @@ def write_annotated(
         raise SceneActorsError(f"{target}: give a name that ends in one of {', '.join(_CONTAINERS)}.")
     first = next(pictures)
     height_px, width_px = (side + side % 2 for side in first[1].shape[:2])  # H.264 wants even sides
-    painter = _Painter(result, _box_scales(result.film, first[1]), height_px)
+    painter = _Painter(result, box_scales(result.film, first[1]), height_px)
     with av.open(str(partial.absolute()), "w", _CONTAINERS[target.suffix.lower()]) as output:
         video = output.add_stream("libx264", result.film.exact_rate, {"crf": "20", "preset": "veryfast"})
         video.width, video.height, video.pix_fmt, video.time_base = width_px, height_px, "yuv420p", _TIME_BASE
@@ -60,10 +60,14 @@ def write_annotated(
         output.mux(audio.encode(None) if audio else [])
 
 
-def _box_scales(film: FilmInfo, picture: np.ndarray) -> np.ndarray:
+def box_scales(film: FilmInfo, picture: np.ndarray) -> np.ndarray:
     """From a box in the whole frame to one in the picture, which may be a single eye."""
     across, down = eye_grid(film.stereo.layout if film.stereo else None)
     return np.tile([across * picture.shape[1] / film.width, down * picture.shape[0] / film.height], 2)
+
+
+def font_px(height_px: int) -> int:
+    return max(10, height_px // 36)
 
 
 def _bt709_frame(image: Image.Image, width_px: int, height_px: int) -> av.VideoFrame:
@@ -111,7 +115,7 @@ class _Painter:
         self._showing: list[Track] = []
         self._line_px = max(1, height_px // 300)
         font_file = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
-        self._font = ImageFont.truetype(font_file, max(10, height_px // 36))
+        self._font = ImageFont.truetype(font_file, font_px(height_px))
 
     def paint(self, picture: np.ndarray, time_s: float) -> Image.Image:
         while self._waiting and self._waiting[0].start <= time_s + _ROUNDING_S:

@@ -1,0 +1,42 @@
+"""Know an annotated copy of which there is no record: by our encoder's settings, and by the labels drawn in it."""
+
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from PIL import ImageColor
+
+from pipeline.exports.palette import person_colour
+from pipeline.exports.video import box_scales, font_px
+from pipeline.records.results import Result, Track
+
+_X264_SETTINGS = (b" subme=2 ", b" crf=20.0 ")  # x264 writes its settings into the first frame
+_TRACKS_LOOKED_AT = 5
+_COLOUR_TOLERANCE = 32  # of 255, for what compression does to a small patch
+_MIN_LABEL_AREA = 0.25  # in squares of the font's size
+
+
+def is_annotated_copy(path: Path, result: Result) -> bool:
+    tracks = sorted((t for t in result.tracks if t.person), key=lambda t: t.start - t.end)[:_TRACKS_LOOKED_AT]
+    options = {"protocol_whitelist": "file", "format_whitelist": "mov,matroska"}
+    try:
+        with av.open(str(path.absolute()), "r", container_options=options, metadata_errors="replace") as copy:
+            first_frame = bytes(next(copy.demux(video=0)))
+            if not all(setting in first_frame for setting in _X264_SETTINGS):
+                return False
+            return 2 * sum(_has_label(copy, track, result) for track in tracks) > len(tracks)
+    except (av.FFmpegError, IndexError, StopIteration):
+        return False
+
+
+def _has_label(copy: InputContainer, track: Track, result: Result) -> bool:
+    time_s = track.anchor[0]
+    copy.seek(round(time_s * av.time_base))
+    frame = next(frame for frame in copy.decode(video=0) if (frame.time or 0) >= time_s)
+    picture = frame.to_ndarray(format="rgb24").astype(int)
+    left, top, _, _ = (track.boxes_at(np.array([time_s]))[0] * box_scales(result.film, picture)).astype(int).clip(0)
+    side = font_px(len(picture))
+    patch = picture[max(0, top - 2 * side) : max(top, 2 * side), max(0, left - side) : left + 4 * side]
+    is_ours = np.abs(patch - ImageColor.getrgb(person_colour(track.person or 0))).max(axis=2) <= _COLOUR_TOLERANCE
+    return bool(is_ours.sum() >= _MIN_LABEL_AREA * side**2)
