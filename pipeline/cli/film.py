@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from pipeline.base.errors import SceneActorsError
 from pipeline.cli.flags import Device, Models, Out, Rescan, with_run_flags
-from pipeline.cli.messages import PROGRESS, show_result
+from pipeline.cli.messages import PROGRESS, HeldNotes, show_history, show_result
 
 if TYPE_CHECKING:
     from pipeline.records.options import RunOptions
@@ -43,14 +44,40 @@ def name(
     corrections: Annotated[
         Path | None, Option("--from", metavar="FILE", help="Corrections saved from the report.")
     ] = None,
+    same_film: Annotated[
+        bool, Option("--same-film", help="FILE was made for another encode of this film: apply it all the same.")
+    ] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back the latest change. It can be repeated.")] = False,
+    redo: Annotated[bool, Option("--redo", help="Bring back the change that was undone last.")] = False,
+    change: Annotated[int | None, Option(metavar="N", help="With --undo or --redo: that change instead.")] = None,
+    list_history: Annotated[bool, Option("--history", help="List the changes, and change nothing.")] = False,
 ) -> None:
     """Name a person or correct a track.
 
     With OUT alone, apply OUT/corrections.csv as it stands.
     """
-    from pipeline.workflows.correct import name
+    from pipeline.workflows.correct import history, name
 
-    show_result(name(out, person, new_name, reject=reject, unknown=unknown, corrections=corrections), out)
+    if list_history:
+        if person or reject or unknown or corrections or same_film or undo or redo or change is not None:
+            raise SceneActorsError("--history only lists the changes. Give it with OUT alone.")
+        show_history(history(out))
+        return
+    notes = HeldNotes()
+    result = name(
+        out,
+        person,
+        new_name,
+        reject=reject,
+        unknown=unknown,
+        corrections=corrections,
+        same_film=same_film,
+        undo=undo,
+        redo=redo,
+        change=change,
+        progress=notes,
+    )
+    show_result(result, out, notes.held)
 
 
 def export(
@@ -60,11 +87,17 @@ def export(
     start_timecode: Annotated[
         str | None, Option(metavar="HH:MM:SS:FF", help="For edl and otio. ;FF is drop-frame.")
     ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace a file that is not an export of ours, or was edited since.")
+    ] = False,
 ) -> None:
     """Write a result as subtitles, markers, a video or a cast."""
+    from pipeline.exports.targets import is_stream
     from pipeline.workflows.export import export
 
-    print(f"Wrote {export(out, format, to, start_timecode=start_timecode, progress=PROGRESS)}")
+    written = export(out, format, to, start_timecode=start_timecode, overwrite=overwrite, progress=PROGRESS)
+    if not is_stream(written):  # it may be this very output
+        print(f"Wrote {written}")
 
 
 def demo(

@@ -45,6 +45,21 @@ def tracks_at(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) ->
     return [by_id[match.track] if match else None for match in matches]
 
 
+class Landing(NamedTuple):
+    track: int
+    distance: float  # from the face's centre, in face heights
+
+
+def landings(tracks: Sequence[FaceTrack], corrections: Sequence[Correction], film: Film) -> list[Landing | None]:
+    """Where each correction falls, taken by itself. Its point is in the whole frame, and may be in either eye."""
+    finder, found = _Finder(tracks), []
+    for correction in corrections:
+        moved, is_other_eye = _in_one_eye(correction, film)
+        match = min(finder.matches(moved, is_other_eye * _MAX_PARALLAX * film.width_px), default=None)
+        found.append(Landing(match.track, match.distance) if match else None)
+    return found
+
+
 def _clash(track: FaceTrack, corrections: Sequence[Correction]) -> str | None:
     """A new scan can join two tracks that were given different answers. An answer to this very track settles it."""
     last, times_s = corrections[-1], track.tracklet.times_s
@@ -71,14 +86,11 @@ def in_scanned_eye(
     """
     if film.stereo is None:
         return list(corrections), []
-    (x_scale, y_scale), (across, down) = film.to_frame, eye_grid(film.stereo)
     own: dict[Correction, int] = {}  # each with its place in the order
     others: dict[Correction, int] = {}
     for order, correction in enumerate(corrections):
-        x_px, y_px = correction.x_px / x_scale, correction.y_px / y_scale
-        column, row = across > 1 and x_px >= film.width_px, down > 1 and y_px >= film.height_px
-        moved = replace(correction, x_px=x_px - column * film.width_px, y_px=y_px - row * film.height_px)
-        (others if column or row else own)[moved] = order
+        moved, is_other_eye = _in_one_eye(correction, film)
+        (others if is_other_eye else own)[moved] = order
     in_order = sorted(own, key=own.__getitem__)
     finder, pins = _Finder(tracks), pin(tracks, in_order)[0]
     carried, lost, overruled = [], [], []
@@ -93,6 +105,14 @@ def in_scanned_eye(
         *_unused(lost, "No single face was found for the other eye's corrections at"),
         *_unused(overruled, "The eye that was read has corrections of its own, which overrule the other eye's at"),
     ]
+
+
+def _in_one_eye(correction: Correction, film: Film) -> tuple[Correction, bool]:
+    """With its point in one eye's pixels, and whether that is the eye that was not scanned."""
+    (x_scale, y_scale), (across, down) = film.to_frame, eye_grid(film.stereo)
+    x_px, y_px = correction.x_px / x_scale, correction.y_px / y_scale
+    column, row = across > 1 and x_px >= film.width_px, down > 1 and y_px >= film.height_px
+    return replace(correction, x_px=x_px - column * film.width_px, y_px=y_px - row * film.height_px), column or row
 
 
 class _Finder:

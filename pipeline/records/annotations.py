@@ -17,6 +17,21 @@ class Correction:
     name: str = ""
     note: str = ""
 
+    @property
+    def spot(self) -> tuple[int, int, int]:
+        """Milliseconds, x and y, as they are stored."""
+        return round(1000 * self.time_s), round(self.x_px), round(self.y_px)
+
+
+@dataclass(frozen=True)
+class Change:
+    """The corrections that one command made. Rows that were typed, or are older than the history, have no number."""
+
+    number: int | None
+    date: str  # ISO 8601, unless a spreadsheet has rewritten it; empty if it is not known
+    corrections: tuple[Correction, ...]
+    is_undone: bool = False
+
 
 @dataclass(frozen=True)
 class Label:

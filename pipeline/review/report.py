@@ -10,6 +10,7 @@ from PIL import Image
 from pipeline.exports.palette import person_colour
 from pipeline.records.results import Result
 from pipeline.review.pages import link, render
+from pipeline.store.correction_rows import FORMAT_VERSION, film_tag
 
 _VIEWS_SHOWN = 4
 _VIEW_PX = 72
@@ -26,6 +27,7 @@ def report_html(result: Result, pictures: Mapping[int, bytes], folder: Path) -> 
         entry |= {"anchor": track.anchor, "view_count": len(track.views), "views": track.views[:_VIEWS_SHOWN]}
     for person in data["people"]:
         person["colour"] = person_colour(person["id"])
+    data["corrections"] = {"format_version": FORMAT_VERSION, "for_film": film_tag(result.film.sha256)}
     data["sources"] = [link(film, folder), film.as_uri()]
     data["pictures"] = {
         number: base64.b64encode(jpeg if number in large else _shrunk(jpeg)).decode()

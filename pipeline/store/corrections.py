@@ -1,75 +1,128 @@
-"""corrections.csv. Its numbers are all whole, because a spreadsheet in any locale leaves those alone."""
+"""corrections.csv: the user's corrections and their history, in the one file that they back up.
+
+Rows are only ever added. An undo marks its rows and leaves them in place, so the mark travels with its row when a
+spreadsheet sorts or deletes others.
+"""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
 
-from pipeline.base.errors import suggestion
-from pipeline.records.annotations import Action, Correction
-from pipeline.store.files import check_version
-from pipeline.store.table import Row, read_table
-from pipeline.text.names import tidy
-from pipeline.text.numbers import readings
-from pipeline.text.spreadsheet import csv_text, unguarded
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.limits import MAX_TEXT_FILE_BYTES
+from pipeline.base.progress import SILENT, Progress
+from pipeline.records.annotations import Correction
+from pipeline.store.correction_rows import COLUMNS, FORMAT_VERSION, REQUIRED, Entry, cells_of, entry_of
+from pipeline.store.table import Table, parse_table
+from pipeline.store.table_edit import Cells, edited
+from pipeline.store.typed import TypedText, read_text
 
-FORMAT_VERSION = 1
-_COLUMNS = ("time_ms", "x", "y", "action", "name", "note", "format_version")
-_MAX_SIDE_PX = 10_000  # more than any film's, so x = 390.125 has one reading
+_EMPTY = ",".join(COLUMNS) + "\n"
 
 
-def read_corrections(path: Path) -> list[Correction]:
-    rows = read_table(path, dict.fromkeys(_COLUMNS, ()), required=("time_ms", "x", "y", "action"))
-    return [_correction(row) for row in rows]
+def read_corrections(path: Path, film_ids: Sequence[str] | None = None) -> list[Correction]:
+    """The rows in force, in order. Given the hashes of an OUT's film, it refuses another film's rows."""
+    file = CorrectionsFile.read(path)
+    if film_ids is not None:
+        file.check_film(film_ids)
+    return file.in_force()
 
 
 def corrections_text(corrections: Sequence[Correction]) -> str:
-    """A later correction of the same spot replaces the earlier one."""
-    latest: dict[tuple[int, int, int], Correction] = {}
-    for correction in corrections:
-        spot = (round(correction.time_s * 1000), round(correction.x_px), round(correction.y_px))
-        latest.pop(spot, None)
-        latest[spot] = correction
-    rows = [
-        {
-            "time_ms": time_ms,
-            "x": x,
-            "y": y,
-            "action": c.action,
-            "name": c.name,
-            "note": c.note,
-            "format_version": FORMAT_VERSION,
-        }
-        for (time_ms, x, y), c in latest.items()
-    ]
-    return csv_text(_COLUMNS, rows)
+    """A file that names no film, and has no history."""
+    return CorrectionsFile.empty(Path()).with_entries(list(map(Entry, corrections))).content().decode()
 
 
-def _correction(row: Row) -> Correction:
-    if row["format_version"]:
-        check_version(row.path, _number(row, "format_version"), FORMAT_VERSION, "corrections file")
-    name = tidy(unguarded(row["name"]))
-    action: Any = row["action"].casefold()
-    if action not in get_args(Action):
-        hint = suggestion(action, get_args(Action))
-        raise row.error(f'the action is "{row["action"]}".{hint} Write name, unknown or reject.')
-    if action == "name" and not name:
-        raise row.error("the name is empty. Fill it in, or change the action to unknown.")
-    place = _number(row, "time_ms") / 1000, _number(row, "x", _MAX_SIDE_PX), _number(row, "y", _MAX_SIDE_PX)
-    return Correction(*place, action, name if action == "name" else "", unguarded(row["note"]))
+@dataclass(frozen=True)
+class CorrectionsFile:
+    path: Path
+    as_saved: TypedText
+    text: str
+    table: Table
+    entries: Sequence[Entry]
 
+    @staticmethod
+    def read(path: Path) -> "CorrectionsFile":
+        as_saved = read_text(path)
+        return CorrectionsFile._parse(path, as_saved, as_saved.text)
 
-def _number(row: Row, column: str, limit: float = math.inf) -> float:
-    by_mark = readings(row[column])
-    values = {value for value in by_mark.values() if value < limit} or set(by_mark.values())
-    if len(values) == 1:
-        return values.pop()
-    if not values:
-        raise row.error(f'{column} is "{row[column]}". Write a whole number.')
-    # We write whole numbers, so this is one with its thousands marked, unless that mark is the file's decimal one.
-    as_written = by_mark["," if row.separator == ";" else "."]
-    if as_written != max(values):
-        raise row.error(
-            f'{column} is "{row[column]}", which could be {max(values):g} or {min(values):g}. Write only digits.'
-        )
-    return as_written
+    @staticmethod
+    def empty(path: Path) -> "CorrectionsFile":
+        return CorrectionsFile._parse(path, TypedText(""), _EMPTY)
+
+    @staticmethod
+    def _parse(path: Path, as_saved: TypedText, text: str) -> "CorrectionsFile":
+        table = parse_table(path, text, dict.fromkeys(COLUMNS, ()), REQUIRED, header_may_change=True)
+        return CorrectionsFile(path, as_saved, text, table, list(map(entry_of, table.rows)))
+
+    def entries_in_force(self) -> list[Entry]:
+        """Neither undone, nor overruled by a later row for the same spot."""
+        latest = {entry.correction.spot: entry for entry in self.entries if not entry.undone}
+        return sorted(latest.values(), key=lambda entry: entry.line)
+
+    def in_force(self) -> list[Correction]:
+        return [entry.correction for entry in self.entries_in_force()]
+
+    def changes(self) -> list[list[Entry]]:
+        """The rows of each change, oldest first. Rows with no number go by runs of one answer, as a command wrote them.
+
+        Where only some of a change's rows are marked as undone, those count as a change of their own.
+        """
+        by_change: dict[tuple[int, int, int], list[Entry]] = defaultdict(list)
+        highest, run = 0, 0
+        previous: Hashable = None
+        for entry in self.entries:
+            answer = (entry.change, entry.correction.action, entry.correction.name)
+            highest, run, previous = max(highest, entry.change or 0), run + (answer != previous), answer
+            by_change[entry.change or highest, 0 if entry.change else run, entry.undone].append(entry)
+        return [by_change[key] for key in sorted(by_change)]
+
+    def overruled_by_older(self) -> list[Entry]:
+        """The lower row wins, so sorting the file can put an earlier answer back."""
+        winners = {entry.correction.spot: entry.change or math.inf for entry in self.entries_in_force()}
+        return [e for e in self.entries if not e.undone and (e.change or 0) > winners[e.correction.spot]]
+
+    def foreign(self, film_ids: Sequence[str]) -> list[Entry]:
+        """The rows that say that they are for another film."""
+        return [entry for entry in self.entries if entry.film and not entry.undone and not entry.is_for(film_ids)]
+
+    def check_film(self, film_ids: Sequence[str]) -> None:
+        """For the file that lies in OUT."""
+        if foreign := self.foreign(film_ids):
+            raise SceneActorsError(
+                f"{self.path}, line {foreign[0].line}: made for another film ({foreign[0].film}), so it would rename "
+                "the wrong people. Move the file, or that film's rows, out of this folder. If that is another encode "
+                "of this film, then run: scene-actors name OUT --from FILE --same-film"
+            )
+
+    def with_entries(self, entries: Sequence[Entry]) -> "CorrectionsFile":
+        return self._edited({}, list(map(cells_of, entries)))
+
+    def with_undone(self, entries: Sequence[Entry], undone: int) -> "CorrectionsFile":
+        """An `undone` of 0 takes the mark away. The version keeps out a release that would not see the mark."""
+        cells = {"format_version": str(FORMAT_VERSION), "undone": str(undone or "")}
+        return self._edited({entry.line: cells for entry in entries}, [])
+
+    def _edited(self, changed: Mapping[int, Cells], appended: Sequence[Cells]) -> "CorrectionsFile":
+        new = self._parse(self.path, self.as_saved, edited(self.text, self.table, changed, appended))
+        if len(new.entries) != len(self.entries) + len(appended):
+            raise SceneActorsError(
+                f'{self.path}: a row that starts with "# " is read as a comment. Make time_ms the first column.'
+            )
+        return new
+
+    def content(self, progress: Progress = SILENT) -> bytes:
+        try:
+            content = self.as_saved.saved(self.text)
+        except UnicodeEncodeError:
+            progress.note(
+                f"{self.path} is now saved as UTF-8, since {self.as_saved.encoding} cannot hold the new text."
+            )
+            content = self.text.encode("utf-8-sig")
+        if len(content) > MAX_TEXT_FILE_BYTES:
+            raise SceneActorsError(
+                f"{self.path}: would pass the limit of {MAX_TEXT_FILE_BYTES // 10**6} MB. Move old rows out of it."
+            )
+        return content

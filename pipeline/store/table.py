@@ -1,9 +1,10 @@
 """Read a table as people type it or spreadsheets save it: any common separator, a title above, blank rows."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -22,50 +23,74 @@ _OPEN_QUOTE = "a quotation mark here is never closed, and swallows what follows.
 class Row:
     path: Path
     line: int
+    last_line: int  # a quoted cell can hold line breaks
     separator: str
     header: Sequence[str | None]  # None for a heading that is not ours
+    headings: Sequence[str]  # as they were typed
     cells: Sequence[str]
 
     def __getitem__(self, column: str) -> str:
         return next((cell for name, cell in zip(self.header, self.cells, strict=False) if name == column), "")
 
+    def own_cells(self) -> dict[str, str]:
+        """What the user put under headings of their own."""
+        cells = zip(self.header, self.headings, self.cells, strict=False)
+        return {heading: cell for column, heading, cell in cells if heading and cell and not column}
+
     def error(self, message: str) -> SceneActorsError:
         return SceneActorsError(f"{self.path}, line {self.line}: {message}")
 
 
+@dataclass(frozen=True)
+class Table:
+    headers: Sequence[Row]  # several, where files were joined
+    rows: Sequence[Row]
+
+
 def read_table(path: Path, spellings: Mapping[str, Sequence[str]], required: Sequence[str]) -> list[Row]:
     """Rows by column. `spellings` gives each column's other headings; unknown columns are ignored."""
-    column_of = {_bare(heading): column for column, others in spellings.items() for heading in (column, *others)}
-    lines = open_text(path).readlines()
+    return list(parse_table(path, open_text(path).read(), spellings, required).rows)
+
+
+def parse_table(
+    path: Path,
+    text: str,
+    spellings: Mapping[str, Sequence[str]],
+    required: Sequence[str],
+    *,
+    header_may_change: bool = False,
+) -> Table:
+    """With `header_may_change`, the rows below a further header follow that one."""
+    column_of = {bare(heading): column for column, others in spellings.items() for heading in (column, *others)}
+    lines = io.StringIO(text, newline=None).readlines()
     separator = _separator(lines, {heading: column for heading, column in column_of.items() if column in required})
-    records = _records(path, lines, separator) if separator else iter(())
-    for _, headings in islice(records, 1 + _MAX_ROWS_ABOVE_HEADER):
-        header = [column_of.get(_bare(heading)) for heading in headings]
-        if set(required) <= set(header):
+    headers: list[Row] = []
+    rows: list[Row] = []
+    for count, (line, last_line, raw) in enumerate(_records(path, lines, separator) if separator else ()):
+        cells = [cell.strip() for cell in raw]
+        columns = [column_of.get(bare(cell)) for cell in cells]
+        if set(required) <= set(columns) and (not headers or header_may_change or columns == headers[0].header):
+            headers.append(Row(path, line, last_line, separator, columns, cells, cells))
+            _check_header(headers[-1])
+        elif not headers and count >= _MAX_ROWS_ABOVE_HEADER:
             break
-    else:
+        elif headers and any(cells) and not _REMARK.match(cells[0]):
+            rows.append(replace(headers[-1], line=line, last_line=last_line, cells=cells))
+            _check(rows[-1], raw)
+    if not headers:
         raise SceneActorsError(
             f"{path}: no header row with {', '.join(required)}. Save it as CSV, with this one: {','.join(spellings)}"
         )
-    known = [column for column in header if column]
-    if len(set(known)) < len(known):
-        raise SceneActorsError(f"{path}: two columns are both {max(known, key=known.count)}. Remove or rename one.")
-    rows = []
-    for line, raw in records:
-        cells = [cell.strip() for cell in raw]
-        if any(cells) and not _REMARK.match(cells[0]) and [column_of.get(_bare(cell)) for cell in cells] != header:
-            rows.append(Row(path, line, separator, header, cells))
-            _check(rows[-1], raw)
-    return rows
+    return Table(headers, rows)
 
 
 def has_header(path: Path, headings: Sequence[str]) -> bool:
     """Whether one of the first lines has all these, however they are separated."""
     lines = islice(open_text(path), 1 + _MAX_ROWS_ABOVE_HEADER)
-    return any({_bare(cell) for _, cell in _SEPARATOR_AND_CELL.findall(line)} >= set(headings) for line in lines)
+    return any({bare(cell) for _, cell in _SEPARATOR_AND_CELL.findall(line)} >= set(headings) for line in lines)
 
 
-def _bare(heading: str) -> str:
+def bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
@@ -74,7 +99,7 @@ def _separator(lines: Sequence[str], column_of: Mapping[str, str]) -> str:
     headed = []
     for line in lines[: 1 + _MAX_ROWS_ABOVE_HEADER]:
         cells = _SEPARATOR_AND_CELL.findall(line)
-        found = [(mark, column_of[_bare(cell)]) for mark, cell in cells if _bare(cell) in column_of]
+        found = [(mark, column_of[bare(cell)]) for mark, cell in cells if bare(cell) in column_of]
         marks = [mark for mark, _ in found if mark]
         if found and not marks and len(set(column_of.values())) == 1:  # the one heading sought comes first, or alone
             marks = [mark for mark, _ in cells if mark] or ["\t"]
@@ -83,8 +108,8 @@ def _separator(lines: Sequence[str], column_of: Mapping[str, str]) -> str:
     return max(headed, key=itemgetter(0), default=(0, ""))[1]
 
 
-def _records(path: Path, lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record's first line and its cells."""
+def _records(path: Path, lines: Sequence[str], separator: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each record's first and last line, and its cells."""
     lines = [*lines, "\n"]  # so that a quote left open on the last line runs on too
     reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
     try:
@@ -92,11 +117,18 @@ def _records(path: Path, lines: Sequence[str], separator: str) -> Iterator[tuple
             if reader.line_num > done + 1:  # rows are at stake, so only spaces may follow a closing quote
                 own = [re.sub('" +', '"', line) for line in lines[done : reader.line_num]]
                 next(csv.reader(own, reader.dialect, strict=True))
-            yield done + 1, cells
+            yield done + 1, reader.line_num, cells
             done = reader.line_num
     except csv.Error as error:
         cause = _OPEN_QUOTE if reader.line_num > done + 1 else f"not a table ({error}). Save it as CSV."
         raise SceneActorsError(f"{path}, line {done + 1}: {cause}") from error
+
+
+def _check_header(header: Row) -> None:
+    known = [column for column in header.header if column]
+    if len(set(known)) < len(known):
+        twice = max(known, key=known.count)
+        raise SceneActorsError(f"{header.path}: two columns are both {twice}. Remove or rename one.")
 
 
 def _check(row: Row, raw: Sequence[str]) -> None:

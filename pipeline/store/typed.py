@@ -2,6 +2,7 @@
 
 import io
 import logging
+from dataclasses import dataclass
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -25,9 +26,30 @@ def decode(content: bytes, declared: str | None = None) -> UnicodeDammit:
     return UnicodeDammit(content, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
 
 
-def open_text(path: Path) -> io.StringIO:
-    decoded = decode(read_bytes(path))
+@dataclass(frozen=True)
+class TypedText:
+    """A file's text, with its own line ends, and how it was saved."""
+
+    text: str
+    encoding: str = "utf-8"
+    byte_order_mark: bytes = b""
+
+    def saved(self, text: str) -> bytes:
+        """Other text, saved in the same way. Raises UnicodeEncodeError if a legacy code page cannot hold it."""
+        if self.text.isascii() and not text.isascii() and not self.byte_order_mark:
+            return text.encode("utf-8-sig")  # without the mark Excel assumes a legacy code page
+        return self.byte_order_mark + text.encode(self.encoding)
+
+
+def read_text(path: Path) -> TypedText:
+    content = read_bytes(path)
+    decoded = decode(content)
     is_certain = (decoded.original_encoding or "").startswith(("utf-", "windows-1252"))  # a guess could garble a name
     if decoded.unicode_markup and (decoded.contains_replacement_characters or not is_certain):
         raise SceneActorsError(f"{path}: not a text file. Save it as UTF-8 text or CSV.")
-    return io.StringIO(decoded.unicode_markup, newline=None)
+    mark = content[: len(content) - len(decoded.markup)]
+    return TypedText(decoded.unicode_markup or "", decoded.original_encoding or "utf-8", mark)
+
+
+def open_text(path: Path) -> io.StringIO:
+    return io.StringIO(read_text(path).text, newline=None)

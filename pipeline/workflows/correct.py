@@ -1,16 +1,27 @@
 """Record the user's corrections and apply them. Nothing is decoded and no model is loaded."""
 
 import re
+import shlex
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
+from pipeline.base.progress import SILENT, Progress
+from pipeline.identity.moves import what_changed
+from pipeline.processing.edits import Edit, added, change_of, redone, undone
+from pipeline.processing.film_check import FilmFaces, brought_in, check_own_file
+from pipeline.processing.numbering import Numberings
 from pipeline.processing.publish import publish
-from pipeline.records.annotations import Action, Correction
+from pipeline.records.annotations import Action, Change, Correction
 from pipeline.records.results import Result, Track
-from pipeline.store.corrections import corrections_text, read_corrections
+from pipeline.review.changes import change_title, moves_text
+from pipeline.store.correction_rows import Entry
+from pipeline.store.corrections import CorrectionsFile
+from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
 from pipeline.text.clock import clock
-from pipeline.text.names import name_key, tidy
+from pipeline.text.names import name_key, printable, tidy
 
 _NUMBERED = re.compile(r"(track|t|person|p|)[ :#-]*(\d{1,9})")
 
@@ -24,26 +35,104 @@ def name(
     reject: bool = False,
     unknown: bool = False,
     corrections: str | Path | None = None,
+    same_film: bool = False,
+    undo: bool = False,
+    redo: bool = False,
+    change: int | None = None,
+    progress: Progress = SILENT,
 ) -> Result:
-    """Correct a result and return the new one.
+    """Correct a result and return the new one. A note to `progress` says what changed.
 
     `who` is a person (3, "Person 3" or their name) or one track ("track:12"). `corrections` is a file saved
-    from the report. With neither, OUT/corrections.csv is applied as it stands.
+    from the report; `same_film` accepts one that was made for another encode. `undo` takes back the latest change,
+    and `redo` the latest undo, or either the `change` with that number. With none of these, OUT/corrections.csv is
+    applied as it stands.
     """
     if (new_name is not None) + reject + unknown != (who is not None):
         raise SceneActorsError("Give a person or track:N, and then one of: a name, --reject, --unknown.")
     if new_name is not None and not name_key(new_name):
         raise SceneActorsError("The name is empty. Give a name, or --unknown to take one away.")
+    if undo + redo + (who is not None or bool(corrections)) > 1:
+        raise SceneActorsError("Give --undo or --redo by itself, with no person and no --from.")
+    if change is not None and not (undo or redo):
+        raise SceneActorsError("--change says which change to take back or bring back. Add --undo or --redo.")
+    if same_film and not corrections:
+        raise SceneActorsError("--same-film is for a file from elsewhere. Add --from FILE.")
     folder = OutFolder(Path(out))
     folder.inputs()  # before the lock creates a folder that was only mistyped
     with folder.locked():
-        added = read_corrections(Path(corrections)) if corrections else []
+        file, faces, before = _own_file(folder), FilmFaces(folder), _shown(folder)
+        check_own_file(file, faces, before)
+        entries = brought_in(CorrectionsFile.read(Path(corrections)), faces, same_film) if corrections else []
         if who is not None:
             action: Action = "reject" if reject else "unknown" if unknown else "name"
-            added += _corrections_for(folder, str(who), action, tidy(new_name or ""))
-        everything = folder.corrections() + added
-        changed = {folder.corrections_file: corrections_text(everything)} if added else {}
-        return publish(folder, folder.inputs(), everything, changed)
+            entries += map(Entry, _corrections_for(folder, str(who), action, tidy(new_name or "")))
+        edit = undone(file, change) if undo else redone(file, change) if redo else added(file, entries, faces)
+        after = _apply(folder, file, edit, before, progress)
+    _warn_if_sorted(edit.file if edit else file, progress)
+    said = [moves_text(what_changed(before, after))] if before else []
+    if edit:
+        said.append(_next_step(folder, edit, undo, redo))
+    elif entries:
+        said.append("These corrections are in force already, so no row was added.")
+    if said:
+        progress.note("\n".join(said))
+    return after
+
+
+@plain_errors()
+def history(out: str | Path) -> list[Change]:
+    """Every change in OUT/corrections.csv, oldest first, with those that were undone."""
+    folder = OutFolder(Path(out))
+    folder.inputs()  # a mistyped folder is not one with no history
+    return list(map(change_of, _own_file(folder).changes()))
+
+
+def _own_file(folder: OutFolder) -> CorrectionsFile:
+    path = folder.corrections_file
+    return CorrectionsFile.read(path) if path.exists() else CorrectionsFile.empty(path)
+
+
+def _shown(folder: OutFolder) -> Result | None:
+    with suppress(SceneActorsError):  # a missing or damaged result is about to be replaced
+        return folder.result()
+    return None
+
+
+def _apply(
+    folder: OutFolder, file: CorrectionsFile, edit: Edit | None, before: Result | None, progress: Progress
+) -> Result:
+    numberings, also = Numberings.read(folder), dict[Path, Any]()
+    if edit:
+        edit.file.check_film(folder.film_ids())  # a redo could bring another film's rows into force
+        numberings = numberings.with_result(before, file.in_force()) if before else numberings
+        also = {file.path: edit.file.content(progress), numberings.path: numberings.text()}
+    in_force = (edit.file if edit else file).in_force()
+    after = publish(folder, folder.inputs(), in_force, also)
+    if edit and (restored := numberings.restored(after, in_force)):
+        write_all({folder.result_file: restored.model_dump_json()})  # publishing keeps the stored result's numbers
+        return publish(folder, folder.inputs(), in_force, {})
+    return after
+
+
+def _warn_if_sorted(file: CorrectionsFile, progress: Progress) -> None:
+    if late := file.overruled_by_older():
+        progress.note(
+            f"{file.path}, line {late[0].line}: change {late[0].change} is overruled by an older row below it. "
+            "If the rows were sorted, sort them by change_number again."
+        )
+
+
+def _next_step(folder: OutFolder, edit: Edit, undo: bool, redo: bool) -> str:
+    change = change_of(edit.entries)
+    command = f"scene-actors name {shlex.quote(printable(folder.path))}"
+    if undo:
+        return f"Undid {change_title(change)}. To bring it back: {command} --redo"
+    done = f"Brought back {change_title(change)}" if redo else f"Saved as change {change.number}"
+    latest = [each for each in edit.file.changes() if not each[0].undone][-1]
+    if change_of(latest) == change:
+        return f"{done}. To undo it: {command} --undo"
+    return f"{done}. To undo it: {command} --undo --change {change.number}" if change.number else f"{done}."
 
 
 def _corrections_for(folder: OutFolder, who: str, action: Action, new_name: str) -> list[Correction]:

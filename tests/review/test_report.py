@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pipeline import api
+from pipeline.store.corrections import CorrectionsFile, read_corrections
 from tests.support import AWKWARD_NAME
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -74,6 +75,9 @@ def test_choices_made_on_the_page_are_applied_by_the_command(page, out, tmp_path
     with page.expect_download() as download:
         page.get_by_role("button", name="Save corrections").click()
     download.value.save_as(tmp_path / "saved.csv")
+    with pytest.raises(api.SceneActorsError, match="another film"):
+        read_corrections(tmp_path / "saved.csv", ["f" * 64])
+    assert {entry.frame_px for entry in CorrectionsFile.read(tmp_path / "saved.csv").entries} == {(640, 360)}
     result = api.name(out, corrections=tmp_path / "saved.csv")
     assert result.labels()[6] == f'{AWKWARD_NAME} "é"'
     assert lowest.id not in [track.id for track in result.tracks]

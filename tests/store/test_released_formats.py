@@ -20,6 +20,7 @@ from pipeline.store.config import load_settings, read_calibration
 from pipeline.store.corrections import read_corrections
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
+from pipeline.workflows.correct import history
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
@@ -58,6 +59,15 @@ def check_config(path):
 
 def check_corrections(path):
     assert read_corrections(path) == [Correction(0.5, 540, 150, "name", "Zoë", "0:00:00, was unnamed")]
+    if b"change_number" in path.read_bytes():
+        assert read_corrections(path, ["0" * 64]) == read_corrections(path)
+        assert [
+            (each.number, each.date, each.corrections[0].name, each.is_undone) for each in history(path.parent)
+        ] == [
+            (1, "2026-01-02T03:04:05+00:00", "Zed", False),
+            (2, "2026-01-02T03:05:05+00:00", "Zoë", False),
+            (3, "2026-01-02T03:06:05+00:00", "", True),
+        ]
 
 
 def check_owner(path):

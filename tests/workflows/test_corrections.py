@@ -30,7 +30,7 @@ def test_one_name_merges_two_people(out):
 def test_a_track_is_reassigned_and_rejected(out):
     assert api.name(out, "track:7", "Actor A").tracks[6].actor == "Actor A"
     assert 7 not in [track.id for track in api.name(out, "track:7", reject=True).tracks]
-    assert len((out / "corrections.csv").read_text().splitlines()) == 2
+    assert len((out / "corrections.csv").read_text().splitlines()) == 3
     (out / "corrections.csv").unlink()
     assert api.name(out).tracks[6].actor == "Actor E"
 

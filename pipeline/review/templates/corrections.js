@@ -25,13 +25,14 @@ function nameForm(tracks, label, ...otherButtons) {
 
 function correctionsCsv() {
   const cell = (text) => `"${(/^'*[=+\-@\t\r]/.test(text) ? "'" + text : text).replaceAll('"', '""')}"`;
+  const about = [data.corrections.format_version, data.corrections.for_film, `${data.film.width}x${data.film.height}`];
   const rows = choices.flatMap(({ tracks, action, name }) =>
     tracks.map((track) => {
       const [time, x, y] = track.anchor;
-      return [Math.round(time * 1000), x, y, action, cell(name), cell(`${clock(time)}, was ${labelOf(track)}`), 1].join(",");
+      return [Math.round(time * 1000), x, y, action, cell(name), cell(`${clock(time)}, was ${labelOf(track)}`), ...about].join(",");
     }),
   );
-  return "\ufeff" + ["time_ms,x,y,action,name,note,format_version", ...rows, ""].join("\n");
+  return "\ufeff" + ["time_ms,x,y,action,name,note,format_version,for_film,frame_size", ...rows, ""].join("\n");
 }
 
 byId("save").onclick = () => {

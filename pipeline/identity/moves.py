@@ -1,0 +1,42 @@
+"""What differs between two results for one scan: which tracks went from whom to whom."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pipeline.records.results import Result, Track
+
+UNLISTED, REJECTED = "unnamed", "not a face"
+
+
+@dataclass(frozen=True)
+class Move:
+    """Tracks that went together. With `was` equal to `now`, a correction that agreed was added or taken away."""
+
+    was: str  # a person's label, "unnamed" for a face that is not listed as a person, or "not a face"
+    now: str
+    tracks: tuple[int, ...]
+    seconds: float
+    is_direct: bool  # the tracks were or are corrected; otherwise they followed from the correction of others
+    is_corrected: bool  # now
+
+
+def what_changed(before: Result, after: Result) -> list[Move]:
+    """The direct moves come first, and then the longest."""
+    old, new = ({track.id: track for track in result.tracks} for result in (before, after))
+    old_labels, new_labels = before.labels(), after.labels()
+    moved: dict[tuple[str, str, bool, bool], list[Track]] = defaultdict(list)
+    for number, track in sorted((old | new).items()):
+        was, now = _label(old.get(number), old_labels), _label(new.get(number), new_labels)
+        was_corrected, is_corrected = (number not in tracks or tracks[number].corrected for tracks in (old, new))
+        if (was, was_corrected) != (now, is_corrected):
+            moved[was, now, was_corrected or is_corrected, is_corrected].append(track)
+    moves = [
+        Move(was, now, tuple(t.id for t in tracks), round(sum(t.end - t.start for t in tracks), 3), *how)
+        for (was, now, *how), tracks in moved.items()
+    ]
+    return sorted(moves, key=lambda move: (not move.is_direct, -move.seconds))
+
+
+def _label(track: Track | None, labels: Mapping[int, str]) -> str:
+    return REJECTED if track is None else labels.get(track.person or 0, UNLISTED)

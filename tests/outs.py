@@ -1,0 +1,32 @@
+"""A finished OUT for a hand-made scan, with no film or model."""
+
+from dataclasses import asdict
+
+from pipeline import api
+from pipeline.records.settings import Settings
+from pipeline.store.inputs import Inputs, StoredActor
+from pipeline.store.out import OutFolder
+from pipeline.store.scan import open_scan
+from tests.synthetic import ANN, CALIBRATION
+
+
+def synthetic_out(path, film, sha256="a" * 64, cast=(ANN,)):
+    path.mkdir()
+    out = OutFolder(path)
+    with open_scan(out.scan_file("key"), create=True) as stored:
+        for segment in film.segments:
+            seen = {observation: b"" for each in segment.tracklets for observation in each.observations}
+            stored.append(segment, b"", seen, {"complete": True, "film": asdict(film.film), "warnings": []})
+    inputs = Inputs(
+        film_path=f"/films/{path.name}.mp4",
+        film_sha256=sha256,
+        scan_key="key",
+        settings=Settings(),
+        calibration=CALIBRATION,
+        cast=list(map(StoredActor.of, cast)),
+        warnings=[],
+        provenance={model: {"name": "", "kind": ""} for model in ("detector", "embedder", "calibration")},
+    )
+    out.inputs_file.write_text(inputs.model_dump_json())
+    api.name(path)
+    return path
