@@ -1,12 +1,18 @@
 """One spelling for a person's name, whether it came from a file name, an NFO, a label or a keyboard."""
 
+import os
 import re
 import unicodedata
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 _UNSAFE_IN_FILE_NAMES = re.compile(r"""[\\/:*?"<>|%_]|^[.@$#]|\.$""")
 _WINDOWS_DEVICES = {"CON", "PRN", "AUX", "NUL", *(f"{port}{n}" for port in ("COM", "LPT") for n in range(1, 10))}
 _MAX_FILE_NAME_BYTES = 240
+_STAND_IN = 0xDC00  # plus a byte that is not UTF-8, is how Python holds that byte in a file's name
+_ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
+_BYTE_ESCAPES = {_STAND_IN + byte: rf"\x{byte:02x}" for byte in range(0x80, 0x100)}
+_ROLE_SEPARATOR = " / "
 
 
 def tidy(name: str) -> str:
@@ -22,8 +28,51 @@ def name_key(name: str) -> str:
 
 
 def printable(text: object) -> str:
-    """A path or message without the stand-ins for undecodable bytes, which JSON cannot hold."""
-    return str(text).encode(errors="replace").decode()
+    r"""A path or message with each undecodable byte, which JSON cannot hold, spelt as \xe9. `as_path` reads it back."""
+    return str(text).translate(_BYTE_ESCAPES).encode(errors="backslashreplace").decode()
+
+
+def as_path(text: str) -> Path:
+    """The file that a stored path means. An older spelling that fits several files is left as it is."""
+    fitting = paths_spelt(text) if "?" in text or "\\" in text else []
+    return fitting[0] if len(fitting) == 1 else _unescaped(text)
+
+
+def paths_spelt(text: str) -> list[Path]:
+    """The files that a stored path may mean. Older results have a question mark for each undecodable byte."""
+    for path in (Path(text), _unescaped(text)):
+        if os.path.lexists(path):
+            return [path]
+    found = [Path()] if "?" in text else []
+    for part in Path(text).parts:
+        found = [child for parent in found for child in _children_spelt(parent, part)]
+    return [path for path in found if os.path.lexists(path)]
+
+
+def _children_spelt(folder: Path, name: str) -> list[Path]:
+    if "?" not in name:
+        return [folder / name]
+    try:
+        return sorted(path for path in folder.iterdir() if path.name.encode(errors="replace").decode() == name)
+    except OSError:
+        return []
+
+
+def _unescaped(text: str) -> Path:
+    return Path(_ESCAPED_BYTE.sub(lambda escape: chr(_STAND_IN + int(escape[1], 16)), text))
+
+
+def roles_in(role: str) -> list[str]:
+    """The whole of "King / Beggar", and then each role in it."""
+    return [each for each in dict.fromkeys(map(tidy, [role, *re.split("[/;|]", role)])) if each]
+
+
+def joined_roles(*roles: str | None) -> str | None:
+    """One string for all of an actor's roles, with each once."""
+    distinct: dict[str, str] = {}
+    for each in _ROLE_SEPARATOR.join(filter(None, roles)).split(_ROLE_SEPARATOR):
+        distinct.setdefault(name_key(each), each)
+    return _ROLE_SEPARATOR.join(distinct.values()) or None
 
 
 def folder_name(name: str) -> str:
@@ -37,4 +86,4 @@ def folder_name(name: str) -> str:
 
 
 def name_from_file(stem: str) -> str:
-    return tidy(unquote(stem.replace("_", " ")))
+    return tidy(unquote(printable(stem).replace("_", " ")))
