@@ -7,14 +7,18 @@ from functools import lru_cache
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
-from pipeline.base.progress import SILENT
+from pipeline.base.progress import SILENT, Progress
+from pipeline.processing.ownership import claim_by_pictures
 from pipeline.processing.processor import Processor
 from pipeline.records.cast import CastEntry
 from pipeline.records.options import RunOptions
 from pipeline.store.files import write_all
-from pipeline.store.out import OutFolder, file_stamp
-from pipeline.store.read_faults import ReadFault, reading
+from pipeline.store.hashing import file_stamp
+from pipeline.store.out import OutFolder
+from pipeline.store.read_faults import reading
+from pipeline.store.repair import damaged_files, repair
 from pipeline.text.names import printable
+from pipeline.video.decode import probe
 
 _WAIT_FOR_LOCK_S = 30  # Ray may start a retry before the first attempt has quite died
 
@@ -37,68 +41,73 @@ class Job:
     setup: Setup
     rescan: bool = False
 
-    @property
-    def _finished_file(self) -> Path:
-        return self.out.path / ".finished"
-
-    @property
-    def _progress_file(self) -> Path:
-        return self.out.path / ".progress"
-
     def is_finished(self) -> bool:
-        """Whether the results are there, and nothing that they depend on has changed."""
-        with suppress(OSError, ReadFault):
-            has_results = all(
-                path.exists() for path in (self.out.result_file, self.out.summary_file, self.out.report_file)
-            )
-            return has_results and self._finished_file.read_bytes() == self._fingerprint()
+        """Whether the results are there and whole, and nothing that they depend on has changed."""
+        with suppress(OSError, SceneActorsError):  # `run` will say what is wrong
+            return self.out.finished_file.read_bytes() == self._fingerprint() and not damaged_files(self.out)
         return False
+
+    def take_notes(self) -> list[str]:
+        """What runs have had to tell the user since this was last asked, such as a repair."""
+        notes = []
+        with suppress(OSError):
+            notes = self.out.notes_file.read_text(encoding="utf-8", errors="replace").splitlines()
+            self.out.notes_file.unlink()
+        return notes
 
     def finished_at_ns(self) -> int:
         """When a run last ended well; 0 if a rescan has been begun since."""
         with suppress(OSError):
-            return self._finished_file.stat().st_mtime_ns
+            return self.out.finished_file.stat().st_mtime_ns
         return 0
 
     def size_mb(self) -> float:
         with suppress(OSError):  # `run` will say what is wrong
-            return self.film.stat().st_size / 1e6
+            return file_stamp(self.film)[0] / 1e6
         return 0.0
 
     def share_done(self) -> float:
         with suppress(OSError, ValueError):
-            return float(self._progress_file.read_text())
+            return float(self.out.progress_file.read_text())
         return 0.0
 
     def run(self, threads: int = 0) -> str | None:
         """None on success, or why this film failed. `threads` is this job's share of a cluster node."""
         try:
             with plain_errors():
+                processor = _processor(self.setup, threads)
+                self._take_folder()
                 fingerprint = self._fingerprint()
                 if self.rescan:  # the fingerprint stays the same, so it cannot show that this run did not end
-                    self._finished_file.unlink(missing_ok=True)
-                # The folder is named for this file, so other content means that the film was replaced.
-                _processor(self.setup, threads).run(
+                    self.out.finished_file.unlink(missing_ok=True)
+                processor.run(
                     self.film,
                     self.cast,
                     self.out,
                     self.setup.photo_cache,
-                    overwrite=True,
                     rescan=self.rescan,
                     wait_s=_WAIT_FOR_LOCK_S,
                     on_scanned=self._record_share,
                 )
-                write_all({self._finished_file: fingerprint})
-                self._progress_file.unlink(missing_ok=True)
+                write_all({self.out.finished_file: fingerprint})
+                self.out.progress_file.unlink(missing_ok=True)
         except SceneActorsError as error:
             return printable(error)
         except Exception as error:  # not even a bug may stop the other films
             return printable(f"{self.film}: unexpected {type(error).__name__}: {error}")
         return None
 
+    def _take_folder(self) -> None:
+        """It is named for this file, so other pictures mean that the film was replaced."""
+        probe(self.film)  # a file that is no film gets no folder, and clears none
+        with self.out.locked(_WAIT_FOR_LOCK_S):
+            notes = _Notes(self.out.notes_file)
+            repair(self.out, notes)
+            claim_by_pictures(self.out, self.film, True, notes)
+
     def _record_share(self, share: float) -> None:
         """Through OUT, the one channel that every kind of worker shares with the driver."""
-        self._progress_file.write_text(str(share))
+        self.out.progress_file.write_text(str(share))
 
     def _fingerprint(self) -> bytes:
         files = [self.film, self.out.corrections_file, *(photo for entry in self.cast for photo in entry.photos)]
@@ -108,6 +117,17 @@ class Job:
                 stamps += [(path, file_stamp(path)[:3])] if path.exists() else []  # inodes differ between machines
         people = [(entry.name, entry.role) for entry in self.cast]
         return hashlib.sha256(ascii([self.setup.key, people, stamps]).encode()).hexdigest().encode()
+
+
+@dataclass
+class _Notes(Progress):
+    """Through OUT too, where they wait for the next run if the driver is stopped first."""
+
+    path: Path
+
+    def note(self, message: str) -> None:
+        with self.path.open("a", encoding="utf-8") as file:
+            print(printable(message), file=file)
 
 
 @lru_cache(maxsize=1)

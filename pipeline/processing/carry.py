@@ -17,7 +17,8 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.identity.pins import tracks_at
 from pipeline.records.annotations import Correction
 from pipeline.records.boxes import displacement
-from pipeline.store.inputs import Inputs, Piece, Point
+from pipeline.store.film_record import Point, point_of
+from pipeline.store.inputs import Inputs, Piece
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from pipeline.text.clock import clock
@@ -36,21 +37,37 @@ def pieces_for(out: OutFolder, inputs: Inputs) -> list[Piece]:
         if earlier.scan_key == inputs.scan_key:
             return earlier.pieces
         if corrections:
-            return _pieces(corrections, earlier.pieces, _tracks(out, earlier), _tracks(out, inputs))
+            placed = _on_player_clock(corrections, earlier.pieces, inputs)
+            return _pieces(*placed, _tracks(out, earlier), _tracks(out, inputs))
     return []
+
+
+def carried(corrections: Sequence[Correction], inputs: Inputs) -> tuple[list[Correction], list[str]]:
+    """Corrections as they apply now, after any remux or rescan, and warnings."""
+    return with_pieces(*_on_player_clock(corrections, inputs.pieces, inputs))
+
+
+def _on_player_clock(
+    corrections: Sequence[Correction], pieces: Sequence[Piece], inputs: Inputs
+) -> tuple[list[Correction], list[Piece]]:
+    now = inputs.on_player_clock
+    return (
+        [each if (at := now(point_of(each))) == point_of(each) else _moved(each, at) for each in corrections],
+        [piece._replace(source=now(piece.source), at=now(piece.at)) for piece in pieces],
+    )
 
 
 def with_pieces(corrections: Sequence[Correction], pieces: Sequence[Piece]) -> tuple[list[Correction], list[str]]:
     """Each correction followed by its copies, and a warning for the pieces that it no longer covers."""
     answered, by_source = defaultdict(list), defaultdict(list)
-    for time_ms, *place in map(_point, corrections):
+    for time_ms, *place in map(point_of, corrections):
         answered[time_ms].append(place)
     for piece in pieces:
         if not any(math.dist(piece.at[1:], place) < _SAME_POINT_PX for place in answered[piece.at[0]]):
             by_source[piece.source].append(piece)
     spread, left = [], []
     for correction in corrections:
-        own = by_source[_point(correction)]
+        own = by_source[point_of(correction)]
         copies = [_moved(correction, piece.at) for piece in own if piece.in_same_shot]
         spread += copies if copies and own[0].source_has_no_face else [correction, *copies]
         left += [clock(piece.at[0] / 1000, 1) for piece in own if not piece.in_same_shot]
@@ -62,11 +79,11 @@ def with_pieces(corrections: Sequence[Correction], pieces: Sequence[Piece]) -> t
 def _pieces(
     corrections: Sequence[Correction], known: Sequence[Piece], old: Sequence[FaceTrack], new: Sequence[FaceTrack]
 ) -> list[Piece]:
-    points = [(_point(each), each) for each in corrections]
+    points = [(point_of(each), each) for each in corrections]
     points += [(p.source, _moved(corrections[0], p.at)) for p in known if p.in_same_shot]
     landed = tracks_at(new, [at for _, at in points])
     taken = {track.id for track in landed[: len(corrections)] if track}
-    lost = {_point(each) for each, track in zip(corrections, landed, strict=False) if track is None}
+    lost = {point_of(each) for each, track in zip(corrections, landed, strict=False) if track is None}
     spans_s, pieces = np.array([(track.start_s, track.end_s) for track in new]).reshape(-1, 2), []
     for (source, _), was, now in zip(points, tracks_at(old, [at for _, at in points]), landed, strict=True):
         if was is None:
@@ -102,10 +119,6 @@ def _anchor(track: FaceTrack) -> Point:
     middle = len(track.tracklet.times_s) // 2
     left, top, width, height = track.tracklet.boxes[middle]
     return round(1000 * track.tracklet.times_s[middle]), round(left + width / 2), round(top + height / 2)
-
-
-def _point(correction: Correction) -> Point:
-    return round(1000 * correction.time_s), round(correction.x_px), round(correction.y_px)
 
 
 def _moved(correction: Correction, to: Point) -> Correction:

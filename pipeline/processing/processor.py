@@ -20,6 +20,7 @@ from pipeline.faces.engine import Engine, with_settings
 from pipeline.faces.runtime import RUNTIME_VERSION
 from pipeline.processing.carry import pieces_for
 from pipeline.processing.casting import enrol_cast
+from pipeline.processing.ownership import claim_by_pictures
 from pipeline.processing.publish import publish
 from pipeline.processing.scan_history import ScanHistory, ScanName
 from pipeline.records.cast import CastEntry
@@ -32,7 +33,6 @@ from pipeline.store.inputs import Inputs, StoredActor
 from pipeline.store.out import OutFolder
 from pipeline.store.read_faults import SteadyFile
 from pipeline.store.scan import open_scan, scan_state
-from pipeline.text.names import printable
 from pipeline.video.decode import probe
 
 _OLDER_SCAN = (
@@ -90,9 +90,9 @@ class Processor:
         """
         described, source, settings = probe(film), SteadyFile.of(film), self.options.settings
         with out.locked(wait_s):
-            sha256 = out.claim(film, overwrite, progress)
+            record = claim_by_pictures(out, film, overwrite, progress)
             out.corrections()  # a mistake in these should not wait for the scan to show
-            history = ScanHistory.of(out, self.engine, described, sha256, settings)
+            history = ScanHistory.of(out, self.engine, described, record.scanned_as, settings)
             name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
             self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned)
             name = history.without_repeat(name)
@@ -102,8 +102,9 @@ class Processor:
                 calibration = self.calibration or _calibration_from(film, stored.load(), self.engine.identity)
             cast, warnings = enrol_cast(entries, self.engine, calibration, photo_cache, progress)
             inputs = Inputs(
-                film_path=printable(film.absolute()),
-                film_sha256=sha256,
+                film_path=record.path,
+                film_sha256=record.sha256,
+                film_record=record.portable(),
                 scan_key=name.key,
                 settings=settings,
                 calibration=calibration,

@@ -1,7 +1,7 @@
 """Choose among an OUT's scans of one film with one set of models and settings.
 
-A finished scan is never written to. A rescan goes into a file of its own, and the earlier ones are removed only
-when its result is published, so that a stop at any moment leaves a whole result and something to resume.
+A finished scan's segments are never written to. A rescan goes into a file of its own, and the earlier ones are
+removed only when its result is published, so that a stop at any moment leaves a whole result and something to resume.
 """
 
 from contextlib import suppress
@@ -15,6 +15,7 @@ from pipeline.records.settings import Settings
 from pipeline.scanning.film import SCANNER_VERSION
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import ScanState, open_scan, scan_state
+from pipeline.store.seal import scan_in_use
 
 
 @dataclass(frozen=True, order=True)
@@ -104,9 +105,7 @@ class RescanReasons:
 
     @staticmethod
     def of(out: OutFolder) -> "RescanReasons":
-        is_older = is_damaged = False
-        with suppress(SceneActorsError, OSError):  # a result can be read without its inputs or its scan
-            inputs = out.inputs()
-            is_older = inputs.provenance.get("scanner", 1) < SCANNER_VERSION
-            is_damaged = scan_state(out.scan_file(inputs.scan_key)).is_damaged
-        return RescanReasons(is_older, is_damaged)
+        with suppress(SceneActorsError, OSError):  # a result can be read without its inputs
+            scan = scan_in_use(out)
+            return RescanReasons(scan.scanner < SCANNER_VERSION, scan.has_lost_stretches)
+        return RescanReasons()

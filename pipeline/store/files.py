@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -13,6 +14,12 @@ from pydantic import BaseModel, ValidationError
 from pipeline.base.errors import SceneActorsError
 
 Stored = TypeVar("Stored", bound=BaseModel)
+_PARTIAL_NAME = re.compile(r"\.(.+)\.\d+\.part(\.[^.]+)?")
+_PARTIAL_STEM_LETTERS = 40
+
+
+class DamagedFile(SceneActorsError):
+    """One of our own files is missing or garbled, as opposed to newer, or out of reach for now."""
 
 
 def read_versioned(path: Path, model: type[Stored], newest: int, what: str, remedy: str) -> Stored:
@@ -22,9 +29,9 @@ def read_versioned(path: Path, model: type[Stored], newest: int, what: str, reme
         check_version(path, content["format_version"], newest, what)
         return model.model_validate(content)
     except FileNotFoundError as error:
-        raise SceneActorsError(f"{path}: no such {what}. {remedy}") from error
+        raise DamagedFile(f"{path}: no such {what}. {remedy}") from error
     except (ValueError, ValidationError, KeyError, TypeError, RecursionError) as error:
-        raise SceneActorsError(f"{path}: damaged, or not a {what}. {remedy}") from error
+        raise DamagedFile(f"{path}: damaged, or not a {what}. {remedy}") from error
 
 
 def check_version(path: Path, version: float, newest: int, what: str) -> None:
@@ -37,7 +44,7 @@ def check_version(path: Path, version: float, newest: int, what: str) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary path, which takes the place of `path` only if the block succeeds."""
-    partial = path.with_name(f".{path.stem[:40]}.{os.getpid()}.part{path.suffix}")
+    partial = path.with_name(f".{path.stem[:_PARTIAL_STEM_LETTERS]}.{os.getpid()}.part{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -47,6 +54,12 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise cannot_write(path, error.strerror or str(error)) from error
+
+
+def intended_name(partial: str) -> str | None:
+    """The name that a temporary file of `replacing` was to take, with a long stem cut short; None for other files."""
+    match = _PARTIAL_NAME.fullmatch(partial)
+    return match[1] + (match[2] or "") if match else None
 
 
 def check_writable(path: Path) -> None:

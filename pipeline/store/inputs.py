@@ -9,6 +9,7 @@ from calibration.model import Calibration
 from pipeline.records.cast import Actor
 from pipeline.records.scan import Face, Traits
 from pipeline.records.settings import Settings
+from pipeline.store.film_record import FilmRecord, Point
 
 FORMAT_VERSION = 1
 
@@ -35,9 +36,6 @@ class StoredActor(BaseModel):
         return StoredActor(name=actor.name, role=actor.role, faces=[StoredFace.of(face) for face in actor.faces])
 
 
-Point = tuple[int, int, int]  # milliseconds, x and y, as in corrections.csv
-
-
 class Piece(NamedTuple):
     """A track that was part of a corrected one in an earlier scan."""
 
@@ -58,6 +56,11 @@ class Inputs(BaseModel):
     warnings: list[str]
     provenance: dict[str, Any]
     pieces: list[Piece] = []
+    film_record: FilmRecord | None = None  # a copy of film.json, from which that can be repaired
+
+    def on_player_clock(self, point: Point) -> Point:
+        """A stored point, with its time moved as far as remuxing has moved the pictures since it was made."""
+        return self.film_record.on_player_clock(point) if self.film_record else point
 
     def actors(self) -> list[Actor]:
         return [Actor(actor.name, tuple(face.face() for face in actor.faces), actor.role) for actor in self.cast]

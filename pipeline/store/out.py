@@ -1,35 +1,30 @@
 """The OUT folder: where each of one film's files lives, whose film it is, and who may write to it."""
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import SILENT, Progress
 from pipeline.records import results
 from pipeline.records.annotations import Correction
 from pipeline.records.results import Result, Summary
-from pipeline.store import inputs
+from pipeline.store import claims, film_record, inputs, seal, set_aside
 from pipeline.store.corrections import read_corrections
-from pipeline.store.files import cannot_write, read_versioned, write_all
-from pipeline.store.hashing import content_hash
+from pipeline.store.files import DamagedFile, cannot_write, intended_name, read_versioned
+from pipeline.store.film_record import FilmRecord
+from pipeline.store.hashing import read_bytes_only
 from pipeline.store.inputs import Inputs
-from pipeline.store.read_faults import SteadyFile, reading
-from pipeline.text.names import printable
 
-_OWNER_FILE, _OWNER_VERSION = "film.json", 1
 _RUN_AGAIN = "Run `scene-actors process` with this folder as --out."
-
-
-class Owner(BaseModel):
-    format_version: int = _OWNER_VERSION
-    path: str
-    sha256: str
-    stamp: list[int]  # while the file's size, times and inode are these, it need not be hashed again
+_WRITTEN_HERE = re.compile(
+    r"(actors|summary|inputs|film|library|alone)\.json|appearances\.csv|report\.html|corrections.*"
+    r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked)"
+)
 
 
 @dataclass(frozen=True)
@@ -49,8 +44,20 @@ class OutFolder:
         return self.path / "inputs.json"
 
     @property
+    def film_file(self) -> Path:
+        return self.path / "film.json"
+
+    @property
     def corrections_file(self) -> Path:
         return self.path / "corrections.csv"
+
+    @property
+    def library_file(self) -> Path:
+        return self.path / "library.json"
+
+    @property
+    def alone_file(self) -> Path:
+        return self.path / "alone.json"
 
     @property
     def appearances_file(self) -> Path:
@@ -59,6 +66,26 @@ class OutFolder:
     @property
     def report_file(self) -> Path:
         return self.path / "report.html"
+
+    @property
+    def finished_file(self) -> Path:
+        return self.path / ".finished"
+
+    @property
+    def progress_file(self) -> Path:
+        return self.path / ".progress"
+
+    @property
+    def notes_file(self) -> Path:
+        return self.path / ".notes"
+
+    @property
+    def seal_file(self) -> Path:
+        return self.path / ".checked"
+
+    @property
+    def lock_file(self) -> Path:
+        return self.path / ".lock"
 
     def scan_file(self, key: str) -> Path:
         return self.path / f"scan-{key}.sqlite"
@@ -74,12 +101,26 @@ class OutFolder:
         """With SQLite's journals, and not a user's backup."""
         return [self.path / f"{self.scan_file(key).name}{suffix}" for suffix in ("", "-journal", "-wal", "-shm")]
 
-    def _made_files(self) -> list[Path]:
-        made = [self.result_file, self.summary_file, self.inputs_file, self.appearances_file, self.report_file]
-        return [*made, *(path for key in self.scan_keys() for path in self._scan_files(key))]
+    def published_files(self) -> list[Path]:
+        return [self.result_file, self.summary_file, self.inputs_file, self.appearances_file, self.report_file]
+
+    def made_files(self) -> list[Path]:
+        """All that can be made again from the film. Some may not exist."""
+        scans = [path for key in self.scan_keys() for path in self._scan_files(key)]
+        return [*self.published_files(), self.alone_file, *scans]
+
+    def work_files(self) -> list[Path]:
+        """What the user has said of this folder's film, which cannot be made again."""
+        found = [*sorted(self.path.glob("corrections*")), self.library_file]
+        return [path for path in found if path.is_file() and not set_aside.is_set_aside(path)]
+
+    def remove_results(self) -> None:
+        for path in (self.finished_file, self.seal_file, self.progress_file, *self.made_files()):
+            path.unlink(missing_ok=True)
 
     def owns(self, path: Path) -> bool:
-        own = (*self._made_files(), self.corrections_file, self.path / _OWNER_FILE)
+        aside = [file for file in self.path.glob("*") if set_aside.is_set_aside(file)]
+        own = (*self.made_files(), *self.work_files(), self.film_file, *aside)
         return any(file.exists() and file.samefile(path) for file in own)
 
     def result(self) -> Result:
@@ -94,14 +135,31 @@ class OutFolder:
     def corrections(self) -> list[Correction]:
         return read_corrections(self.corrections_file) if self.corrections_file.exists() else []
 
+    def stored_film_record(self) -> FilmRecord:
+        return read_versioned(self.film_file, FilmRecord, film_record.FORMAT_VERSION, "film record", _RUN_AGAIN)
+
+    def film_record(self) -> FilmRecord | None:
+        """Whose folder this is: from film.json or, if that is lost, from any other file that says."""
+        with suppress(DamagedFile):
+            return self.stored_film_record()
+        with suppress(DamagedFile):
+            run = self.inputs()
+            return run.film_record or FilmRecord(path=run.film_path, sha256=run.film_sha256, stamp=[])
+        for read in (self.summary, self.result):
+            with suppress(DamagedFile):
+                film = read().film
+                return FilmRecord(path=film.path, sha256=film.sha256, stamp=[])
+        return None
+
     def film_ids(self) -> list[str]:
         """Every hash by which this folder's film has been known. The first is the one to put in a new file."""
-        return [self.inputs().film_sha256]
+        record = self.film_record()
+        return record.ids if record else [self.inputs().film_sha256]  # which says what is missing
 
     @contextmanager
     def locked(self, wait_s: float = 0) -> Iterator[None]:
-        """The system frees the lock when its holder dies, however it dies."""
-        lock = FileLock(self.path / ".lock", timeout=wait_s)
+        """The system frees the lock when its holder dies, however it dies. What is written under it is no damage."""
+        lock = FileLock(self.lock_file, timeout=wait_s)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock.acquire()
@@ -112,60 +170,14 @@ class OutFolder:
         except OSError as error:
             raise cannot_write(self.path, error.strerror or str(error)) from error
         try:
-            for left_by_a_kill in self.path.glob(".*.part.*"):
-                left_by_a_kill.unlink()
-            yield
+            for path in self.path.glob(".*.part*"):
+                if _WRITTEN_HERE.fullmatch(intended_name(path.name) or "") and path.is_file():  # left by a kill
+                    path.unlink()
+            with seal.sealing(self):
+                yield
         finally:
             lock.release()
 
     def claim(self, film: Path, overwrite: bool, progress: Progress = SILENT) -> str:
-        """Make this the folder of `film`, and return the hash of the film's whole content."""
-        owner_file = self.path / _OWNER_FILE
-        owner = (
-            read_versioned(owner_file, Owner, _OWNER_VERSION, "film record", "Delete it.")
-            if owner_file.exists()
-            else None
-        )
-        with reading(film):
-            source, stamp = SteadyFile.of(film), file_stamp(film)
-            if owner and owner.stamp == stamp:
-                return owner.sha256
-            try:
-                sha256 = content_hash(film)
-            finally:  # a file that grows also seems to end early
-                source.check_unchanged()
-        earlier = owner or (self.summary().film if self.summary_file.exists() else None)
-        if earlier and earlier.sha256 != sha256:
-            is_same_path = earlier.path == printable(film.absolute())
-            if is_same_path and not self._has_results():  # as when it was still being copied
-                progress.note("The film has changed since its scan was begun, so the scan starts again.")
-            elif not overwrite:
-                whose = "an earlier version of this film" if is_same_path else earlier.path
-                raise SceneActorsError(
-                    f"{self.path}: holds the results of {whose}. Give another --out, or --overwrite."
-                )
-            self._clear(earlier.sha256)
-        write_all({owner_file: Owner(path=printable(film.absolute()), sha256=sha256, stamp=stamp).model_dump_json()})
-        if self._set_aside_file(sha256).exists() and not self.corrections_file.exists():
-            # The film is back, perhaps after a run that met it half copied.
-            self._set_aside_file(sha256).replace(self.corrections_file)
-            progress.note("The corrections that were set aside for this film are in use again.")
-        return sha256
-
-    def _has_results(self) -> bool:
-        return any(path.exists() for path in (self.result_file, self.summary_file, self.corrections_file))
-
-    def _set_aside_file(self, film_sha256: str) -> Path:
-        return self.path / f"corrections-{film_sha256[:8]}.csv"
-
-    def _clear(self, earlier_sha256: str) -> None:
-        """Remove what can be made again. Corrections cannot, so they are set aside."""
-        if self.corrections_file.exists():
-            self.corrections_file.replace(self._set_aside_file(earlier_sha256))
-        for path in self._made_files():
-            path.unlink(missing_ok=True)
-
-
-def file_stamp(path: Path) -> list[int]:
-    status = path.stat()
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        """Make this the folder of `film`, known by its bytes alone, and return their hash."""
+        return claims.claim(self, film, overwrite, progress, read_bytes_only).sha256

@@ -5,14 +5,15 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pipeline.base.errors import SceneActorsError
-from pipeline.records.scan import Film, Observation, Scan, Segment
-from pipeline.store.files import cannot_write, check_version
+import numpy as np
+
+from pipeline.records.scan import Film, Observation, Scan, Segment, Tracklet
+from pipeline.store.files import DamagedFile, cannot_write, check_version
 from pipeline.store.segment_rows import row_from, segment_from
 
 FORMAT_VERSION = 3
@@ -34,7 +35,7 @@ _WRITE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTO
 @contextmanager
 def open_scan(path: Path, *, create: bool = False) -> Iterator["ScanFile"]:
     if not create and not path.is_file():
-        raise SceneActorsError(f"{path}: the stored scan is missing. Run `scene-actors process` again.")
+        raise DamagedFile(f"{path}: the stored scan is missing. Run `scene-actors process` again.")
     try:
         with closing(sqlite3.connect(path)) as database:
             database.row_factory = sqlite3.Row
@@ -46,9 +47,7 @@ def open_scan(path: Path, *, create: bool = False) -> Iterator["ScanFile"]:
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(_WRITE_FAULTS):
             raise cannot_write(path, str(error)) from error
-        raise SceneActorsError(
-            f"{path}: this scan is damaged ({error}). Delete it and process the film again."
-        ) from error
+        raise DamagedFile(f"{path}: this scan is damaged ({error}). Delete it and process the film again.") from error
 
 
 @dataclass(frozen=True)
@@ -106,8 +105,55 @@ class ScanFile:
         if not facts.get("complete") or not segments or any(a.end_s != b.start_s for a, b in pairwise(segments)):
             raise sqlite3.DatabaseError("part of the film is missing from it")
         damage_s = tuple((start_s, end_s) for start_s, end_s in facts.get("damage", ()))
-        return Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]), damage_s)
+        scan = Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]), damage_s)
+        return _as_played(scan, **facts["played"]) if "played" in facts else scan
+
+    def film(self) -> Film:
+        """Of a finished scan, on the clock that `load` uses."""
+        facts = self.facts()
+        scan = Scan(Film(**facts["film"]), ())
+        return (_as_played(scan, **facts["played"]) if "played" in facts else scan).film
+
+    def note_remux(self, start_s: float, timecode: str | None) -> None:
+        """The pictures are the same but start elsewhere on the player's clock, so `load` is to move them there."""
+        with self._database as database:
+            played = json.dumps({"start_s": start_s, "timecode": timecode})
+            database.execute("INSERT OR REPLACE INTO facts VALUES ('played', ?)", [played])
+
+    def check(self) -> None:
+        """Read all of it, so that any damage shows."""
+        try:
+            if self._database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise sqlite3.DatabaseError("its pages do not fit together")
+            if not self.is_blank() and self.facts().get("complete"):
+                self.load()
+        except (ValueError, TypeError, KeyError, IndexError) as error:
+            raise sqlite3.DatabaseError("part of it is unreadable") from error
 
     def pictures(self, ids: Iterable[int]) -> dict[int, bytes]:
         query = "SELECT id, jpeg FROM pictures WHERE id IN (SELECT value FROM json_each(?))"
         return dict(self._database.execute(query, [json.dumps(list(ids))]))
+
+
+def _as_played(scan: Scan, start_s: float, timecode: str | None) -> Scan:
+    shift_s = start_s - scan.film.start_s
+
+    def moved(time_s: float) -> float:
+        return max(0.0, round(time_s + shift_s, 6))
+
+    def moved_tracklet(tracklet: Tracklet) -> Tracklet:
+        seen = tuple(replace(each, time_s=moved(each.time_s)) for each in tracklet.observations)
+        return replace(tracklet, times_s=np.array([*map(moved, tracklet.times_s.tolist())]), observations=seen)
+
+    segments = tuple(
+        replace(
+            segment,
+            start_s=moved(segment.start_s),
+            end_s=moved(segment.end_s),
+            sample_times_s=np.array([*map(moved, segment.sample_times_s.tolist())]),
+            tracklets=tuple(map(moved_tracklet, segment.tracklets)),
+        )
+        for segment in scan.segments
+    )
+    film = replace(scan.film, start_s=start_s, duration_s=moved(scan.film.duration_s), timecode=timecode)
+    return Scan(film, segments, scan.warnings, tuple((moved(first), moved(last)) for first, last in scan.damage_s))
