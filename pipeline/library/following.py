@@ -1,0 +1,61 @@
+"""Before any film of a library is judged finished: move its OUT to it, repair that, and see which films are gone."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.progress import Progress
+from pipeline.library.gone import prune as prune_outs
+from pipeline.library.moves import plan_moves
+from pipeline.library.moving import make_moves
+from pipeline.store.out import OutFolder
+from pipeline.store.repair import damaged_files
+
+
+@dataclass(frozen=True)
+class Followed:
+    """What was done or, in a dry run, would be."""
+
+    moved: dict[Path, str]  # films that took an OUT or a copy of one, and the path that it had for them
+    repaired: list[Path]
+    waiting: dict[Path, str]  # films that must not be run now, and why
+    gone: list[str]  # the last paths of films whose results are still there
+    pruned: list[str]
+
+
+def follow_films(
+    top: Path, library: Path | None, outs: Mapping[Path, OutFolder], progress: Progress, *, prune: bool, dry_run: bool
+) -> Followed:
+    """`outs` has every film, even one that cannot run. With no `library`, it is the folder that holds them all."""
+    if not outs:
+        return Followed({}, [], {}, [], [])
+    plan = plan_moves(top, library or _common_folder(list(outs)), outs, progress)
+    for absent in plan.away if prune else []:
+        progress.note(f"The results of {absent.film} are kept although it is missing: {absent.reason}.")
+    if dry_run:
+        waiting, repaired = plan.unread, [film for film, out in outs.items() if _is_damaged(out)]
+    else:
+        waiting, repaired = make_moves(plan, progress)
+    pruned = prune_outs(plan.gone, top, progress) if prune and not dry_run else []
+    return Followed(
+        moved={move.film: move.was for move in plan.moves if move.film not in waiting},
+        repaired=repaired,
+        waiting=waiting,
+        gone=[absent.film for absent in plan.gone if absent not in pruned],
+        pruned=[absent.film for absent in pruned],
+    )
+
+
+def _common_folder(films: list[Path]) -> Path:
+    with suppress(ValueError):  # they are on several drives
+        return Path(os.path.commonpath([film.parent for film in films]))
+    return films[0].parent
+
+
+def _is_damaged(out: OutFolder) -> bool:
+    with suppress(SceneActorsError, OSError):
+        return out.finished_file.exists() and bool(damaged_files(out))
+    return False
