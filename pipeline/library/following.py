@@ -13,16 +13,18 @@ from pipeline.library.moves import plan_moves
 from pipeline.library.moving import make_moves
 from pipeline.store.out import OutFolder
 from pipeline.store.repair import damaged_files
+from pipeline.text.names import printable
 
 
 @dataclass(frozen=True)
 class Followed:
     """What was done or, in a dry run, would be."""
 
-    moved: dict[Path, str]  # films that took an OUT or a copy of one, and the path that it had for them
+    moved: dict[Path, str]  # films whose OUTs followed them, and their earlier paths
+    copied: list[Path]  # films that were given a copy of another's OUT
     repaired: list[Path]
     waiting: dict[Path, str]  # films that must not be run now, and why
-    gone: list[str]  # the last paths of films whose results are still there
+    gone: list[str]  # the last paths of films that are gone
     pruned: list[str]
 
 
@@ -31,7 +33,7 @@ def follow_films(
 ) -> Followed:
     """`outs` has every film, even one that cannot run. With no `library`, it is the folder that holds them all."""
     if not outs:
-        return Followed({}, [], {}, [], [])
+        return Followed({}, [], [], {}, [], [])
     plan = plan_moves(top, library or _common_folder(list(outs)), outs, progress)
     for absent in plan.away if prune else []:
         progress.note(f"The results of {absent.film} are kept although it is missing: {absent.reason}.")
@@ -39,12 +41,17 @@ def follow_films(
         waiting, repaired = plan.unread, [film for film, out in outs.items() if _is_damaged(out)]
     else:
         waiting, repaired = make_moves(plan, progress)
-    pruned = prune_outs(plan.gone, top, progress) if prune and not dry_run else []
+    made = [move for move in plan.moves if move.film not in waiting]
+    for move in made:
+        if move.is_copy:
+            progress.note(printable(f"{move.film} is a copy of {move.was}, and takes its scan and corrections."))
+    pruned = [] if not prune else plan.gone if dry_run else prune_outs(plan.gone, top, progress)
     return Followed(
-        moved={move.film: move.was for move in plan.moves if move.film not in waiting},
+        moved={move.film: move.was for move in made if not move.is_copy},
+        copied=[move.film for move in made if move.is_copy],
         repaired=repaired,
         waiting=waiting,
-        gone=[absent.film for absent in plan.gone if absent not in pruned],
+        gone=[absent.film for absent in plan.gone],
         pruned=[absent.film for absent in pruned],
     )
 

@@ -34,10 +34,6 @@ class Move:
     target: Path
     is_copy: bool  # the source is still another film's
 
-    def __str__(self) -> str:
-        verb = "is a copy of" if self.is_copy else "was"
-        return printable(f"{self.film} {verb} {self.was}, so it takes that film's scan and corrections.")
-
 
 @dataclass
 class Plan:

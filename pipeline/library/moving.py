@@ -86,7 +86,6 @@ class _Mover:
         else:
             _put_in_place(source, target, self._progress)
             self._places[move.source] = move.target
-        self._progress.note(str(move))
         self._claim(move.film)
 
     def _check(self, films: list[Path]) -> None:
