@@ -37,24 +37,24 @@ def pieces_for(out: OutFolder, inputs: Inputs) -> list[Piece]:
         if earlier.scan_key == inputs.scan_key:
             return earlier.pieces
         if corrections:
-            placed = _on_player_clock(corrections, earlier.pieces, inputs)
+            placed = on_player_clock(corrections, inputs), _pieces_now(earlier.pieces, inputs)
             return _pieces(*placed, _tracks(out, earlier), _tracks(out, inputs))
     return []
 
 
 def carried(corrections: Sequence[Correction], inputs: Inputs) -> tuple[list[Correction], list[str]]:
     """Corrections as they apply now, after any remux or rescan, and warnings."""
-    return with_pieces(*_on_player_clock(corrections, inputs.pieces, inputs))
+    return with_pieces(on_player_clock(corrections, inputs), _pieces_now(inputs.pieces, inputs))
 
 
-def _on_player_clock(
-    corrections: Sequence[Correction], pieces: Sequence[Piece], inputs: Inputs
-) -> tuple[list[Correction], list[Piece]]:
+def on_player_clock(corrections: Sequence[Correction], inputs: Inputs) -> list[Correction]:
     now = inputs.on_player_clock
-    return (
-        [each if (at := now(point_of(each))) == point_of(each) else _moved(each, at) for each in corrections],
-        [piece._replace(source=now(piece.source), at=now(piece.at)) for piece in pieces],
-    )
+    return [each if (at := now(point_of(each))) == point_of(each) else _moved(each, at) for each in corrections]
+
+
+def _pieces_now(pieces: Sequence[Piece], inputs: Inputs) -> list[Piece]:
+    now = inputs.on_player_clock
+    return [piece._replace(source=now(piece.source), at=now(piece.at)) for piece in pieces]
 
 
 def with_pieces(corrections: Sequence[Correction], pieces: Sequence[Piece]) -> tuple[list[Correction], list[str]]:
