@@ -23,7 +23,7 @@ from pipeline.store.inputs import Inputs
 _RUN_AGAIN = "Run `scene-actors process` with this folder as --out."
 _WRITTEN_HERE = re.compile(
     r"(actors|summary|inputs|film|library|alone)\.json|appearances\.csv|report\.html|corrections.*"
-    r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked)"
+    r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked|numbers\.json)"
 )
 
 
@@ -107,7 +107,7 @@ class OutFolder:
     def made_files(self) -> list[Path]:
         """All that can be made again from the film. Some may not exist."""
         scans = [path for key in self.scan_keys() for path in self._scan_files(key)]
-        return [*self.published_files(), self.alone_file, *scans]
+        return [*self.published_files(), self.alone_file, self.path / ".numbers.json", *scans]
 
     def work_files(self) -> list[Path]:
         """What the user has said of this folder's film, which cannot be made again."""
