@@ -21,7 +21,6 @@ class Followed:
     """What was done or, in a dry run, would be."""
 
     moved: dict[Path, str]  # films whose OUTs followed them, and their earlier paths
-    copied: list[Path]  # films that were given a copy of another's OUT
     repaired: list[Path]
     waiting: dict[Path, str]  # films that must not be run now, and why
     gone: list[str]  # the last paths of films that are gone
@@ -33,7 +32,7 @@ def follow_films(
 ) -> Followed:
     """`outs` has every film, even one that cannot run. With no `library`, it is the folder that holds them all."""
     if not outs:
-        return Followed({}, [], [], {}, [], [])
+        return Followed({}, [], {}, [], [])
     plan = plan_moves(top, library or _common_folder(list(outs)), outs, progress)
     for absent in plan.away if prune else []:
         progress.note(f"The results of {absent.film} are kept although it is missing: {absent.reason}.")
@@ -48,7 +47,6 @@ def follow_films(
     pruned = [] if not prune else plan.gone if dry_run else prune_outs(plan.gone, top, progress)
     return Followed(
         moved={move.film: move.was for move in made if not move.is_copy},
-        copied=[move.film for move in made if move.is_copy],
         repaired=repaired,
         waiting=waiting,
         gone=[absent.film for absent in plan.gone],

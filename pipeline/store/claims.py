@@ -94,7 +94,8 @@ def _remuxed(out: OutFolder, was: FilmRecord, now: FilmRecord, progress: Progres
     if not shows_the_same:
         said = "this copy of the film begins at another picture, so it is scanned again. Its corrections are kept."
     if was.origin_ms is not None and now.origin_ms is not None and (shift_ms := now.origin_ms - was.origin_ms):
-        was = _with_published_points(out, was.with_points(was.origin_ms, map(point_of, out.corrections())), shift_ms)
+        was = was.with_points(was.origin_ms, _points_in(out.corrections_file))
+        was = _with_published_points(out, was, shift_ms)
         if abs(shift_ms) >= _NOTICED_SHIFT_MS:
             said += f" They move by {shift_ms / 1000:+.2f} s with the pictures; corrections.csv keeps its times."
     if out.scan_keys():
@@ -107,6 +108,10 @@ def _remuxed(out: OutFolder, was: FilmRecord, now: FilmRecord, progress: Progres
                 unseal(out, [out.scan_file(key)])
                 out.remove_scan(key)
     return now.changed(earlier_sha256s=was.sha256s, points_by_origin_ms=was.points_by_origin_ms)
+
+
+def _points_in(corrections: Path) -> list[Point]:
+    return list(map(point_of, read_corrections(corrections))) if corrections.exists() else []
 
 
 def _with_start(out: OutFolder, record: FilmRecord) -> FilmRecord:
@@ -141,7 +146,7 @@ def _joined(record: FilmRecord, aside: SetAside) -> FilmRecord:
         return record
     earlier = earlier.changed(pictures=earlier.pictures or record.pictures)
     if earlier.origin_ms not in (None, record.origin_ms) and (typed := aside.files.get("corrections.csv")):
-        earlier = earlier.with_points(earlier.origin_ms or 0, map(point_of, read_corrections(typed)))
+        earlier = earlier.with_points(earlier.origin_ms or 0, _points_in(typed))
     for origin_ms, points in earlier.points_by_origin_ms.items():
         if origin_ms != record.origin_ms:
             record = record.with_points(origin_ms, points)

@@ -2,6 +2,7 @@
 
 import json
 
+from pipeline.store.corrections import corrections_text
 from pipeline.store.out import OutFolder
 from tests.support import ffmpeg
 
@@ -28,6 +29,12 @@ def as_released(out):
     del inputs["film_record"]
     folder.inputs_file.write_text(json.dumps(inputs))
     folder.seal_file.unlink()
+
+
+def unsign(out):
+    """Released corrections do not say which film they are for."""
+    folder = OutFolder(out)
+    folder.corrections_file.write_text(corrections_text(folder.corrections()))
 
 
 def contents(folder):

@@ -12,7 +12,7 @@ from pipeline.library.following import follow_films
 from pipeline.library.outs import outs_under
 from pipeline.store.out import OutFolder
 from tests.support import ffmpeg
-from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed
+from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign
 
 pytestmark = pytest.mark.usefixtures("batch_in_this_process")
 
@@ -26,6 +26,7 @@ def processed(film, tmp_path_factory):
         ffmpeg(f"-ss {start_s} -i", film, "-t 1.5 -threads 1", library / f"{name}.mkv")
         api.process(library / f"{name}.mkv", out=root / "out" / f"{name}.mkv-actors")
         api.name(root / "out" / f"{name}.mkv-actors", "track:1", name.upper())
+        unsign(root / "out" / f"{name}.mkv-actors")
     return root
 
 

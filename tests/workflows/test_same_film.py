@@ -9,7 +9,7 @@ import pytest
 from pipeline import api
 from pipeline.store.out import OutFolder
 from tests.support import ffmpeg
-from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed
+from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign
 
 
 @pytest.fixture(scope="module")
@@ -43,10 +43,10 @@ def test_a_remux_keeps_the_scan_and_the_corrections(clip, named, tmp_path, no_de
 
 @pytest.mark.parametrize("is_released", [False, True])
 def test_corrections_stay_on_their_faces_when_the_clock_moves(is_released, clip, named, tmp_path, notes, no_decoding):
-    before, typed = OutFolder(named).result(), (named / "corrections.csv").read_bytes()
-    kept = corrected(named)
     if is_released:
+        unsign(named)
         as_released(named)
+    before, kept, typed = OutFolder(named).result(), corrected(named), (named / "corrections.csv").read_bytes()
     late = api.process(behind_sound(clip, tmp_path / "late.mkv", 1.75), out=named, progress=notes)
     assert [shot.start for shot in late.shots] == pytest.approx([1.75, 3.75], abs=0.002)
     assert (corrected(named), late.warnings, "+1.75 s" in notes) == (kept, [], True)
