@@ -9,8 +9,9 @@ from pipeline.identity.discounter import EvidenceDiscounter, Verdict
 from pipeline.identity.in_memory import TrackedFace, resolve_tracks
 from pipeline.identity.registry import TrackRegistry, TrackState, View
 from pipeline.processing.embedding import FaceEmbedder, load_calibration
-from pipeline.records.annotations import Boundary, Label
+from pipeline.records.annotations import Boundary, Change, Correction, Label
 from pipeline.records.cast import Actor
+from pipeline.records.library import LibraryChange, LibraryPerson, NameChange
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import (
     Appearance,
@@ -30,11 +31,12 @@ from pipeline.records.scan import Face, Traits
 from pipeline.records.scores import BoundaryScore, Counts, Evaluation, ShotScore, Sweep, SweepRow
 from pipeline.workflows.batch import BatchOutcome, batch
 from pipeline.workflows.calibrate import calibrate
-from pipeline.workflows.correct import name
 from pipeline.workflows.demo import demo
 from pipeline.workflows.evaluate import evaluate
 from pipeline.workflows.export import export
 from pipeline.workflows.find import SharedScene, find
+from pipeline.workflows.name import history, name
+from pipeline.workflows.people import people
 from pipeline.workflows.process import process
 from pipeline.workflows.sweep import sweep
 
@@ -47,7 +49,14 @@ __all__ = [
     "Calibration",
     "Candidate",
     "CastMember",
+    "Change",
+    "Correction",
     "Counts",
+    "LibraryChange",
+    "LibraryPerson",
+    "NameChange",
+    "history",
+    "people",
     "Curve",
     "EmbedderIdentity",
     "Evaluation",

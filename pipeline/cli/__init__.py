@@ -10,8 +10,9 @@ from typer import Option
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.cli.film import demo, export, name, process
-from pipeline.cli.library import batch, find
+from pipeline.cli.library import batch
 from pipeline.cli.measure import calibrate, evaluate, sweep
+from pipeline.cli.people import find, people
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (process, calibrate, evaluate, sweep, name, export, batch, find, demo):
+for command in (process, calibrate, evaluate, sweep, name, export, batch, people, find, demo):
     app.command()(command)
 
 

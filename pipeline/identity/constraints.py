@@ -89,7 +89,7 @@ class Constraints:
         face. A few tracks taken from an actor do not.
         """
         allowed, answers = np.ones((cluster_of.max() + 1, actor_count), bool), self.by_cluster(cluster_of)
-        for actor in set(self.kept.values()):
+        for actor in set(self.kept.values()) & set(range(actor_count)):
             allowed[[cluster for cluster, answer in answers.items() if answer != actor], actor] = False
         return allowed
 

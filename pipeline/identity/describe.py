@@ -14,7 +14,7 @@ from pipeline.tracking.scenes import scenes_of
 from pipeline.tracking.timeline import FaceTrack, Timeline
 
 
-def describe_track(track: FaceTrack, identity: Identity, state: TrackState) -> Track:
+def describe_track(track: FaceTrack, identity: Identity, state: TrackState, person_probability: float) -> Track:
     tracklet = track.tracklet
     seen = [tracklet.observations[index] for index in tracklet.best_first]
     return Track(
@@ -27,6 +27,7 @@ def describe_track(track: FaceTrack, identity: Identity, state: TrackState) -> T
         views=[seen[view.observation].picture_id for view in state.views],
         portrait=next((observation.picture_id for observation in seen if observation.is_portrait), None),
         quality=round(float(lengths(tracklet.signatures).max()), 3),
+        person_probability=None if identity.person is None else round(person_probability, 4),
         boxes=list(
             zip(tracklet.times_s.round(3).tolist(), *tracklet.boxes.round().astype(int).T.tolist(), strict=True)
         ),
@@ -93,16 +94,17 @@ def describe_people(
 
 def describe_cast(cast: Sequence[Actor], people: Sequence[Person]) -> list[CastMember]:
     times_s = {person.name: person.screen_time for person in people}
-    return [
-        CastMember(
-            name=actor.name,
-            role=actor.role,
-            photos=len(actor.faces),
-            status="seen" if actor.name in times_s else "not seen" if actor.faces else "not measured",
-            screen_time=times_s.get(actor.name, 0.0 if actor.faces else None),
-        )
-        for actor in cast
-    ]
+    return [cast_member(actor.name, actor.role, len(actor.faces), times_s.get(actor.name)) for actor in cast]
+
+
+def cast_member(name: str, role: str | None, photos: int, seen_s: float | None) -> CastMember:
+    return CastMember(
+        name=name,
+        role=role,
+        photos=photos,
+        status="seen" if seen_s is not None else "not seen" if photos else "not measured",
+        screen_time=seen_s if seen_s is not None else 0.0 if photos else None,
+    )
 
 
 def _appearances(tracks: Sequence[Track]) -> list[Appearance]:

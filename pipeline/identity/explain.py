@@ -10,10 +10,10 @@ from pipeline.identity.people import answers_of
 from pipeline.records.cast import Actor
 from pipeline.records.results import Candidate, Evidence, Identity
 
-_MAX_MARGIN = 99.0  # JSON has no infinity
+MAX_MARGIN = 99.0  # JSON has no infinity
 _MAX_CANDIDATES, _MIN_CANDIDATE_PROBABILITY = 4, 0.001
-_MAX_PROBABILITY = 0.9999  # only the user is certain
-_MAX_STATED_LOG_ODDS = float(logit(_MAX_PROBABILITY))
+MAX_PROBABILITY = 0.9999  # only the user is certain
+_MAX_STATED_LOG_ODDS = float(logit(MAX_PROBABILITY))
 _LEAST = 1e-18
 
 
@@ -31,7 +31,7 @@ def identities(
     found = []
     for track, (answer, person) in enumerate(zip(answers.tolist(), persons, strict=True)):
         row, state, is_corrected = posterior.final[track], model.registry.tracks[track], track in corrected
-        stated = row if is_corrected else np.minimum(row, _MAX_PROBABILITY)
+        stated = row if is_corrected else np.minimum(row, MAX_PROBABILITY)
         best_first = np.argsort(-row, kind="stable")[:_MAX_CANDIDATES]
         candidates = [Candidate(name=names[each], probability=round(float(stated[each]), 4)) for each in best_first]
         leading = int(row[:-1].argmax()) if row[:-1].any() else None
@@ -76,7 +76,7 @@ def _evidence(posterior: Posterior, track: int, actor: int, name: str) -> Eviden
 
 
 def _margin(best_first: np.ndarray) -> float:
-    return _log_ratio(*best_first[:2]) if best_first[1:].any() else _MAX_MARGIN
+    return _log_ratio(*best_first[:2]) if best_first[1:].any() else MAX_MARGIN
 
 
 def _log_ratio(a: float, b: float) -> float:

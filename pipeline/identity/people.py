@@ -43,6 +43,15 @@ def people_of(posterior: Posterior, answers: np.ndarray) -> list[Hashable]:
     ]
 
 
+def belonging(posterior: Posterior, answers: np.ndarray, people: Sequence[Hashable]) -> list[float]:
+    """Each track's probability of being the person that `people_of` made it."""
+    likeliest, total = posterior.people.max(axis=1).toarray().ravel(), posterior.people.sum(axis=1)
+    as_stranger, as_actor = np.where(likeliest > 0.5, likeliest, total), posterior.final[range(len(answers)), answers]
+    sizes, is_named = Counter(people), answers < posterior.final.shape[1] - 1
+    is_alone = [sizes[person] == 1 for person in people]
+    return list(np.where(is_named, as_actor, np.where(is_alone, 1, as_stranger)).clip(max=1).tolist())
+
+
 def members(keys: Sequence[Hashable]) -> list[list[int]]:
     """The tracks of each person, in order of first appearance."""
     by_key = defaultdict(list)

@@ -1,5 +1,6 @@
 """The cheap, pure stage: a timeline, a cast and corrections in; names, people and scenes out."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,8 +12,8 @@ from pipeline.identity.describe import describe_cast, describe_people, describe_
 from pipeline.identity.explain import identities
 from pipeline.identity.faces import Sighting
 from pipeline.identity.model import IdentityModel, Posterior
-from pipeline.identity.people import Numbered, answers_of, is_worth_listing, members, numbered, people_of
-from pipeline.identity.pins import pin
+from pipeline.identity.people import Numbered, answers_of, belonging, is_worth_listing, members, numbered, people_of
+from pipeline.identity.pins import pin, tracks_at
 from pipeline.records.annotations import Correction
 from pipeline.records.cast import Actor
 from pipeline.records.parameters import Parameters
@@ -39,8 +40,13 @@ def resolve(
     settings: ResolveSettings,
     corrections: Sequence[Correction] = (),
     shown_before: Sequence[Track] = (),
+    from_library: Sequence[Sequence[Correction]] = (),
 ) -> Resolution:
-    """People keep the numbers that they have in `shown_before`, an earlier answer for this same timeline."""
+    """People keep the numbers that they have in `shown_before`, an earlier answer for this same timeline.
+
+    `from_library` has points on each person whom the library names. It names nobody here, but the user who corrects
+    one of their tracks saw that name, and means to leave it on the others.
+    """
     parameters = Parameters.of(settings)
     pins, warnings = pin(timeline.tracks, corrections)
     cast = _with_new_names(cast, pins)
@@ -51,7 +57,7 @@ def resolve(
         reading = _Reading.of(timeline.tracks, cast, model, model.posterior(Constraints.none(len(timeline.tracks))), {})
         earlier.append(reading.numbers([]))
         if pins:
-            reading = reading.corrected(pins, calibration)
+            reading = reading.corrected(pins, calibration, from_library)
         tracks = reading.described(reading.numbers(earlier))
     shots, scenes = describe_shots(timeline, tracks, parameters)
     listed = describe_people(tracks, shots, scenes, cast)
@@ -95,7 +101,9 @@ class _Reading:
         answers = answers_of(posterior.final, model.parameters)
         return _Reading(tracks, cast, model, posterior, answers, people_of(posterior, answers), given)
 
-    def corrected(self, pins: Mapping[int, Correction], calibration: Calibration) -> "_Reading":
+    def corrected(
+        self, pins: Mapping[int, Correction], calibration: Calibration, from_library: Sequence[Sequence[Correction]]
+    ) -> "_Reading":
         rows = [row for row, t in enumerate(self.tracks) if t.id not in pins or pins[t.id].action != "reject"]
         tracks, nobody = [self.tracks[row] for row in rows], len(self.cast)
         index_of = {name_key(actor.name): index for index, actor in enumerate(self.cast)}
@@ -104,7 +112,12 @@ class _Reading:
             for row, track in enumerate(tracks)
             if track.id in pins
         }
-        shown = [Shown(int(self.posterior.clusters[row]), self.people[row], int(self.answers[row])) for row in rows]
+        lent = self._lent_answers(from_library, index_of)
+        shown = [
+            Shown(int(self.posterior.clusters[row]), person, lent.get(person, int(self.answers[row])))
+            for row in rows
+            for person in [self.people[row]]
+        ]
         constraints = Constraints.from_answers(given, shown, nobody)
         model = self.model
         if len(tracks) < len(self.tracks):
@@ -112,6 +125,19 @@ class _Reading:
         kept = list(constraints.kept)
         posterior = model.posterior(constraints).with_rows(kept, self.posterior, [rows[row] for row in kept])
         return _Reading.of(tracks, self.cast, model, posterior, given)
+
+    def _lent_answers(
+        self, from_library: Sequence[Sequence[Correction]], index_of: Mapping[str, int]
+    ) -> dict[Hashable, int]:
+        """By unnamed person. A name that is not in the cast gets a column past the last."""
+        nobody, lent = len(self.cast), {}
+        unnamed = {t.id: self.people[row] for row, t in enumerate(self.tracks) if self.answers[row] == nobody}
+        for outside, points in enumerate(from_library, nobody + 1):
+            votes = Counter(unnamed[t.id] for t in tracks_at(self.tracks, points) if t and t.id in unnamed)
+            for person, count in votes.most_common(1):
+                if 2 * count >= len(points):
+                    lent[person] = index_of.get(name_key(points[0].name), outside)
+        return lent
 
     def numbers(self, earlier: Sequence[Mapping[int, Numbered]]) -> dict[int, Numbered]:
         """For the people who are listed. New numbers go to the longest seen first."""
@@ -132,4 +158,5 @@ class _Reading:
         persons = [numbers[track.id].person if track.id in numbers else None for track in self.tracks]
         found = identities(self.model, self.posterior, self.cast, persons, self.given)
         states = [self.model.registry.tracks[row] for row in range(len(self.tracks))]
-        return [describe_track(*each) for each in zip(self.tracks, found, states, strict=True)]
+        belongs = belonging(self.posterior, self.answers, self.people)
+        return [describe_track(*each) for each in zip(self.tracks, found, states, belongs, strict=True)]

@@ -7,35 +7,85 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.exports.appearances import appearances_csv
+from pipeline.identity.library_answers import answers_for, with_answers
 from pipeline.identity.pins import in_scanned_eye
 from pipeline.identity.resolve import resolve
-from pipeline.processing.carry import with_pieces
+from pipeline.processing.carry import carried
 from pipeline.processing.one_eye import in_whole_frame, one_eye_notice
 from pipeline.records.annotations import Correction
-from pipeline.records.results import FilmInfo, Result, StereoInfo, Summary, Track
+from pipeline.records.library import FilmLinks, Link
+from pipeline.records.results import FORMAT_VERSION, FilmInfo, Result, StereoInfo, Summary, Track
 from pipeline.records.scan import Scan
-from pipeline.review.report import pictures_needed, report_html
-from pipeline.store.files import write_all
+from pipeline.review.report import pictures_needed, report_html, views_in
+from pipeline.store.files import DamagedFile, read_versioned, write_all
 from pipeline.store.inputs import Inputs
+from pipeline.store.links import read_links
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from pipeline.tracking.timeline import build_timeline
 
 
-def publish(out: OutFolder, inputs: Inputs, corrections: Sequence[Correction], also: Mapping[Path, str]) -> Result:
+def publish(
+    out: OutFolder, inputs: Inputs, corrections: Sequence[Correction], also: Mapping[Path, str | bytes]
+) -> Result:
     """`also` holds other files that must change together with the result."""
+    alone, links = _resolved(out, inputs, corrections)
+    return _write(out, inputs, alone, links, also, {})
+
+
+def show_answers(out: OutFolder, links: FilmLinks) -> Result:
+    """Store `links` and show their names. Nothing is resolved again, so a feature film takes about a second."""
+    inputs, alone = out.inputs(), result_alone(out)
+    views = views_in(out.report_file)
+    if any(track.person and track.person_probability is None for track in alone.tracks):  # from an older release
+        alone = _resolved(out, inputs, out.corrections())[0]
+    return _write(out, inputs, alone, links.links, {out.library_file: links.model_dump_json()}, views)
+
+
+def result_alone(out: OutFolder) -> Result:
+    """What the film says with no word from its library."""
+    if not out.alone_file.exists():
+        result = out.result()
+        if not result.library_people:
+            return result
+    with suppress(DamagedFile):
+        return read_versioned(out.alone_file, Result, FORMAT_VERSION, "result", "")
+    return _resolved(out, out.inputs(), out.corrections())[0]
+
+
+def _resolved(out: OutFolder, inputs: Inputs, corrections: Sequence[Correction]) -> tuple[Result, list[Link]]:
     with open_scan(out.scan_file(inputs.scan_key)) as stored:
-        result = result_of(stored.load(), inputs, corrections, _shown_before(out, inputs))
-        pictures = stored.pictures(pictures_needed(result))
+        scan = stored.load()
+    stored_links = read_links(out, film_info(scan, inputs).start)
+    links = stored_links.links if stored_links else []
+    return result_of(scan, inputs, corrections, _shown_before(out, inputs), links), links
+
+
+def _write(
+    out: OutFolder,
+    inputs: Inputs,
+    alone: Result,
+    links: Sequence[Link],
+    also: Mapping[Path, str | bytes],
+    views: Mapping[int, str],
+) -> Result:
+    result = with_answers(alone, answers_for(alone, links), inputs.settings.min_probability)
+    with open_scan(out.scan_file(inputs.scan_key)) as stored:
+        pictures = stored.pictures(pictures_needed(result, views))
+    # One that is about to go is written too, so that a kill cannot leave it behind the result.
+    kept = {out.alone_file: alone.model_dump_json()} if result is not alone or out.alone_file.exists() else {}
     write_all(
         {
             out.result_file: result.model_dump_json(),
             out.summary_file: result.model_dump_json(include=set(Summary.model_fields), indent=1),
             out.appearances_file: appearances_csv(result),
-            out.report_file: report_html(result, pictures, out.path),
+            out.report_file: report_html(result, pictures, out.path, views),
+            **kept,
             **also,
         }
     )
+    if result is alone:
+        out.alone_file.unlink(missing_ok=True)
     return result
 
 
@@ -47,11 +97,13 @@ def _shown_before(out: OutFolder, inputs: Inputs) -> list[Track]:
     return []
 
 
-def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction], shown_before: Sequence[Track]) -> Result:
+def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction], shown_before: Sequence[Track], links: Sequence[Link] = ()) -> Result:
     timeline = build_timeline(scan, inputs.calibration, inputs.settings)
-    corrections, uncovered = with_pieces(corrections, inputs.pieces)
+    corrections, uncovered = carried(corrections, inputs)
     corrections, unused = in_scanned_eye(timeline.tracks, corrections, scan.film)
-    resolution = resolve(timeline, inputs.actors(), inputs.calibration, inputs.settings, corrections, shown_before)
+    lent = [in_scanned_eye(timeline.tracks, points, scan.film)[0] for points in _lent_names(links) if corrections]
+    cast, calibration = inputs.actors(), inputs.calibration
+    resolution = resolve(timeline, cast, calibration, inputs.settings, corrections, shown_before, lent)
     return Result(
         film=film_info(scan, inputs),
         provenance=inputs.provenance,
@@ -69,6 +121,15 @@ def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction], sho
         shots=resolution.shots,
         tracks=in_whole_frame(resolution.tracks, scan.film),
     )
+
+
+def _lent_names(links: Sequence[Link]) -> list[list[Correction]]:
+    """Points on each person whom the library names and the film does not."""
+    return [
+        [Correction(time_ms / 1000, x, y, "name", link.answer.name) for time_ms, x, y in link.anchors]
+        for link in links
+        if link.answer and link.answer.name and link.answer.replaces is None
+    ]
 
 
 def film_info(scan: Scan, inputs: Inputs) -> FilmInfo:

@@ -104,6 +104,8 @@ class Track(Identity, Span):
     portrait: int | None
     quality: float
     boxes: list[tuple[float, int, int, int, int]]  # time, left, top, width, height
+    person_probability: float | None = None  # that it is one person with the other tracks of `person`
+    library_probability: float | None = None  # that its person is the one whom the library named, if it did
 
     @property
     def anchor(self) -> tuple[float, int, int]:
@@ -162,6 +164,7 @@ class Result(Summary):
     provenance: dict[str, Any]
     shots: list[Shot]
     tracks: list[Track]
+    library_people: int = 0  # how many of the film's people its library has named, renamed or hidden
 
     def labels(self) -> dict[int, str]:
         return {person.id: person.label for person in self.people}

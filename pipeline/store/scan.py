@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.records.scan import Film, Observation, Scan, Segment, Tracklet
+from pipeline.records.scan import Face, Film, Observation, Scan, Segment, Tracklet
 from pipeline.store.files import DamagedFile, cannot_write, check_version
-from pipeline.store.segment_rows import row_from, segment_from
+from pipeline.store.segment_rows import observations_in, row_from, segment_from
 
 FORMAT_VERSION = 3
 _SCHEMA = f"""
@@ -29,7 +29,7 @@ CREATE TABLE segments (
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-_WRITE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_BUSY")
+WRITE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_BUSY")
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def open_scan(path: Path, *, create: bool = False) -> Iterator["ScanFile"]:
                 database.executescript(_SCHEMA)
             yield ScanFile(database)
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorname", "").startswith(_WRITE_FAULTS):
+        if getattr(error, "sqlite_errorname", "").startswith(WRITE_FAULTS):
             raise cannot_write(path, str(error)) from error
         raise DamagedFile(f"{path}: this scan is damaged ({error}). Delete it and process the film again.") from error
 
@@ -129,6 +129,11 @@ class ScanFile:
                 self.load()
         except (ValueError, TypeError, KeyError, IndexError) as error:
             raise sqlite3.DatabaseError("part of it is unreadable") from error
+
+    def faces(self) -> dict[int, Face]:
+        """Every embedded face, by its picture's id."""
+        rows = self._database.execute("SELECT * FROM segments")
+        return {seen.picture_id: seen.face for row in rows for _, seen in observations_in(dict(row))}
 
     def pictures(self, ids: Iterable[int]) -> dict[int, bytes]:
         query = "SELECT id, jpeg FROM pictures WHERE id IN (SELECT value FROM json_each(?))"

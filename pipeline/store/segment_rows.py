@@ -6,7 +6,7 @@ Arrays are little-endian bytes under a checksum, since SQLite does not notice da
 import io
 import sqlite3
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -59,13 +59,9 @@ def segment_from(row: Mapping[str, Any]) -> Segment:
     arrays = _arrays(row)
     sightings = arrays["sightings"].reshape(-1, _SIGHTING_COLUMNS)
     by_tracklet = np.split(sightings, np.flatnonzero(np.diff(sightings[:, 0])) + 1) if len(sightings) else []
-    described = arrays["observations"].reshape(-1, _OBSERVATION_COLUMNS).tolist()
-    clothes = arrays["clothes"].reshape(-1, HISTOGRAM_BINS).astype(np.float32)
     observations: list[list[Observation]] = [[] for _ in by_tracklet]
-    for index, (tracklet, time_s, confidence, is_portrait, *traits) in enumerate(described):
-        face = Face(arrays["embeddings"].reshape(len(described), -1)[index], Traits(*traits))
-        worn, picture_id = clothes[index] if clothes[index].any() else None, int(arrays["thumbnails"][index])
-        observations[int(tracklet)].append(Observation(time_s, face, confidence, worn, bool(is_portrait), picture_id))
+    for tracklet, observation in _observations(arrays):
+        observations[tracklet].append(observation)
     return Segment(
         row["start_s"],
         row["end_s"],
@@ -81,6 +77,20 @@ def segment_from(row: Mapping[str, Any]) -> Segment:
         row["keyframe"],
         _miniature(row["jpeg"]),
     )
+
+
+def observations_in(row: Mapping[str, Any]) -> Iterator[tuple[int, Observation]]:
+    """Each with the index of its tracklet."""
+    return _observations(_arrays(row))
+
+
+def _observations(arrays: Mapping[str, np.ndarray]) -> Iterator[tuple[int, Observation]]:
+    described = arrays["observations"].reshape(-1, _OBSERVATION_COLUMNS).tolist()
+    clothes = arrays["clothes"].reshape(-1, HISTOGRAM_BINS).astype(np.float32)
+    for index, (tracklet, time_s, confidence, is_portrait, *traits) in enumerate(described):
+        face = Face(arrays["embeddings"].reshape(len(described), -1)[index], Traits(*traits))
+        worn, picture_id = clothes[index] if clothes[index].any() else None, int(arrays["thumbnails"][index])
+        yield int(tracklet), Observation(time_s, face, confidence, worn, bool(is_portrait), picture_id)
 
 
 def _miniature(keyframe: bytes | None) -> np.ndarray:

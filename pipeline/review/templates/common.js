@@ -1,6 +1,7 @@
 // The data, and small helpers. Text reaches the page only as text nodes, never as markup.
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
+Object.assign(data.pictures, JSON.parse(byId("views").textContent));
 const people = new Map(data.people.map((person) => [person.id, person]));
 const tracksOf = new Map(data.people.map((person) => [person.id, []]));
 for (const track of data.tracks) tracksOf.get(track.person)?.push(track);

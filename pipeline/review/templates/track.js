@@ -66,6 +66,7 @@ function showTrack(track) {
     ]),
     !track.actor && track.runner_up?.probability > track.probability && note("The runner-up leads, but is not likely enough to be given as a name. "),
     track.corrected && note("You set this one yourself."),
+    track.library_probability && note(`The name comes from your library, whose other films show this person (${percent(track.library_probability)} sure). `),
     track.changed_by_joint_naming && note("The other faces in this frame changed its answer. "),
     track.duplicate && note("Two faces in this frame are taken for this person: a mirror, a poster, a split screen or a mistake. The time counts once."),
     track.evidence && el("h4", {}, `For and against ${track.evidence.name} (log-odds)`),

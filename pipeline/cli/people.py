@@ -1,0 +1,73 @@
+"""The commands that ask a library about its people."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pipeline.cli.flags import AsJson
+from pipeline.cli.messages import PROGRESS
+
+Dir = Annotated[Path, Argument(metavar="DIR", help="The --out folder of `batch`.")]
+_MAX_LISTED = 50
+_MAX_TITLES = 2
+
+
+def people(
+    folder: Dir,
+    as_json: AsJson = False,
+    list_all: Annotated[bool, Option("--all", help=f"List more than the {_MAX_LISTED} seen longest.")] = False,
+) -> None:
+    """List the people of a whole library, named or not."""
+    from pipeline.workflows.people import library_people
+
+    everyone = library_people(folder, PROGRESS, by_title=not as_json)
+    if as_json:
+        print(json.dumps(everyone, default=vars))
+        return
+
+    from pipeline.cli.terminal import counted, table
+    from pipeline.text.clock import clock
+
+    rows = [
+        (
+            person.id,
+            person.name or (f"({' or '.join(person.suggestions)}?)" if person.suggestions else ""),
+            clock(person.screen_time),
+            len(person.films),
+            ", ".join(person.films[:_MAX_TITLES]) + (", ..." if person.films[_MAX_TITLES:] else ""),
+        )
+        for person in everyone[: None if list_all else _MAX_LISTED]
+    ]
+    print(table(("Id", "Name", "Screen time", "Films", "Longest in"), rows, (0, 1, 4)) if rows else "Nobody was found.")
+    if len(rows) < len(everyone):
+        print(f"And {counted(len(everyone) - len(rows), 'more person', 'more people')}: add --all.")
+    if unnamed := next((person for person in everyone if person.name is None), None):
+        print(f"To name someone in every film: scene-actors name DIR {unnamed.id} 'Their Name'")
+
+
+def find(
+    folder: Dir,
+    names: Annotated[list[str], Argument(metavar="NAME...", help="Actors, roles, or ids from `people`.")],
+    as_json: AsJson = False,
+) -> None:
+    """List the scenes in which people appear together."""
+    from pipeline.workflows.find import find
+
+    scenes = find(folder, names, progress=PROGRESS)
+    if as_json:
+        print(json.dumps(scenes, default=vars, indent=1))
+        return
+
+    from pipeline.cli.terminal import table
+    from pipeline.text.clock import clock
+
+    rows = [
+        (scene.film, scene.scene, clock(scene.start), clock(scene.end), ", ".join(scene.actors)) for scene in scenes
+    ]
+    print(
+        table(("Film", "Scene", "Start", "End", "Who"), rows, (0, 4))
+        if rows
+        else f"No scene has {' and '.join(names)}."
+    )

@@ -1,0 +1,1 @@
+"""One set of people across a library's results."""

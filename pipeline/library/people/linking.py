@@ -1,0 +1,215 @@
+"""Read one film into the index: find its known people again, and give each new one a cluster."""
+
+import hashlib
+import os
+import time
+import uuid
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pipeline.base.progress import Progress
+from pipeline.identity.anchors import TrackFinder, anchors_of
+from pipeline.identity.faces import Galleries
+from pipeline.identity.gallery import LibraryGallery
+from pipeline.identity.library_answers import answers_for, is_users_word, tracks_by_person, with_answers
+from pipeline.identity.registry import TrackRegistry
+from pipeline.identity.standing import Decisions, root_of
+from pipeline.library.people.home import Home, add_change, stamp_of
+from pipeline.library.people.settling import current_standings
+from pipeline.processing.publish import result_alone, show_answers
+from pipeline.records.library import Answer, NameChanges, FilmLinks, Link, Word
+from pipeline.records.parameters import Parameters
+from pipeline.records.results import Result, Track
+from pipeline.records.scan import face_arrays
+from pipeline.store.files import write_all
+from pipeline.store.film_record import point_of
+from pipeline.store.inputs import Inputs
+from pipeline.store.links import read_links
+from pipeline.store.out import OutFolder
+from pipeline.store.people_index import IndexedFilm, PeopleIndex
+from pipeline.store.scan import open_scan
+from pipeline.text.names import name_key
+
+_MAX_POOLED_TRACKS = 200  # more would not move a person's pooled face
+
+
+class Linker:
+    """For one update of one library, under its lock."""
+
+    def __init__(self, home: Home, index: PeopleIndex, changes: NameChanges, progress: Progress) -> None:
+        self._home, self._index, self._changes, self._progress = home, index, changes, progress
+        self._galleries: dict[str, LibraryGallery] = {}
+        self._names: dict[str, str] = {}  # name keys by cluster
+
+    def read(self, folder: str) -> None:
+        """Under the OUT's lock."""
+        out = self._home.out(folder)
+        inputs, alone = out.inputs(), result_alone(out)
+        stored = read_links(out, alone.film.start)
+        is_ours = stored is not None and stored.library == self._changes.library
+        film, film_id, content_before = self._row(folder, out, stored.film if stored and is_ours else None)
+        links = [link.model_copy() for link in stored.links] if stored and is_ours else []
+        finder, by_person = TrackFinder(alone.tracks), tracks_by_person(alone)
+        numbers = [finder.person_at(link.anchors) for link in links]
+        brought = answers_for(alone, stored.links) if stored and not is_ours else {}
+
+        content, space = _content(alone), _space(inputs)
+        if content != content_before or set(by_person) - set(numbers):
+            people = _pooled(out, inputs, by_person)
+            self._link_new(inputs, by_person, people, links, numbers, brought)
+            firsts = [(place := numbers.index(number), links[place].cluster) for number in by_person]
+            self._index.put_faces(film, content, space, firsts, people.sums)
+            if space in self._galleries:
+                self._galleries[space].add([cluster for _, cluster in firsts], people)
+
+        rows = Counter(t.person for c in out.corrections() if (t := finder.track_at(inputs.on_player_clock(point_of(c)))))
+        for link, number in zip(links, numbers, strict=True):
+            if number is not None:
+                link.word = self._word(link, by_person[number], alone, rows[number])
+        now = FilmLinks(library=self._changes.library, film=film_id, start_ms=round(1000 * alone.film.start), links=links)
+        if now != stored:
+            write_all({out.library_file: now.model_dump_json()})
+        summary = out.summary()
+        if summary.people != with_answers(alone, answers_for(alone, links), inputs.settings.min_probability).people:
+            summary = show_answers(out, now)  # as after library.json was lost, or came back
+        found = [(place, links[place], number) for place, number in enumerate(numbers) if number is not None]
+        self._index.put_members(film, film_id, alone, found)
+        self._index.put_shown(film, summary, stamp_of(out.path))
+
+    def _row(self, folder: str, out: OutFolder, stored_id: str | None) -> tuple[int, str, str | None]:
+        """The film's row, its id, and the content whose faces that row has."""
+        index, film_id = self._index, stored_id
+        holder = index.film_with_id(film_id) if film_id else None
+        if holder and holder.folder not in (None, folder) and self._holds(holder):
+            film_id = None  # this folder is a copy of that one
+        film_id = film_id or hashlib.sha256(os.fsencode(folder) + out.film_ids()[0].encode()).hexdigest()[:8]
+        here, known = index.film_in(folder), index.film_with_id(film_id)
+        if known and known.folder not in (None, folder) and self._holds(known):  # it was here once, and has moved
+            film_id, known = uuid.uuid4().hex[:8], None
+        if here and here != known:
+            index.move_film(here.id, None)
+        if known is None:
+            return index.new_film(folder), film_id, None
+        index.move_film(known.id, folder)
+        return known.id, film_id, known.content
+
+    def _holds(self, film: IndexedFilm) -> bool:
+        """Whether the film is still in the folder that the index has for it. Two may have changed places."""
+        links = read_links(self._home.out(film.folder or ""))
+        return links is not None and links.film == film.film_id
+
+    def _link_new(
+        self,
+        inputs: Inputs,
+        by_person: Mapping[int, Sequence[Track]],
+        people: Galleries,
+        links: list[Link],
+        numbers: list[int | None],
+        brought: Mapping[int, Answer],
+    ) -> None:
+        """Add to `links` and `numbers`. `brought` has the names that the film had in another library."""
+        new = {row: number for row, number in enumerate(by_person) if number not in numbers}
+        if not new:
+            return
+        gallery, decisions = self._gallery(_space(inputs)), Decisions(self._changes.changes)
+        names = {}
+        for row, number in new.items():
+            name = by_person[number][0].actor or (brought[number].name if number in brought else None)
+            names[row] = name_key(name) if name and (name := decisions.name_now(name)) else None
+        taken = {link.cluster for link, number in zip(links, numbers, strict=True) if number is not None}
+        matches = gallery.matches(people, names, taken, self._names, inputs.calibration.same_person)
+        for row, number in new.items():
+            match, anchors = matches.get(row), anchors_of(by_person[number])
+            if match and match.joins:
+                link = Link(cluster=match.cluster, probability=round(match.probability, 4), anchors=anchors)
+            else:
+                resembles = match.cluster if match else None
+                link = Link(cluster=str(self._changes.next_cluster), probability=1, anchors=anchors, resembles=resembles)
+                self._changes.next_cluster += 1
+            if number in brought and link.cluster not in self._names:
+                self._take_up(brought[number], link.cluster)
+            if name := names[row]:
+                self._names.setdefault(link.cluster, name)
+            links.append(link)
+            numbers.append(number)
+        self._home.save(self._changes)  # before any film holds the new keys
+
+    def _take_up(self, answer: Answer, cluster: str) -> None:
+        what = "hidden" if answer.is_hidden else answer.name or "unnamed"
+        description = f"{answer.replaces or f'L{cluster}'} is {what}, as in the library that the film came from"
+        add_change(
+            self._changes,
+            action="hide" if answer.is_hidden else "name" if answer.name else "unname",
+            description=description,
+            clusters=[] if answer.replaces else [cluster],
+            old_name=answer.replaces,
+            name=answer.name,
+            is_automatic=True,
+        )
+        self._progress.note(f"{description}.")
+
+    def _gallery(self, space: str) -> LibraryGallery:
+        """Loaded only when someone is new, and then kept up."""
+        if space not in self._galleries:
+            decisions = Decisions(self._changes.changes)
+            found = current_standings(self._index, decisions)
+            places = {(each.member.film, each.member.link): each.standing.cluster for each in found}
+            self._names |= {each.standing.cluster: name_key(each.standing.name) for each in found if each.standing.name}
+            self._names |= decisions.names()
+            gallery = self._galleries[space] = LibraryGallery()
+            for film in self._index.faces(space):
+                clusters = [
+                    places.get((film.film, link)) or decisions.place(cluster, film.film_id)
+                    for link, cluster in film.links
+                ]
+                gallery.add(clusters, Galleries(film.sums))
+        return self._galleries[space]
+
+    def _word(self, link: Link, tracks: Sequence[Track], alone: Result, rows: int) -> Word | None:
+        if not is_users_word(tracks, alone.cast):
+            return None
+        name, before, shown = tracks[0].actor, link.word, link.answer
+        if before and before.name == name and rows <= before.rows:
+            return before.model_copy(update={"rows": rows})
+        was_lent = shown is not None and shown.replaces is None and shown.name is not None
+        disputes = name_key(shown.name or "") != name_key(name or "") if shown and was_lent else bool(before and before.disputes)
+        return Word(
+            name=name, rows=rows, after_change=len(self._changes.changes), made_ns=time.time_ns(), disputes=disputes
+        )
+
+
+def highest_cluster(links: FilmLinks) -> int:
+    return max((int(root_of(link.cluster)) for link in links.links), default=0)
+
+
+def _content(alone: Result) -> str:
+    """NameChanges when any person's views do."""
+    views = [(track.person, track.views, track.n_eff, track.quality) for track in alone.tracks]
+    return hashlib.sha256(repr([alone.provenance.get("calibration"), views]).encode()).hexdigest()
+
+
+def _space(inputs: Inputs) -> str:
+    """Equal for films whose faces can be compared. A calibration from one film says nothing of any other."""
+    calibration = inputs.calibration
+    source = calibration if calibration.kind == "film" else calibration.embedder.preprocessing
+    return hashlib.sha256((calibration.embedder.sha256 + source.model_dump_json()).encode()).hexdigest()[:16]
+
+
+def _pooled(out: OutFolder, inputs: Inputs, by_person: Mapping[int, Sequence[Track]]) -> Galleries:
+    """Each person's gallery: the views that the discounter stored, weighed by the registry."""
+    if not by_person:
+        return Galleries(np.zeros((0, 0)))
+    with open_scan(out.scan_file(inputs.scan_key)) as stored:
+        faces = stored.faces()
+    parameters = Parameters.of(inputs.settings)
+    registry = TrackRegistry(inputs.calibration, (), parameters)
+    chosen = [tracks[:: 1 + len(tracks) // _MAX_POOLED_TRACKS] for tracks in by_person.values()]
+    views = [(track.id, view) for tracks in chosen for track in tracks for view in track.views]
+    signatures = inputs.calibration.signature.signatures(*face_arrays([faces[view] for _, view in views]))
+    for (track, _), signature in zip(views, signatures, strict=True):
+        registry.observe_signature(track, signature)
+    strengths = parameters.evidence_scale * np.array([track.n_eff for tracks in chosen for track in tracks])
+    owners = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
+    return Galleries.of_tracks(registry.signatures(), strengths).summed(owners)

@@ -1,0 +1,61 @@
+"""Write a library's index.html from its index. Each --out of `batch` has one."""
+
+import base64
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.library.people.home import Home, is_index_page, title_of
+from pipeline.library.people.queries import films_under, listed_people
+from pipeline.review.index import IndexPerson, IndexRow, index_html
+from pipeline.review.pages import link
+from pipeline.store.files import write_all
+from pipeline.store.people_index import PeopleIndex
+from pipeline.store.scan import open_scan
+from pipeline.store.seal import scan_in_use
+from pipeline.text.names import printable
+
+_PEOPLE_SHOWN = 60
+
+
+def note_batch(home: Home, index: PeopleIndex, folder: Path, title: str, failures: Mapping[str, str]) -> None:
+    """What only `batch` knows, for whichever command next writes that folder's page."""
+    place = os.path.relpath(folder, home.path)
+    index.set_fact("pages", {**(index.fact("pages") or {}), place: {"title": title, "failures": dict(failures)}})
+    index.commit()
+
+
+def write_pages(home: Home, index: PeopleIndex) -> None:
+    pages = index.fact("pages") or {}
+    if is_index_page(home.path / "index.html"):  # from before the index, which may have been made again
+        pages.setdefault(".", {"title": printable(home.path.name), "failures": {}})
+    for place, page in pages.items():
+        if (folder := home.path / place).is_dir():
+            text = index_html(page["title"], _rows(home, index, folder), _people(home, index, folder), page["failures"])
+            write_all({folder / "index.html": text})
+
+
+def _rows(home: Home, index: PeopleIndex, folder: Path) -> list[IndexRow]:
+    facts, rows = dict(index.rows("SELECT film, facts FROM outlines")), []
+    for film in films_under(home, index, folder).values():
+        if film.id in facts:
+            out = home.out(film.folder or "")
+            title = printable(title_of(os.path.relpath(out.path, folder)))
+            rows.append(IndexRow(title, link(out.report_file, folder), **json.loads(facts[film.id])))
+    return rows
+
+
+def _people(home: Home, index: PeopleIndex, folder: Path) -> list[IndexPerson]:
+    folders = {film.id: film.folder or "" for film in films_under(home, index, folder).values()}
+    row_of, people = {place: film for film, place in folders.items()}, []
+    for person in listed_people(index, folders, _PEOPLE_SHOWN):
+        query = "SELECT picture FROM people WHERE film = ? AND person = ? ORDER BY screen_time DESC"
+        picture, out, jpeg = index.rows(query, row_of[person.films[0]], person.id)[0][0], home.out(person.films[0]), b""
+        with suppress(SceneActorsError, OSError), open_scan(out.scan_file(scan_in_use(out).key)) as stored:
+            jpeg = stored.pictures([picture]).get(picture, b"")
+        facts = person.id, person.name, person.screen_time, len(person.films), person.suggestions
+        people.append(IndexPerson(*facts, base64.b64encode(jpeg).decode()))
+    return people

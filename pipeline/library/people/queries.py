@@ -1,0 +1,127 @@
+"""What the index can say at once: who is in the library, and in which scenes."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError, suggestion
+from pipeline.library.people.home import Home
+from pipeline.records.library import LibraryPerson
+from pipeline.store.people_index import IndexedFilm, PeopleIndex
+from pipeline.text.names import name_key
+
+_ID = re.compile(r"([la]) ?(\d+(?:-[0-9a-f]{8})*)")
+
+
+@dataclass(frozen=True)
+class Who:
+    """One person, hidden or not."""
+
+    id: str
+    name: str | None
+    is_hidden: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.id})" if self.name else self.id
+
+
+def films_under(home: Home, index: PeopleIndex, folder: Path) -> dict[int, IndexedFilm]:
+    """By row. `folder` is the library's DIR or one inside it."""
+    within = folder.resolve().relative_to(home.path).parts
+    films = (film for film in index.films() if film.folder is not None and film.path is not None)
+    return {film.id: film for film in films if not within or Path(film.folder or "").parts[: len(within)] == within}
+
+
+def listed_people(index: PeopleIndex, films: dict[int, str], limit: int | None = None) -> list[LibraryPerson]:
+    """Longest first, as are each one's films. `films` says what to call each film that counts."""
+    own: dict[str, list[tuple[float, int]]] = defaultdict(list)
+    names = {}
+    for person, name, time_s, film in index.rows("SELECT person, name, screen_time, film FROM people"):
+        if person and film in films:
+            own[person].append((-time_s, film))
+            if name:
+                names[person] = name
+    times_s = {person: -sum(time_s for time_s, _ in seen) for person, seen in own.items()}
+    suggested = dict(index.rows("SELECT person, json FROM suggestions"))
+    return [
+        LibraryPerson(
+            person,
+            names.get(person),
+            round(times_s[person], 3),
+            list({film: films[film] for _, film in sorted(own[person])}.values()),
+            json.loads(suggested[person]) if person in suggested else [],
+        )
+        for person in sorted(times_s, key=times_s.__getitem__, reverse=True)[:limit]
+    ]
+
+
+def hidden_people(index: PeopleIndex) -> list[Who]:
+    rows = index.rows("SELECT DISTINCT person, shown_name FROM members WHERE NOT is_plain AND is_hidden ORDER BY person")
+    return [Who(person, name, True) for person, name in rows]
+
+
+def by_id(index: PeopleIndex, text: str) -> Who | None:
+    """An id that was merged into another still finds its person."""
+    if not (match := _ID.fullmatch(name_key(text))):
+        return None
+    person, cluster = match[1].upper() + match[2], match[2]
+    rows = index.rows(
+        """SELECT person, shown_name, is_hidden FROM members WHERE (root = ?3 OR NOT is_plain)
+        AND (person = ?1 OR place = ?2 OR cluster = ?2) ORDER BY person != ?1, place != ?2, place LIKE '%-%', is_hidden""",
+        person,
+        cluster,
+        cluster.partition("-")[0],
+    )
+    return Who(rows[0][0], rows[0][1], bool(rows[0][2])) if rows else None
+
+
+def by_name(index: PeopleIndex, text: str) -> Who | None:
+    key = name_key(text)
+    return next((who for who in _named(index) if name_key(who.name or "") == key), None)
+
+
+def one_person(index: PeopleIndex, text: str, folder: Path) -> Who:
+    if who := by_id(index, text) or by_name(index, text):
+        return who
+    if re.fullmatch(r"(person|p|track|t|)[ :#-]*\d+", name_key(text)):
+        raise SceneActorsError(
+            f'{folder}: "{text}" is a number within one film. Give an id from `scene-actors people`, such as L1, '
+            "or give that film's folder."
+        )
+    hint = suggestion(text, (who.name or "" for who in _named(index)))
+    raise SceneActorsError(f'{folder}: nobody in it is "{text}".{hint} Give an id or a name from `scene-actors people`.')
+
+
+def _named(index: PeopleIndex) -> list[Who]:
+    query = """SELECT person, shown_name, min(is_hidden) FROM members WHERE NOT is_plain AND shown_name IS NOT NULL
+        GROUP BY person"""
+    return [Who(person, name, bool(is_hidden)) for person, name, is_hidden in index.rows(query)]
+
+
+def answering(index: PeopleIndex, films: dict[int, IndexedFilm], text: str, folder: Path) -> dict[int, set[int]]:
+    """By film, the numbers of the people who answer to a name, a role or an id."""
+    rows = [row for row in index.rows("SELECT film, number FROM terms WHERE key = ?", name_key(text)) if row[0] in films]
+    if not rows and (who := by_id(index, text) or by_name(index, text)):
+        if who.is_hidden:
+            raise SceneActorsError(f"{folder}: {who.label} is hidden. To show them, give them a name again.")
+        rows = index.rows("SELECT film, number FROM people WHERE person = ?", who.id)
+    elif not rows:
+        known = {text for text, film in index.rows("SELECT text, film FROM terms") if film in films}
+        raise SceneActorsError(f'{folder}: no film\'s cast has "{text}".{suggestion(text, known)}')
+    numbers = defaultdict(set)
+    for film, number in rows:
+        numbers[film].add(number)
+    return numbers
+
+
+def scenes_with(
+    index: PeopleIndex, film: int, people: Sequence[set[int]]
+) -> Iterator[tuple[int, float, float, list[str]]]:
+    """Each scene's number, start, end and actors, where someone of every set is present."""
+    for *scene, present in json.loads(index.rows("SELECT scenes FROM outlines WHERE film = ?", film)[0][0]):
+        if all(not numbers.isdisjoint(present) for numbers in people):
+            yield tuple(scene)

@@ -1,0 +1,135 @@
+"""`name`: correct one film's result and tell its library, or name someone in a whole library."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import SILENT, Progress
+from pipeline.library.people import changing
+from pipeline.library.people.home import home_for, title_of
+from pipeline.library.people.queries import one_person
+from pipeline.library.people.sharing import share_with_library
+from pipeline.library.people.updating import Library, require_results, with_library
+from pipeline.library.sidecar import keeping_sidecar
+from pipeline.records.annotations import Change
+from pipeline.records.library import LibraryChange, NameChange
+from pipeline.records.results import Result
+from pipeline.store.out import OutFolder
+from pipeline.text.names import name_key, printable
+from pipeline.workflows import correct
+
+
+@plain_errors()
+def name(
+    out: str | Path,
+    who: str | int | None = None,
+    new_name: str | None = None,
+    *,
+    reject: bool = False,
+    unknown: bool = False,
+    split: str | Path | None = None,
+    corrections: str | Path | None = None,
+    same_film: bool = False,
+    undo: bool = False,
+    redo: bool = False,
+    change: int | None = None,
+    progress: Progress = SILENT,
+) -> Result | LibraryChange:
+    """Correct one film's OUT and return its new result, or change a library's DIR and return what that did.
+
+    In a film, `who` is a person (3, "Person 3" or their name) or one track ("track:12"), and `corrections` is a file
+    saved from the report; `same_film` accepts one that was made for another encode. In a library, `who` is an id or a
+    name from `people`, `reject` hides them, and `split` says which film has somebody else. `undo` takes back the
+    latest change, and `redo` the latest undo, or either the `change` with that number. With none of these, what is
+    stored is applied as it stands. A note to `progress` says what changed.
+    """
+    folder = Path(out)
+    if (new_name is not None) + reject + unknown + (split is not None) != (who is not None):
+        raise SceneActorsError("Give a person or track:N, and then one of: a name, --reject, --unknown, --split.")
+    if new_name is not None and not name_key(new_name):
+        raise SceneActorsError("The name is empty. Give a name, or --unknown to take one away.")
+    if undo + redo + (who is not None or bool(corrections)) > 1:
+        raise SceneActorsError("Give --undo or --redo by itself, with no person and no --from.")
+    if change is not None and not (undo or redo):
+        raise SceneActorsError("--change says which change to take back or bring back. Add --undo or --redo.")
+    if same_film and not corrections:
+        raise SceneActorsError("--same-film is for a file from elsewhere. Add --from FILE.")
+
+    if _is_one_film(folder):
+        if split is not None:
+            raise SceneActorsError(f"{folder}: is one film's folder, and --split is for a library's. Here, give a name.")
+        with keeping_sidecar(OutFolder(folder), progress):
+            result = correct.name(
+                folder,
+                who,
+                new_name,
+                reject=reject,
+                unknown=unknown,
+                corrections=corrections,
+                same_film=same_film,
+                undo=undo,
+                redo=redo,
+                change=change,
+                progress=progress,
+            )
+        return share_with_library(OutFolder(folder), result, progress)
+    if corrections:
+        raise SceneActorsError(f"{folder}: is not one film's folder. Give --from with the OUT of the film that it is for.")
+
+    def make(library: Library) -> NameChange | None:
+        index, changes = library.index, library.changes
+        if who is None:
+            return changing.undo(changes, change, is_redo=redo) if undo or redo else None
+        person = one_person(index, str(who), folder)
+        if split is not None:
+            return changing.split(library.home, index, changes, person, str(split))
+        if new_name is not None:
+            return changing.give_name(index, changes, person, new_name)
+        return changing.hide(changes, person) if reject else changing.unname(changes, person)
+
+    return _change_library(folder, make, progress)
+
+
+@plain_errors()
+def history(out: str | Path) -> list[Change] | list[NameChange]:
+    """Every change to one film's OUT or to a library's DIR, oldest first, with those that were undone."""
+    if _is_one_film(Path(out)):
+        return correct.history(out)
+    home = home_for(Path(out))
+    require_results(home, home.stamps(SILENT))
+    return home.changes().changes
+
+
+def _is_one_film(folder: Path) -> bool:
+    out = OutFolder(folder)
+    return not folder.is_dir() or any(path.exists() for path in (out.film_file, *out.published_files()))
+
+
+def _change_library(folder: Path, make: Callable[[Library], NameChange | None], progress: Progress) -> LibraryChange:
+    home = home_for(folder)
+    require_results(home, home.stamps(progress))
+    made: list[NameChange | None] = []
+
+    def work(library: Library) -> list[str]:
+        changed = library.update()
+        if not made:  # only once, even if the index turns out to be damaged
+            made.append(make(library))
+            home.save(library.changes)
+        return list(dict.fromkeys(changed + library.update()))
+
+    films = [printable(title_of(place)) for place in with_library(home, progress, work)]
+    outcome = LibraryChange(_description(made[0]), films)
+    said = [outcome.description, f"Results changed in {changing.some(films)}." if films else "No film's result changed."]
+    if made[0]:
+        flag = "--redo" if made[0].is_undone else "--undo"
+        command = f"scene-actors name {shlex.quote(printable(folder))} {flag} --change {made[0].number}"
+        said.append(f"To {'bring it back' if made[0].is_undone else 'undo it'}: {command}")
+    progress.note("\n".join(said))
+    return outcome
+
+
+def _description(change: NameChange | None) -> str:
+    if change is None:
+        return "Nothing new was said."
+    return f"{'Undid change' if change.is_undone else 'Change'} {change.number}: {change.description}."

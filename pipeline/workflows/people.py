@@ -1,0 +1,37 @@
+"""List the people of a whole library."""
+
+from pathlib import Path
+
+from pipeline.base.errors import plain_errors
+from pipeline.base.progress import SILENT, Progress
+from pipeline.library.people.home import home_for, no_results, title_of
+from pipeline.library.people.queries import films_under, hidden_people, listed_people
+from pipeline.library.people.updating import ask
+from pipeline.records.library import LibraryPerson
+from pipeline.store.people_index import PeopleIndex
+from pipeline.text.names import printable
+
+_MAX_HIDDEN_LISTED = 20
+
+
+@plain_errors()
+def people(folder: str | Path, *, progress: Progress = SILENT) -> list[LibraryPerson]:
+    """Everyone in the results under `folder`, longest seen first. Each one's `films` are paths, likewise."""
+    return library_people(Path(folder), progress, by_title=False)
+
+
+@plain_errors()
+def library_people(folder: Path, progress: Progress, *, by_title: bool) -> list[LibraryPerson]:
+    home = home_for(folder)
+
+    def question(index: PeopleIndex) -> list[LibraryPerson]:
+        films = films_under(home, index, folder).values()
+        if not films:
+            raise no_results(folder)
+        if hidden := [who.label for who in hidden_people(index)]:
+            more = f" and {len(hidden) - _MAX_HIDDEN_LISTED} more" if hidden[_MAX_HIDDEN_LISTED:] else ""
+            progress.note(f"Hidden: {', '.join(hidden[:_MAX_HIDDEN_LISTED])}{more}.")
+        called = {film.id: printable(title_of(film.folder or "")) if by_title else film.path for film in films}
+        return listed_people(index, called)
+
+    return ask(home, progress, question)
