@@ -15,7 +15,7 @@ from pipeline.cli.messages import PROGRESS
 
 def batch(
     library: Annotated[
-        Path | None, Argument(metavar="[LIBRARY]", help="Default: as last time. With --jellyfin, it limits the films.")
+        Path | None, Argument(metavar="LIBRARY", help="Default: as last time. With --jellyfin, it limits the films.")
     ] = None,
     *,
     out: Annotated[Path, Option(metavar="DIR", help="Where results go, outside the library.")],

@@ -2,8 +2,8 @@
 
     CPU seconds = length * (a * megapixels a second + b * samples a second + c)
 
-The default rates were fitted to eight films on two Xeon cores, where the number of faces made a film cost from half to
-one and a half times its estimate. A DIR's own runs then scale them to its machine, models and footage.
+The default rates were fitted to eight films on two Xeon cores, where the number of faces made a film cost from 0.5 to
+1.6 times its estimate. A DIR's own runs then scale them to its machine, models and footage.
 """
 
 import hashlib

@@ -140,6 +140,8 @@ def test_an_episode_has_its_guests_and_its_shows_cast(server, add, listed, media
 
     server.fail("includeItemTypes=Series", Answer.page([], 2))
     assert [(entry.name, entry.role) for entry in listed().cast_of(media / "Show/e1.mkv")] == expected
+    server.fail("ids=", Answer.page([], 0))
+    assert "left out a series" in error_of(listed)
 
 
 def test_photos_on_disk_still_count(server, add, listed, media, tmp_path):

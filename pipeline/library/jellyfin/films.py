@@ -101,16 +101,23 @@ class _Shows:
     def __init__(self, client: Client, progress: Progress) -> None:
         self._client, self._progress = client, progress
         self._by_id: dict[str, Item | None] | None = None
+        self._lost = 0
 
     def people_of(self, episode: Item) -> list[Person]:
         shows = [self._show(show_id) for show_id in (episode.season_id, episode.series_id) if show_id]
         return [person for show in shows if show for person in show.people]
 
     def _show(self, show_id: str) -> Item | None:
+        """To go on without one that the listing lost would take names from its finished episodes."""
         if self._by_id is None:
-            self._by_id = {show.id: show for show in list_items(self._client, _SHOW_KINDS, "People", self._progress)[0]}
-        if show_id not in self._by_id:  # one that the listing lost would take names from its finished episodes
+            shows, self._lost = list_items(self._client, _SHOW_KINDS, "People", self._progress)
+            self._by_id = {show.id: show for show in shows}
+        if show_id not in self._by_id:
             self._by_id[show_id] = item_by_id(self._client, show_id, "People")
+        if self._lost and self._by_id[show_id] is None:
+            raise SceneActorsError(
+                f"{self._client.address}: it left out a series that it has episodes of. Run again after its scan."
+            )
         return self._by_id[show_id]
 
 
