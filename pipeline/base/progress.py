@@ -11,6 +11,10 @@ class Progress:
     def note(self, message: str) -> None:
         """Something that the user should read now."""
 
+    def outcome(self, message: str) -> None:
+        """What a change did, which may wait to be shown with the result."""
+        self.note(message)
+
     @contextmanager
     def stage(self, label: str, total: float, unit: str, done: float = 0) -> Iterator[Callable[[float], None]]:
         """Yields a function to call with how much of `total` is done so far."""

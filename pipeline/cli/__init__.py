@@ -9,9 +9,10 @@ import typer
 from typer import Option
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.cli.film import demo, export, name, process
+from pipeline.cli.film import demo, export, process
 from pipeline.cli.library import batch
 from pipeline.cli.measure import calibrate, evaluate, sweep
+from pipeline.cli.naming import name
 from pipeline.cli.people import find, people
 
 app = typer.Typer(

@@ -1,7 +1,5 @@
-"""The commands for a library."""
+"""The command that processes a library."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +7,6 @@ import typer
 from typer import Argument, Option
 
 from pipeline.cli import flags
-from pipeline.cli.flags import AsJson
 from pipeline.cli.messages import PROGRESS
 
 
@@ -83,27 +80,3 @@ def batch(
     )
     print("\n".join(dry_run_lines(outcome) if dry_run else run_lines(outcome)))
     raise typer.Exit(1 if outcome.failed and not dry_run else 0)
-
-
-def find(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The --out folder of `batch`.")],
-    names: Annotated[list[str], Argument(metavar="NAME...", help="Actors or roles.")],
-    as_json: AsJson = False,
-) -> None:
-    """List the scenes in which people appear together."""
-    from pipeline.cli.terminal import table
-    from pipeline.text.clock import clock
-    from pipeline.workflows.find import find
-
-    scenes = find(folder, names, progress=PROGRESS)
-    if as_json:
-        print(json.dumps([asdict(scene) for scene in scenes], indent=1))
-        return
-    rows = [
-        (scene.film, scene.scene, clock(scene.start), clock(scene.end), ", ".join(scene.actors)) for scene in scenes
-    ]
-    print(
-        table(("Film", "Scene", "Start", "End", "Who"), rows, (0, 4))
-        if rows
-        else f"No scene has {' and '.join(names)}."
-    )

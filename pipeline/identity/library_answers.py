@@ -134,13 +134,21 @@ def _answered(track: Track, answer: Answer, name: str | None, person: int, min_p
 
 
 def _margin(best: Candidate, rest: Sequence[Candidate]) -> float:
-    return round(float(np.log(best.probability / rest[0].probability)), 3) if rest and rest[0].probability else MAX_MARGIN
+    return (
+        round(float(np.log(best.probability / rest[0].probability)), 3) if rest and rest[0].probability else MAX_MARGIN
+    )
 
 
 def _renamed(track: Track, name: str | None) -> Track:
     if name is None:
         candidates = [Candidate(name=None, probability=MAX_PROBABILITY)]
-        unexplained = {"runner_up": None, "log_odds": None, "belief": [], "evidence": None, "corrected": False}
+        unexplained: dict[str, object] = {
+            "runner_up": None,
+            "log_odds": None,
+            "belief": [],
+            "evidence": None,
+            "corrected": False,
+        }
         return track.model_copy(
             update={"actor": None, "probability": MAX_PROBABILITY, "candidates": candidates, **unexplained}
         )
@@ -151,7 +159,7 @@ def _renamed(track: Track, name: str | None) -> Track:
 
 def _with_duplicates(tracks: list[Track], merged: set[int]) -> list[Track]:
     """Two people who are now one may share a frame."""
-    by_shot = defaultdict(list)
+    by_shot: dict[tuple[int, int | None], list[Track]] = defaultdict(list)
     for track in tracks:
         if track.person in merged:
             by_shot[track.shot, track.person].append(track)

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pipeline.records.library import NameChange, Member, Standing
+from pipeline.records.library import Member, NameChange, Standing
 from pipeline.text.names import name_key
 
 _MAX_MOVES = 3  # merges can lead someone who is set apart back to where they were
@@ -131,8 +131,12 @@ def _clusters(
     while waiting := sorted(rows_of.keys() - names.keys()):
         for cluster in waiting:
             rows = rows_of[cluster]
-            held = names[cluster] = decisions.of_cluster(cluster) or _claimed(cluster, [(members[r], own[r]) for r in rows])
-            for row in [row for row in rows if moves[row] < _MAX_MOVES and _disagrees(members[row], own[row], held, cluster)]:
+            held = names[cluster] = decisions.of_cluster(cluster) or _claimed(
+                cluster, [(members[r], own[r]) for r in rows]
+            )
+            for row in [
+                row for row in rows if moves[row] < _MAX_MOVES and _disagrees(members[row], own[row], held, cluster)
+            ]:
                 apart = decisions.place(f"{cluster}-{members[row].film_id}", "")
                 rows.remove(row)
                 rows_of[apart].append(row)

@@ -32,13 +32,13 @@ class CastFinder:
         # A server's people are far too many to try against a film that lists none of them.
         self._without_a_list = [common] if common and not is_by_initial(common) else []
 
-    def cast_of(self, film: Path) -> list[CastEntry]:
-        """The NFO's people with photos from every source; with no NFO, all whom the film's own sources hold."""
+    def cast_of(self, film: Path, listed: list[CastEntry] | None = None) -> list[CastEntry]:
+        """`listed` or the NFO's people, with photos from every source; else all whom the film's own sources hold."""
         film = film.absolute()
         homes = Homes.of(film)
         own = [folder for home in homes.all if (folder := beside(home, ".actors")) and folder.is_dir()]
         shared = [folder for folder in (self._common, _jellyfin_people(film)) if folder]
-        entries = self._lists.listed(film, homes) or self._everyone_in(own, homes)
+        entries = listed or self._lists.listed(film, homes) or self._everyone_in(own, homes)
         check_cast_size(film, len(entries))
         indexes = [self._index(folder) for folder in dict.fromkeys(own + shared)]
         for entry in entries:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress
-from pipeline.library.cast_folder import check_cast_size
 from pipeline.library.casts import CastFinder
 from pipeline.library.films import Survey, find_films
 from pipeline.library.jellyfin.client import Client
@@ -78,13 +77,12 @@ class Catalogue:
                 credits.setdefault(key, []).append(person)
         if not credits:
             return self.finder.cast_of(film)
-        check_cast_size(film, len(credits))
-        on_disk = {name_key(entry.name): entry.photos for entry in self.finder.cast_of(film)}
-        entries = []
-        for key, own in credits.items():
-            portraits = dict.fromkeys(photo for person in own for photo in self.portraits.photos_of(person))
-            role = joined_roles(*(tidy(person.role) for person in own))
-            entries.append(CastEntry(tidy(own[0].name), role, [*on_disk.get(key, ()), *portraits]))
+        entries = [
+            CastEntry(tidy(own[0].name), joined_roles(*(tidy(person.role) for person in own)))
+            for own in credits.values()
+        ]
+        for entry, own in zip(self.finder.cast_of(film, entries), credits.values(), strict=True):
+            entry.photos += dict.fromkeys(photo for person in own for photo in self.portraits.photos_of(person))
         return entries
 
     def warnings(self) -> list[str]:

@@ -97,7 +97,13 @@ def _shown_before(out: OutFolder, inputs: Inputs) -> list[Track]:
     return []
 
 
-def result_of(scan: Scan, inputs: Inputs, corrections: Sequence[Correction], shown_before: Sequence[Track], links: Sequence[Link] = ()) -> Result:
+def result_of(
+    scan: Scan,
+    inputs: Inputs,
+    corrections: Sequence[Correction],
+    shown_before: Sequence[Track],
+    links: Sequence[Link] = (),
+) -> Result:
     timeline = build_timeline(scan, inputs.calibration, inputs.settings)
     corrections, uncovered = carried(corrections, inputs)
     corrections, unused = in_scanned_eye(timeline.tracks, corrections, scan.film)

@@ -58,7 +58,7 @@ class NameChange(BaseModel):
     """Something that the user said of a person in every film."""
 
     number: int
-    made: str
+    date: str  # ISO 8601
     action: Literal["name", "hide", "unname", "merge", "split"]
     description: str
     clusters: list[str]  # given the name, merged into `target`, or split

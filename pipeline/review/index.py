@@ -27,7 +27,5 @@ class IndexPerson:
     picture: str  # a JPEG in base 64
 
 
-def index_html(
-    title: str, rows: Sequence[IndexRow], people: Sequence[IndexPerson], failures: Mapping[str, str]
-) -> str:
+def index_html(title: str, rows: Sequence[IndexRow], people: Sequence[IndexPerson], failures: Mapping[str, str]) -> str:
     return render("index.html", title=title, rows=rows, people=people, failures=failures)

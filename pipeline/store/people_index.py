@@ -193,7 +193,9 @@ class PeopleIndex:
 
     def relabel_faces(self, film: int, clusters: Mapping[int, str]) -> list[str]:
         """Give some links another cluster, and return all."""
-        stored = [link for (text,) in self.rows("SELECT links FROM faces WHERE film = ?", film) for link in json.loads(text)]
+        stored = [
+            link for (text,) in self.rows("SELECT links FROM faces WHERE film = ?", film) for link in json.loads(text)
+        ]
         links = [(link, clusters.get(link, cluster)) for link, cluster in stored]
         self.rows("UPDATE faces SET links = ? WHERE film = ?", links, film)
         return [cluster for _, cluster in links]

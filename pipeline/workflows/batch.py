@@ -8,25 +8,27 @@ from typing import Any
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
-from pipeline.exports import vtt
 from pipeline.library.catalogue import Catalogue
 from pipeline.library.dry_run import dry_setup, estimate_jobs
 from pipeline.library.estimate import Estimator, Stopwatch
+from pipeline.library.following import Followed, follow_films
 from pipeline.library.jellyfin.client import key_withheld
 from pipeline.library.jobs import Job, Setup
+from pipeline.library.lending import lend_photos
 from pipeline.library.outcome import BatchOutcome
+from pipeline.library.outputs import Outputs
 from pipeline.library.places import choose_places, out_of
 from pipeline.library.remembered import recall
 from pipeline.library.runners import run_here, run_on_ray
 from pipeline.library.setup import checked_setup
 from pipeline.processing.scan_history import RescanReasons
-from pipeline.records.results import Summary
-from pipeline.review.index import IndexRow, index_html
-from pipeline.store.files import check_writable, write_all
+from pipeline.store.files import check_writable
+from pipeline.store.out import OutFolder
+from pipeline.store.parts import parts_of
+from pipeline.text.lists import some
 from pipeline.text.names import printable
 
 _MAX_WATCHED = 64  # jobs whose progress is read; the rest have not started
-_SUBTITLE_SUFFIX = ".Actors.und.vtt"  # <stem>.<title>.<language>.vtt, with the code for no particular language
 
 
 @plain_errors()
@@ -92,9 +94,11 @@ def batch(
         if chosen.jellyfin:
             catalogue.fetch_portraits(chosen.jellyfin, progress)
     jobs, held_back = _jobs(catalogue, folder, setup, rescan, outcome)
-
-    # Every film is known here, and none is yet judged finished: the place to follow, repair and `prune` results.
-    # The jobs in `held_back` have no cast and will not run, but their films are not gone. `dry_run` may write nothing.
+    source = Path(chosen.library) if chosen.library else None
+    outs = {job.film: job.out for job in jobs + held_back}
+    followed = follow_films(folder, source, outs, progress, prune=prune, dry_run=dry_run)
+    _note_followed(followed, jobs + held_back, source, outcome)
+    jobs = [job for job in jobs if job.film not in followed.waiting]
 
     due, redone = _judge(jobs, rescan, outcome)
     estimator = Estimator(folder, options, ray)
@@ -102,14 +106,14 @@ def batch(
         estimate_jobs(due, redone, estimator, outcome, progress)
         _list_rescans([job for job in jobs if job.title not in redone], outcome)
         return outcome
+    outputs = Outputs(folder, printable(source.name) if source else "Jellyfin", outcome, progress)
     try:
-        _run(due, ray, estimator, outcome, progress)
+        _run(due, ray, estimator, outputs, progress)
     finally:  # an interrupted run still gets an index of what it finished
         with_results = {*outcome.processed, *outcome.skipped, *redone}  # a result stands until its rescan ends
         listed = [job for job in jobs if job.title in with_results]
         listed += [job for job in held_back if job.out.summary_file.exists()]
-        with_subtitles = chosen.subtitles and subtitles is not False
-        _write_index(Path(chosen.library or "Jellyfin"), listed, with_subtitles, outcome)
+        outputs.finish(listed, with_subtitles=chosen.subtitles and subtitles is not False)
     _list_rescans(listed, outcome)
     return outcome
 
@@ -127,8 +131,28 @@ def _jobs(
         except SceneActorsError as error:
             outcome.failed[title] = printable(error)
             held_back.append(Job(title, film, [], out, setup))
+    lend_photos({job.film: job.cast for job in jobs})
     outcome.notes += catalogue.warnings()
     return jobs, held_back
+
+
+def _note_followed(followed: Followed, jobs: list[Job], library: Path | None, outcome: BatchOutcome) -> None:
+    titles = {job.film: job.title for job in jobs}
+
+    def within(path: str) -> str:
+        return printable(Path(path).relative_to(library) if library and Path(path).is_relative_to(library) else path)
+
+    outcome.moved = {within(was): titles[film] for film, was in followed.moved.items()}
+    outcome.repaired = [titles[film] for film in followed.repaired]
+    outcome.gone, outcome.pruned = list(map(within, followed.gone)), list(map(within, followed.pruned))
+    outcome.failed |= {titles[film]: printable(reason) for film, reason in followed.waiting.items()}
+    for job in jobs:
+        folders = (job.out.path.with_name(f"{part.name}-actors") for part in parts_of(job.film) if part != job.film)
+        if earlier := [printable(each) for each in folders if OutFolder(each).corrections_file.exists()]:
+            outcome.notes.append(
+                f"{job.title}: the disc is now read as one film. The corrections in {some(earlier)} stay there, "
+                "so name those people again."
+            )
 
 
 def _judge(jobs: list[Job], rescan: bool, outcome: BatchOutcome) -> tuple[list[Job], set[str]]:
@@ -146,7 +170,7 @@ def _judge(jobs: list[Job], rescan: bool, outcome: BatchOutcome) -> tuple[list[J
     return due, set(redone)
 
 
-def _run(due: list[Job], ray: str | None, estimator: Estimator, outcome: BatchOutcome, progress: Progress) -> None:
+def _run(due: list[Job], ray: str | None, estimator: Estimator, outputs: Outputs, progress: Progress) -> None:
     if not due:
         return
     # Bytes stand for work: they are known without opening a film, and track decoding time better than a count.
@@ -160,10 +184,13 @@ def _run(due: list[Job], ray: str | None, estimator: Estimator, outcome: BatchOu
         for job, failure in run_on_ray(due, tick, ray) if ray else run_here(due, tick):
             ended_mb += waiting.pop(job.film)[1]
             stopwatch.ended(job, bool(failure))
+            for note in job.take_notes():
+                progress.note(note)
             if failure:
-                outcome.failed[job.title] = failure
+                outputs.outcome.failed[job.title] = failure
             else:
-                outcome.processed.append(job.title)
+                outputs.outcome.processed.append(job.title)
+            outputs.update_if_due()
             tick()
 
 
@@ -174,28 +201,3 @@ def _list_rescans(jobs: list[Job], outcome: BatchOutcome) -> None:
             outcome.older_scans.append(job.title)
         if reasons.is_damaged:
             outcome.damaged_scans.append(job.title)
-
-
-def _write_index(library: Path, jobs: list[Job], subtitles: bool, outcome: BatchOutcome) -> None:
-    rows = []
-    for job in jobs:
-        try:
-            with plain_errors():
-                summary = job.out.summary()
-                rows.append(IndexRow.of(job.title, job.out.report_file, summary, outcome.index.parent))
-                if rows[-1].without_photo:
-                    outcome.without_photo[job.title] = rows[-1].without_photo
-                if subtitles:
-                    _write_subtitles(job.film, summary)
-        except SceneActorsError as error:
-            outcome.failed.setdefault(job.title, printable(error))
-    write_all({outcome.index: index_html(printable(library.name), rows, outcome.failed)})
-
-
-def _write_subtitles(film: Path, summary: Summary) -> None:
-    path, text = film.with_name(film.stem + _SUBTITLE_SUFFIX), vtt.subtitles(summary).encode()
-    earlier = path.read_bytes() if path.exists() else None
-    if earlier is not None and not earlier.startswith(vtt.SIGNATURE.encode()):
-        raise SceneActorsError(f"{path}: is someone else's subtitle file, so it was left alone. Move it away.")
-    if earlier != text:  # touching the folder makes a media server scan it again
-        write_all({path: text})

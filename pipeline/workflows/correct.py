@@ -41,23 +41,7 @@ def name(
     change: int | None = None,
     progress: Progress = SILENT,
 ) -> Result:
-    """Correct a result and return the new one. A note to `progress` says what changed.
-
-    `who` is a person (3, "Person 3" or their name) or one track ("track:12"). `corrections` is a file saved
-    from the report; `same_film` accepts one that was made for another encode. `undo` takes back the latest change,
-    and `redo` the latest undo, or either the `change` with that number. With none of these, OUT/corrections.csv is
-    applied as it stands.
-    """
-    if (new_name is not None) + reject + unknown != (who is not None):
-        raise SceneActorsError("Give a person or track:N, and then one of: a name, --reject, --unknown.")
-    if new_name is not None and not name_key(new_name):
-        raise SceneActorsError("The name is empty. Give a name, or --unknown to take one away.")
-    if undo + redo + (who is not None or bool(corrections)) > 1:
-        raise SceneActorsError("Give --undo or --redo by itself, with no person and no --from.")
-    if change is not None and not (undo or redo):
-        raise SceneActorsError("--change says which change to take back or bring back. Add --undo or --redo.")
-    if same_film and not corrections:
-        raise SceneActorsError("--same-film is for a file from elsewhere. Add --from FILE.")
+    """Correct one film's result and return the new one. The arguments are those of `name.name`, which checks them."""
     folder = OutFolder(Path(out))
     folder.inputs()  # before the lock creates a folder that was only mistyped
     with folder.locked():
@@ -76,7 +60,7 @@ def name(
     elif entries:
         said.append("These corrections are in force already, so no row was added.")
     if said:
-        progress.note("\n".join(said))
+        progress.outcome("\n".join(said))
     return after
 
 

@@ -29,13 +29,12 @@ class SharedScene:
 def find(folder: str | Path, names: Sequence[str], *, progress: Progress = SILENT) -> list[SharedScene]:
     """Scenes with every one of `names`, each an actor, a role or an id from `people`, in any result under `folder`."""
     folder = Path(folder)
-    home = Home.around(folder) if folder.is_dir() else None
-    if home and can_answer(home):
+    home = Home.around(folder) or Home(folder.resolve())
+    if can_answer(home):
         scenes = ask(home, progress, lambda index: _scenes(home, index, folder, names))
     else:
         with open_index(None) as index:
-            home = _read_summaries(folder, index, progress)
-            scenes = _scenes(home, index, folder, names)
+            scenes = _scenes(_read_summaries(folder, index, progress), index, folder, names)
     if gone := [film for film in dict.fromkeys(scene.film for scene in scenes) if not os.path.exists(as_path(film))]:
         progress.note(
             f"Warning: {len(gone)} of these films cannot be found, such as {gone[0]}. "

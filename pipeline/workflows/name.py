@@ -16,6 +16,7 @@ from pipeline.records.annotations import Change
 from pipeline.records.library import LibraryChange, NameChange
 from pipeline.records.results import Result
 from pipeline.store.out import OutFolder
+from pipeline.text.lists import some
 from pipeline.text.names import name_key, printable
 from pipeline.workflows import correct
 
@@ -58,7 +59,9 @@ def name(
 
     if _is_one_film(folder):
         if split is not None:
-            raise SceneActorsError(f"{folder}: is one film's folder, and --split is for a library's. Here, give a name.")
+            raise SceneActorsError(
+                f"{folder}: is one film's folder, and --split is for a library's. Here, give a name."
+            )
         with keeping_sidecar(OutFolder(folder), progress):
             result = correct.name(
                 folder,
@@ -75,7 +78,9 @@ def name(
             )
         return share_with_library(OutFolder(folder), result, progress)
     if corrections:
-        raise SceneActorsError(f"{folder}: is not one film's folder. Give --from with the OUT of the film that it is for.")
+        raise SceneActorsError(
+            f"{folder}: is not one film's folder. Give --from with the OUT of the film that it is for."
+        )
 
     def make(library: Library) -> NameChange | None:
         index, changes = library.index, library.changes
@@ -120,12 +125,12 @@ def _change_library(folder: Path, make: Callable[[Library], NameChange | None], 
 
     films = [printable(title_of(place)) for place in with_library(home, progress, work)]
     outcome = LibraryChange(_description(made[0]), films)
-    said = [outcome.description, f"Results changed in {changing.some(films)}." if films else "No film's result changed."]
+    said = [outcome.description, f"Results changed in {some(films)}." if films else "No film's result changed."]
     if made[0]:
         flag = "--redo" if made[0].is_undone else "--undo"
         command = f"scene-actors name {shlex.quote(printable(folder))} {flag} --change {made[0].number}"
         said.append(f"To {'bring it back' if made[0].is_undone else 'undo it'}: {command}")
-    progress.note("\n".join(said))
+    progress.outcome("\n".join(said))
     return outcome
 
 

@@ -9,6 +9,7 @@ from pipeline.library.people.queries import films_under, hidden_people, listed_p
 from pipeline.library.people.updating import ask
 from pipeline.records.library import LibraryPerson
 from pipeline.store.people_index import PeopleIndex
+from pipeline.text.lists import some
 from pipeline.text.names import printable
 
 _MAX_HIDDEN_LISTED = 20
@@ -29,8 +30,7 @@ def library_people(folder: Path, progress: Progress, *, by_title: bool) -> list[
         if not films:
             raise no_results(folder)
         if hidden := [who.label for who in hidden_people(index)]:
-            more = f" and {len(hidden) - _MAX_HIDDEN_LISTED} more" if hidden[_MAX_HIDDEN_LISTED:] else ""
-            progress.note(f"Hidden: {', '.join(hidden[:_MAX_HIDDEN_LISTED])}{more}.")
+            progress.note(f"Hidden: {some(hidden, _MAX_HIDDEN_LISTED)}.")
         called = {film.id: printable(title_of(film.folder or "")) if by_title else film.path for film in films}
         return listed_people(index, called)
 

@@ -7,11 +7,15 @@ from typing import Any
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.library.casts import cast_for_one_film
+from pipeline.library.people.sharing import share_with_library
+from pipeline.library.sidecar import keeping_sidecar
 from pipeline.processing.processor import Processor
 from pipeline.records.options import RunOptions
 from pipeline.records.results import Result
 from pipeline.store.config import load_options
 from pipeline.store.out import OutFolder
+from pipeline.store.parts import main_titles
+from pipeline.text.names import printable
 from pipeline.video.decode import probe
 
 
@@ -60,7 +64,11 @@ def process_film(
     *,
     rescan: bool = False,
 ) -> Result:
-    entries = cast_for_one_film(film, cast)
+    film, *others = main_titles(film)
+    if others:
+        rest = ", ".join(map(printable, others))
+        progress.note(f"Only the disc's longest title is read. Give these in turn: {rest}")
+    entries = cast_for_one_film(film, cast, progress)
     if cast and not entries:
         raise SceneActorsError(
             f"{cast}: no cast was found in it. It should hold Name.jpg files or Name/ folders "
@@ -69,16 +77,19 @@ def process_film(
     probe(film)  # refuse a bad film before any model is fetched
     processor = Processor.start(options, progress)
     progress.note(str(processor.engine.device))
-    return processor.run(
-        film,
-        entries,
-        OutFolder(out),
-        out / ".photos",
-        overwrite=overwrite,
-        rescan=rescan,
-        retry_damaged=overwrite,
-        progress=progress,
-    )
+    folder = OutFolder(out)
+    with keeping_sidecar(folder, progress):
+        result = processor.run(
+            film,
+            entries,
+            folder,
+            out / ".photos",
+            overwrite=overwrite,
+            rescan=rescan,
+            retry_damaged=overwrite,
+            progress=progress,
+        )
+    return share_with_library(folder, result, progress)
 
 
 def default_out(film: Path) -> Path:

@@ -147,6 +147,7 @@ def test_an_episode_has_its_guests_and_its_shows_cast(server, add, listed, media
 def test_photos_on_disk_still_count(server, add, listed, media, tmp_path):
     add("Film/a.mkv", [server.person("Ann"), server.person("Bo")])
     add("Other/b.mkv")
+    (media / "Film/movie.nfo").write_text("<movie><actor><name>Cy</name></actor></movie>")
     photos = [media / "Film/.actors/Ann.jpg", tmp_path / "cast/Bo.jpg", tmp_path / "cast/Cy.jpg"]
     for photo in photos:
         photo.parent.mkdir(exist_ok=True)

@@ -1,6 +1,5 @@
 """Turn what the user says of a person into a change for the whole library. The films follow at the next update."""
 
-import os
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
@@ -8,9 +7,8 @@ from pipeline.library.people.home import Home, add_change, title_of
 from pipeline.library.people.queries import Who, by_id, by_name
 from pipeline.records.library import NameChange, NameChanges
 from pipeline.store.people_index import IndexedFilm, PeopleIndex
+from pipeline.text.lists import some
 from pipeline.text.names import name_key, printable, tidy
-
-_MAX_TITLES = 5
 
 
 def give_name(index: PeopleIndex, changes: NameChanges, who: Who, name: str) -> NameChange | None:
@@ -32,7 +30,9 @@ def give_name(index: PeopleIndex, changes: NameChanges, who: Who, name: str) -> 
     if name == who.name and not who.is_hidden:
         return None
     description = f"{who.label} is {namesake.label if namesake and namesake.id != who.id else name}"
-    return add_change(changes, action="name", description=description, clusters=_cluster(who), old_name=who.name, name=name)
+    return add_change(
+        changes, action="name", description=description, clusters=_cluster(who), old_name=who.name, name=name
+    )
 
 
 def hide(changes: NameChanges, who: Who) -> NameChange | None:
@@ -88,10 +88,6 @@ def undo(changes: NameChanges, number: int | None, *, is_redo: bool) -> NameChan
     return chosen[0]
 
 
-def some(titles: list[str]) -> str:
-    return ", ".join(titles[:_MAX_TITLES]) + (f" and {len(titles) - _MAX_TITLES} more" if titles[_MAX_TITLES:] else "")
-
-
 def _cluster(who: Who) -> list[str]:
     """A named person is followed by name instead."""
     return [] if who.name else [who.id.removeprefix("L")]
@@ -102,7 +98,7 @@ def _film(home: Home, films: list[IndexedFilm], text: str, who: Who) -> IndexedF
     path, key = Path(text).resolve(), name_key(printable(text))
     ways = (
         lambda film: path in (home.path / film.folder, Path(film.path).resolve()),
-        lambda film: key in (name_key(_title(film)), name_key(os.path.basename(_title(film)))),
+        lambda film: key in (name_key(_title(film)), name_key(Path(_title(film)).name)),
         lambda film: key == name_key(Path(_title(film)).stem),
         lambda film: key and key in name_key(_title(film)),
     )
@@ -110,7 +106,9 @@ def _film(home: Home, films: list[IndexedFilm], text: str, who: Who) -> IndexedF
     if len(fitting) == 1:
         return fitting[0]
     titles = some([_title(film) for film in fitting or films])
-    raise SceneActorsError(f'"{text}" fits {len(fitting) or "none"} of the films with {who.label}. Give one of: {titles}.')
+    raise SceneActorsError(
+        f'"{text}" fits {len(fitting) or "none"} of the films with {who.label}. Give one of: {titles}.'
+    )
 
 
 def _title(film: IndexedFilm) -> str:

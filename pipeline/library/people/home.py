@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ class Home:
         """The nearest library that holds `folder`, or is it."""
         folder = folder.resolve()
         above = (folder, *folder.parents)
-        found = next((each for each in above if os.path.isfile(each / _CHANGES_FILE)), None)
+        found = next((each for each in above if (each / _CHANGES_FILE).is_file()), None)
         found = found or next((each for each in above if is_index_page(each / "index.html")), None)
         return Home(found) if found else None
 
@@ -50,29 +51,22 @@ class Home:
 
     def stamps(self, progress: Progress, *, with_other_libraries: bool = False) -> dict[str, str]:
         """For each folder that has a result, a text that changes when the result or its links do."""
-        stamps, others = {}, set()
-        is_library: dict[str, bool] = {}
-        for path, names in listed_outs(self.path):
-            if "actors.json" not in names:
-                continue
-            folder = os.path.relpath(path, self.path)
-            inner = None if with_other_libraries else self._library_between(os.path.dirname(folder), is_library)
-            if inner:
-                others.add(inner)
-            else:
-                stamps[folder] = stamp_of(path)
-        for inner in sorted(others):
-            progress.note(f"{self.path / inner}: is a library of its own, so its people are not counted here.")
-        return stamps
 
-    def _library_between(self, folder: str, is_library: dict[str, bool]) -> str | None:
-        while folder:
-            if folder not in is_library:
-                is_library[folder] = os.path.isfile(os.path.join(self.path, folder, _CHANGES_FILE))
-            if is_library[folder]:
-                return folder
-            folder = os.path.dirname(folder)
-        return None
+        @cache
+        def other_library(folder: Path) -> Path | None:
+            if with_other_libraries or self.path not in folder.parents:
+                return None
+            return folder if (folder / _CHANGES_FILE).is_file() else other_library(folder.parent)
+
+        stamps, others = {}, set()
+        for path in (path for path, names in listed_outs(self.path) if "actors.json" in names):
+            if other := other_library(path.parent):
+                others.add(other)
+            else:
+                stamps[os.path.relpath(path, self.path)] = stamp_of(path)
+        for other in sorted(others):
+            progress.note(f"{other}: is a library of its own, so its people are not counted here.")
+        return stamps
 
     def changes(self) -> NameChanges:
         if not self.changes_file.exists():
@@ -124,7 +118,7 @@ def stamp_of(out: Path) -> str:
     stamps = []
     for name in _STAMPED:
         with suppress(FileNotFoundError):
-            status = os.stat(os.path.join(out, name))
+            status = (out / name).stat()
             stamps.append((status.st_size, status.st_mtime_ns))
     return str(stamps)
 
@@ -135,6 +129,6 @@ def title_of(folder: str) -> str:
 
 
 def add_change(changes: NameChanges, **fields: Any) -> NameChange:
-    made = datetime.now().astimezone().isoformat(timespec="seconds")
-    changes.changes.append(NameChange(number=len(changes.changes) + 1, made=made, **fields))
+    date = datetime.now().astimezone().isoformat(timespec="seconds")
+    changes.changes.append(NameChange(number=len(changes.changes) + 1, date=date, **fields))
     return changes.changes[-1]

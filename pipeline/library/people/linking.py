@@ -19,7 +19,7 @@ from pipeline.identity.standing import Decisions, root_of
 from pipeline.library.people.home import Home, add_change, stamp_of
 from pipeline.library.people.settling import current_standings
 from pipeline.processing.publish import result_alone, show_answers
-from pipeline.records.library import Answer, NameChanges, FilmLinks, Link, Word
+from pipeline.records.library import Answer, FilmLinks, Link, NameChanges, Word
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import Result, Track
 from pipeline.records.scan import face_arrays
@@ -64,11 +64,15 @@ class Linker:
             if space in self._galleries:
                 self._galleries[space].add([cluster for _, cluster in firsts], people)
 
-        rows = Counter(t.person for c in out.corrections() if (t := finder.track_at(inputs.on_player_clock(point_of(c)))))
+        rows = Counter(
+            t.person for c in out.corrections() if (t := finder.track_at(inputs.on_player_clock(point_of(c))))
+        )
         for link, number in zip(links, numbers, strict=True):
             if number is not None:
                 link.word = self._word(link, by_person[number], alone, rows[number])
-        now = FilmLinks(library=self._changes.library, film=film_id, start_ms=round(1000 * alone.film.start), links=links)
+        now = FilmLinks(
+            library=self._changes.library, film=film_id, start_ms=round(1000 * alone.film.start), links=links
+        )
         if now != stored:
             write_all({out.library_file: now.model_dump_json()})
         summary = out.summary()
@@ -126,7 +130,9 @@ class Linker:
                 link = Link(cluster=match.cluster, probability=round(match.probability, 4), anchors=anchors)
             else:
                 resembles = match.cluster if match else None
-                link = Link(cluster=str(self._changes.next_cluster), probability=1, anchors=anchors, resembles=resembles)
+                link = Link(
+                    cluster=str(self._changes.next_cluster), probability=1, anchors=anchors, resembles=resembles
+                )
                 self._changes.next_cluster += 1
             if number in brought and link.cluster not in self._names:
                 self._take_up(brought[number], link.cluster)
@@ -174,7 +180,11 @@ class Linker:
         if before and before.name == name and rows <= before.rows:
             return before.model_copy(update={"rows": rows})
         was_lent = shown is not None and shown.replaces is None and shown.name is not None
-        disputes = name_key(shown.name or "") != name_key(name or "") if shown and was_lent else bool(before and before.disputes)
+        disputes = (
+            name_key(shown.name or "") != name_key(name or "")
+            if shown and was_lent
+            else bool(before and before.disputes)
+        )
         return Word(
             name=name, rows=rows, after_change=len(self._changes.changes), made_ns=time.time_ns(), disputes=disputes
         )

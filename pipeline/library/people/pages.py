@@ -24,8 +24,11 @@ _PEOPLE_SHOWN = 60
 def note_batch(home: Home, index: PeopleIndex, folder: Path, title: str, failures: Mapping[str, str]) -> None:
     """What only `batch` knows, for whichever command next writes that folder's page."""
     place = os.path.relpath(folder, home.path)
-    index.set_fact("pages", {**(index.fact("pages") or {}), place: {"title": title, "failures": dict(failures)}})
-    index.commit()
+    pages, page = index.fact("pages") or {}, {"title": title, "failures": dict(failures)}
+    if pages.get(place) != page or not is_index_page(folder / "index.html"):
+        index.set_fact("pages", {**pages, place: page})
+        index.set_fact("settled", None)
+        index.commit()
 
 
 def write_pages(home: Home, index: PeopleIndex) -> None:

@@ -60,7 +60,9 @@ def listed_people(index: PeopleIndex, films: dict[int, str], limit: int | None =
 
 
 def hidden_people(index: PeopleIndex) -> list[Who]:
-    rows = index.rows("SELECT DISTINCT person, shown_name FROM members WHERE NOT is_plain AND is_hidden ORDER BY person")
+    rows = index.rows(
+        "SELECT DISTINCT person, shown_name FROM members WHERE NOT is_plain AND is_hidden ORDER BY person"
+    )
     return [Who(person, name, True) for person, name in rows]
 
 
@@ -93,7 +95,9 @@ def one_person(index: PeopleIndex, text: str, folder: Path) -> Who:
             "or give that film's folder."
         )
     hint = suggestion(text, (who.name or "" for who in _named(index)))
-    raise SceneActorsError(f'{folder}: nobody in it is "{text}".{hint} Give an id or a name from `scene-actors people`.')
+    raise SceneActorsError(
+        f'{folder}: nobody in it is "{text}".{hint} Give an id or a name from `scene-actors people`.'
+    )
 
 
 def _named(index: PeopleIndex) -> list[Who]:
@@ -104,7 +108,9 @@ def _named(index: PeopleIndex) -> list[Who]:
 
 def answering(index: PeopleIndex, films: dict[int, IndexedFilm], text: str, folder: Path) -> dict[int, set[int]]:
     """By film, the numbers of the people who answer to a name, a role or an id."""
-    rows = [row for row in index.rows("SELECT film, number FROM terms WHERE key = ?", name_key(text)) if row[0] in films]
+    rows = [
+        row for row in index.rows("SELECT film, number FROM terms WHERE key = ?", name_key(text)) if row[0] in films
+    ]
     if not rows and (who := by_id(index, text) or by_name(index, text)):
         if who.is_hidden:
             raise SceneActorsError(f"{folder}: {who.label} is hidden. To show them, give them a name again.")

@@ -12,7 +12,7 @@ from pipeline.identity.suggest import by_shared_films
 from pipeline.library.people.home import Home, add_change, stamp_of, title_of
 from pipeline.library.sidecar import keeping_sidecar
 from pipeline.processing.publish import show_answers
-from pipeline.records.library import Answer, NameChanges, Member, Standing
+from pipeline.records.library import Answer, Member, NameChanges, Standing
 from pipeline.store.links import read_links
 from pipeline.store.people_index import IndexedFilm, PeopleIndex
 from pipeline.text.names import name_key, printable
@@ -55,7 +55,9 @@ def let_go(home: Home, index: PeopleIndex, changes: NameChanges) -> None:
             if each.member.word and name and not decisions.of_cluster(cluster):
                 description = f"{each.standing.person} stays {name}, though the film that said so has gone"
                 action = "hide" if each.standing.is_hidden else "name"
-                add_change(changes, action=action, description=description, clusters=[cluster], name=name, is_automatic=True)
+                add_change(
+                    changes, action=action, description=description, clusters=[cluster], name=name, is_automatic=True
+                )
     home.save(changes)
     decisions = Decisions(changes.changes)
     for film in gone:
@@ -70,20 +72,22 @@ def settle(home: Home, index: PeopleIndex, changes: NameChanges, progress: Progr
     for each in current_standings(index, Decisions(changes.changes)):
         by_film[each.member.film].append(each)
     answers = {film: _answers(placed) for film, placed in by_film.items()}
-    due = {film for film in by_film if any(each.stored_answer != answers[film][each.member.link] for each in by_film[film])}
+    due = {
+        film for film in by_film if any(each.stored_answer != answers[film][each.member.link] for each in by_film[film])
+    }
     for film in by_film.keys() - due:
         _store(index, film, by_film[film], answers[film])
     index.commit()
     changed = []
     with (progress if len(due) > 1 else Progress()).stage("Naming", len(due), "films") as advance_to:
-        for done, film in enumerate((film for film in index.films() if film.id in due), 1):
+        for done, entry in enumerate((each for each in index.films() if each.id in due), 1):
             try:
                 with plain_errors():
-                    _show(home, index, film, by_film[film.id], answers[film.id], progress)
-                changed.append(film.folder or "")
+                    _show(home, index, entry, by_film[entry.id], answers[entry.id], progress)
+                changed.append(entry.folder or "")
             except SceneActorsError as error:
                 index.roll_back()
-                title = printable(title_of(film.folder or ""))
+                title = printable(title_of(entry.folder or ""))
                 progress.note(f"Warning: {title} gets the library's names at the next `people` or `batch`. {error}")
             advance_to(done)
     return changed, len(changed) == len(due)
@@ -117,7 +121,8 @@ def _store(index: PeopleIndex, film: int, placed: Sequence[Placed], answers: dic
     moved = [
         each
         for each in placed
-        if (replace(each.standing, probability=1), answers[each.member.link]) != (each.stored_standing, each.stored_answer)
+        if (replace(each.standing, probability=1), answers[each.member.link])
+        != (each.stored_standing, each.stored_answer)
     ]
     for each in moved:
         index.put_standing(each.member, each.standing, answers[each.member.link])
@@ -151,8 +156,10 @@ def _show(
 
 def suggest(index: PeopleIndex) -> None:
     """Store whom each unnamed person may be: by face first, and then by being in the same films as a listed actor."""
-    known = {name_key(name) for (name,) in index.rows("SELECT DISTINCT shown_name FROM members WHERE NOT is_plain") if name}
-    listed, spellings = defaultdict(set), {}
+    known = {
+        name_key(name) for (name,) in index.rows("SELECT DISTINCT shown_name FROM members WHERE NOT is_plain") if name
+    }
+    listed, spellings = defaultdict(set), dict[str, str]()
     for film, name in index.rows("SELECT film, name FROM unfound WHERE NOT has_photo"):
         if (key := name_key(name)) not in known:
             listed[spellings.setdefault(key, name)].add(film)

@@ -2,11 +2,11 @@
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
-from pipeline.library.people.changing import some
 from pipeline.library.people.home import Home, title_of
 from pipeline.library.people.updating import Library, with_library
 from pipeline.records.results import Result
 from pipeline.store.out import OutFolder
+from pipeline.text.lists import some
 from pipeline.text.names import printable
 
 
@@ -23,5 +23,5 @@ def share_with_library(out: OutFolder, result: Result, progress: Progress) -> Re
         return result
     others = [place for place in changed if home.path / place != out.path.resolve()]
     if others:
-        progress.note(f"In the library, names also changed in {some([printable(title_of(p)) for p in others])}.")
+        progress.outcome(f"In the library, names also changed in {some([printable(title_of(p)) for p in others])}.")
     return out.result()

@@ -78,7 +78,9 @@ class Library:
                     self.index.set_fact("settled", None)
                 except SceneActorsError as error:
                     self.index.roll_back()
-                    self.progress.note(f"Warning: the people of {printable(title_of(folder))} are not up to date. {error}")
+                    self.progress.note(
+                        f"Warning: the people of {printable(title_of(folder))} are not up to date. {error}"
+                    )
                     self._list_only(folder)
                 self.index.commit()
                 advance_to(done)

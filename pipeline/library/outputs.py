@@ -1,0 +1,65 @@
+"""What `batch` makes of its films' results: the library's people, its index page and the subtitles."""
+
+import json
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import Progress
+from pipeline.library.jobs import Job
+from pipeline.library.outcome import BatchOutcome
+from pipeline.library.people.home import Home
+from pipeline.library.people.pages import note_batch
+from pipeline.library.people.updating import Library, with_library
+from pipeline.library.sidecar import write_sidecar
+from pipeline.text.names import printable
+
+_MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT = 60, 20
+
+
+@dataclass
+class Outputs:
+    folder: Path
+    title: str
+    outcome: BatchOutcome
+    progress: Progress
+    _next_at_s: float = field(default_factory=lambda: time.monotonic() + _MIN_PAUSE_S)
+
+    def update_if_due(self) -> None:
+        """A run of days shows its people as it goes, at a small share of its time."""
+        if (began_s := time.monotonic()) >= self._next_at_s:
+            self._update()
+            spent_s = time.monotonic() - began_s
+            self._next_at_s = time.monotonic() + max(_MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT * spent_s)
+
+    def finish(self, jobs: Sequence[Job], with_subtitles: bool) -> None:
+        """`jobs` are those that have a result."""
+        home, facts = self._update()
+        failures = len(self.outcome.failed)
+        for job in jobs:
+            stored = facts.get(os.path.relpath(job.out.path, home.path))
+            if stored and (names := json.loads(stored)["without_photo"]):
+                self.outcome.without_photo[job.title] = names
+            try:
+                with plain_errors():
+                    if with_subtitles:
+                        write_sidecar(job.film, job.out.summary())
+            except SceneActorsError as error:
+                self.outcome.failed.setdefault(job.title, printable(error))
+        if len(self.outcome.failed) > failures:
+            self._update()
+
+    def _update(self) -> tuple[Home, dict[str, str]]:
+        """With what the index has of each film, by folder."""
+        home = Home.around(self.folder) or Home(self.folder)
+
+        def work(library: Library) -> dict[str, str]:
+            note_batch(home, library.index, self.folder, self.title, self.outcome.failed)
+            library.update()
+            query = "SELECT folder, facts FROM films JOIN outlines ON film = id"
+            return {os.fsdecode(folder): facts for folder, facts in library.index.rows(query)}
+
+        return home, with_library(home, self.progress, work)
