@@ -183,6 +183,7 @@ def _with_people(stretch: Stretch, names: dict[int, str | None]) -> Stretch:
 def _cast(alone: Result, answers: dict[int, Answer], shown: dict[int, tuple[str | None, int]]) -> list[CastMember]:
     """A renamed actor keeps their role and photos. A hidden one is not listed."""
     answered = {person.name: person.id for person in alone.people if person.name and person.id in answers}
+    answered |= {answer.listed_as: person for person, answer in answers.items() if answer.listed_as}
     cast: dict[str, CastMember] = {}
     for member in alone.cast:
         person = answered.get(member.name)

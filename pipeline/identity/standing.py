@@ -26,6 +26,7 @@ class _Said:
     is_decision: bool = False  # made for the whole library
     is_carried: bool = False
     probability: float = 1.0
+    listed_as: str | None = None
 
     def agrees_with(self, other: "_Said") -> bool:
         return name_key(self.name or "") == name_key(other.name or "")
@@ -115,7 +116,7 @@ def standings(members: Sequence[Member], decisions: Decisions, listing: FromList
             return Standing(cluster, f"L{cluster}")
         is_carried, *_, first = firsts[name_key(said.name)] if said.name else (True, 0, 0, cluster)
         person = f"{'L' if is_carried else 'A'}{first}"
-        return Standing(cluster, person, said.name, said.is_hidden, said.probability, said.is_carried)
+        return Standing(cluster, person, said.name, said.is_hidden, said.probability, said.is_carried, said.listed_as)
 
     return [standing(*found[row]) for row in range(len(members))]
 
@@ -185,8 +186,8 @@ def _is_denied(member: Member, held: _Said) -> bool:
 def _passed_on(held: _Said | None, member: Member, decisions: Decisions, listing: FromListing) -> _Said | None:
     if held is None or _is_denied(member, held):
         return None
-    if not held.is_carried:
-        listed = {name_key(decisions.name_now(name) or "") for name in listing(member.film)}
-        if name_key(held.name or "") not in listed:
-            return None
-    return replace(held, probability=held.probability * member.probability)
+    listed = {name_key(now): name for name in listing(member.film) if (now := decisions.name_now(name))}
+    listed_as = listed.get(name_key(held.name or ""))
+    if not held.is_carried and not listed_as:
+        return None
+    return replace(held, probability=held.probability * member.probability, listed_as=listed_as)

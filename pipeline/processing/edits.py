@@ -7,8 +7,10 @@ from datetime import datetime
 from pipeline.base.errors import SceneActorsError
 from pipeline.processing.film_check import FilmFaces
 from pipeline.records.annotations import Change
+from pipeline.records.results import Result
 from pipeline.store.correction_rows import Entry, film_tag
 from pipeline.store.corrections import CorrectionsFile
+from pipeline.text.names import name_key
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,11 @@ def change_of(entries: Sequence[Entry]) -> Change:
     return Change(first.change, first.date, tuple(entry.correction for entry in entries), bool(first.undone))
 
 
-def added(file: CorrectionsFile, entries: Sequence[Entry], faces: FilmFaces) -> Edit | None:
+def added(file: CorrectionsFile, entries: Sequence[Entry], faces: FilmFaces, shown: Result | None) -> Edit | None:
     """One numbered, dated change, of the rows that say something new. None if none does."""
     if not entries:
         return None
-    entries = _without_repeats(file.entries_in_force(), entries, faces)
+    entries = _without_repeats(file.entries_in_force(), entries, faces, shown)
     number = 1 + max((entry.change or 0 for entry in file.entries), default=0)
     film, date = film_tag(faces.out.film_ids()[0]), datetime.now().astimezone().isoformat(timespec="seconds")
     stamped = [
@@ -59,8 +61,13 @@ def _candidates(file: CorrectionsFile, number: int | None, is_undone: bool) -> l
     return changes
 
 
-def _without_repeats(in_force: Sequence[Entry], entries: Sequence[Entry], faces: FilmFaces) -> list[Entry]:
-    """A track's rows are left out if their last word is already the last word on it, at the same spot."""
+def _without_repeats(
+    in_force: Sequence[Entry], entries: Sequence[Entry], faces: FilmFaces, shown: Result | None
+) -> list[Entry]:
+    """A track's rows are left out if their last word is already the last word on it, at the same spot.
+
+    That word is said again if the library has changed it since.
+    """
 
     def tracks(rows: Sequence[Entry]) -> list[Hashable]:
         return [at.track if at else row.correction.spot for row, at in zip(rows, faces.under(rows), strict=True)]
@@ -71,4 +78,8 @@ def _without_repeats(in_force: Sequence[Entry], entries: Sequence[Entry], faces:
 
     keys = tracks(entries)
     old, new = last_words(in_force, tracks(in_force)), last_words(entries, keys)
+    if shown and shown.library_people:
+        names: dict[Hashable, str] = {track.id: name_key(track.actor or "") for track in shown.tracks}
+        said = {key: name_key(entry.correction.name) for entry, key in zip(entries, keys, strict=True)}
+        old = {key: word for key, word in old.items() if key not in names or names[key] == said.get(key)}
     return [entry for entry, key in zip(entries, keys, strict=True) if old.get(key) != new[key]]

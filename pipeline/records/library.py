@@ -30,6 +30,7 @@ class Answer(BaseModel):
     name: str | None
     is_hidden: bool
     probability: float
+    listed_as: str | None = None  # in the film's own cast, which has their role
     # It lapses once the film's own answer is no longer this.
     replaces: str | None
     replaces_word: bool
@@ -101,6 +102,7 @@ class Standing:
     is_hidden: bool = False
     probability: float = 1.0
     is_carried: bool = False  # the name goes with the face to every film, as a photo's does not
+    listed_as: str | None = None
 
 
 @dataclass(frozen=True)

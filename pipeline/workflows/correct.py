@@ -51,7 +51,7 @@ def name(
         if who is not None:
             action: Action = "reject" if reject else "unknown" if unknown else "name"
             entries += map(Entry, _corrections_for(folder, str(who), action, tidy(new_name or "")))
-        edit = undone(file, change) if undo else redone(file, change) if redo else added(file, entries, faces)
+        edit = undone(file, change) if undo else redone(file, change) if redo else added(file, entries, faces, before)
         after = _apply(folder, file, edit, before, progress)
     _warn_if_sorted(edit.file if edit else file, progress)
     said = [moves_text(what_changed(before, after))] if before else []

@@ -35,7 +35,9 @@ def find(folder: str | Path, names: Sequence[str], *, progress: Progress = SILEN
     else:
         with open_index(None) as index:
             scenes = _scenes(_read_summaries(folder, index, progress), index, folder, names)
-    if gone := [film for film in dict.fromkeys(scene.film for scene in scenes) if not os.path.exists(as_path(film))]:
+    if gone := [
+        film for film in dict.fromkeys(scene.film for scene in scenes) if not os.access(as_path(film), os.F_OK)
+    ]:
         progress.note(
             f"Warning: {len(gone)} of these films cannot be found, such as {gone[0]}. "
             "`batch` follows films that have moved, and --prune removes those that have gone."

@@ -90,7 +90,7 @@ def name(
         if split is not None:
             return changing.split(library.home, index, changes, person, str(split))
         if new_name is not None:
-            return changing.give_name(index, changes, person, new_name)
+            return changing.give_name(index, changes, person, new_name, folder)
         return changing.hide(changes, person) if reject else changing.unname(changes, person)
 
     return _change_library(folder, make, progress)

@@ -4,16 +4,16 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.library.people.home import Home, add_change, title_of
-from pipeline.library.people.queries import Who, by_id, by_name
+from pipeline.library.people.queries import Who, by_name, is_id, one_person
 from pipeline.records.library import NameChange, NameChanges
 from pipeline.store.people_index import IndexedFilm, PeopleIndex
 from pipeline.text.lists import some
 from pipeline.text.names import name_key, printable, tidy
 
 
-def give_name(index: PeopleIndex, changes: NameChanges, who: Who, name: str) -> NameChange | None:
+def give_name(index: PeopleIndex, changes: NameChanges, who: Who, name: str, folder: Path) -> NameChange | None:
     """`name` may be another person's name or id, which merges the two. None if that is so already."""
-    other = by_id(index, name)
+    other = one_person(index, name, folder) if is_id(name) else None
     if other and other.id == who.id:
         return None
     if other and other.is_hidden:

@@ -51,7 +51,8 @@ class Linker:
         is_ours = stored is not None and stored.library == self._changes.library
         film, film_id, content_before = self._row(folder, out, stored.film if stored and is_ours else None)
         links = [link.model_copy() for link in stored.links] if stored and is_ours else []
-        finder, by_person = TrackFinder(alone.tracks), tracks_by_person(alone)
+        finder, tracks = TrackFinder(alone.tracks), tracks_by_person(alone)
+        by_person = {person.id: tracks[person.id] for person in alone.people}  # the longest seen get the lowest keys
         numbers = [finder.person_at(link.anchors) for link in links]
         brought = answers_for(alone, stored.links) if stored and not is_ours else {}
 

@@ -66,6 +66,10 @@ def hidden_people(index: PeopleIndex) -> list[Who]:
     return [Who(person, name, True) for person, name in rows]
 
 
+def is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(name_key(text)))
+
+
 def by_id(index: PeopleIndex, text: str) -> Who | None:
     """An id that was merged into another still finds its person."""
     if not (match := _ID.fullmatch(name_key(text))):
@@ -73,7 +77,8 @@ def by_id(index: PeopleIndex, text: str) -> Who | None:
     person, cluster = match[1].upper() + match[2], match[2]
     rows = index.rows(
         """SELECT person, shown_name, is_hidden FROM members WHERE (root = ?3 OR NOT is_plain)
-        AND (person = ?1 OR place = ?2 OR cluster = ?2) ORDER BY person != ?1, place != ?2, place LIKE '%-%', is_hidden""",
+        AND (person = ?1 OR place = ?2 OR cluster = ?2)
+        ORDER BY person != ?1, place != ?2, place LIKE '%-%', is_hidden""",
         person,
         cluster,
         cluster.partition("-")[0],

@@ -109,6 +109,7 @@ def _answer(placed: Placed) -> Answer | None:
         name=standing.name,
         is_hidden=standing.is_hidden,
         probability=round(standing.probability, 4),
+        listed_as=standing.listed_as,
         replaces=member.name,
         replaces_word=member.word is not None,
     )
@@ -121,7 +122,7 @@ def _store(index: PeopleIndex, film: int, placed: Sequence[Placed], answers: dic
     moved = [
         each
         for each in placed
-        if (replace(each.standing, probability=1), answers[each.member.link])
+        if (replace(each.standing, probability=1, listed_as=None), answers[each.member.link])
         != (each.stored_standing, each.stored_answer)
     ]
     for each in moved:
@@ -176,7 +177,8 @@ def suggest(index: PeopleIndex) -> None:
         WHERE own.shown_name IS NULL AND NOT other.is_plain AND other.shown_name IS NOT NULL AND NOT other.is_hidden
         UNION ALL SELECT DISTINCT own.person, coalesce(other.shown_name, other.person) FROM members own
         JOIN members other ON other.root = own.resembles AND other.place = own.resembles
-        WHERE own.resembles IS NOT NULL AND own.shown_name IS NULL AND NOT other.is_hidden AND own.person != other.person"""
+        WHERE own.resembles IS NOT NULL AND own.shown_name IS NULL AND NOT other.is_hidden
+        AND own.person != other.person"""
     for person, other in index.rows(by_face):
         suggested[person].append(other)
     for person, actors in by_shared_films(listed, films, times_s).items():

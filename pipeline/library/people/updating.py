@@ -86,7 +86,7 @@ class Library:
                 advance_to(done)
         if self.index.rows("SELECT count(DISTINCT space) FROM films WHERE folder IS NOT NULL")[0][0] > 1:
             self.progress.note(
-                "Warning: people are compared only between films with the same embedder, and never with --calibration film."
+                "Warning: some films' people cannot be compared. Use one embedder, and no --calibration film."
             )
 
     def _list_only(self, folder: str) -> None:
