@@ -10,7 +10,7 @@ from pipeline.library.outs import remove_if_empty
 from pipeline.store.claims import vacate
 from pipeline.store.film_record import FilmRecord
 from pipeline.store.out import OutFolder
-from pipeline.text.names import as_path
+from pipeline.text.names import as_path, paths_spelt
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Absent:
 
 def is_missing(record: FilmRecord) -> bool:
     """Not when the system will not say."""
+    if paths_spelt(record.path):
+        return False
     try:
         record.film.stat()
     except OSError as error:

@@ -13,11 +13,13 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.identity.pins import Landing, landings
+from pipeline.processing.carry import on_player_clock
 from pipeline.records.annotations import Correction
 from pipeline.records.results import FilmInfo, Result
 from pipeline.records.scan import Film
 from pipeline.store.correction_rows import Entry
 from pipeline.store.corrections import CorrectionsFile
+from pipeline.store.inputs import Inputs
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from pipeline.text.names import name_key
@@ -38,8 +40,12 @@ class FilmFaces:
     out: OutFolder
 
     @cached_property
+    def _inputs(self) -> Inputs:
+        return self.out.inputs()
+
+    @cached_property
     def _scanned(self) -> tuple[Sequence[FaceTrack], Film]:
-        inputs = self.out.inputs()
+        inputs = self._inputs
         with open_scan(self.out.scan_file(inputs.scan_key)) as stored:
             scan = stored.load()
         return build_timeline(scan, inputs.calibration, inputs.settings).tracks, scan.film
@@ -50,7 +56,7 @@ class FilmFaces:
 
     def under(self, entries: Sequence[Entry]) -> list[Landing | None]:
         tracks, film = self._scanned
-        return landings(tracks, [entry.correction for entry in entries], film)
+        return landings(tracks, on_player_clock([entry.correction for entry in entries], self._inputs), film)
 
 
 def brought_in(file: CorrectionsFile, faces: FilmFaces, same_film: bool) -> list[Entry]:

@@ -19,7 +19,7 @@ from pipeline.records.scan import Scan
 from pipeline.review.report import pictures_needed, report_html, views_in
 from pipeline.store.files import DamagedFile, read_versioned, write_all
 from pipeline.store.inputs import Inputs
-from pipeline.store.links import read_links
+from pipeline.store.links import on_present_clock, read_links
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from pipeline.tracking.timeline import build_timeline
@@ -37,9 +37,13 @@ def show_answers(out: OutFolder, links: FilmLinks) -> Result:
     """Store `links` and show their names. Nothing is resolved again, so a feature film takes about a second."""
     inputs, alone = out.inputs(), result_alone(out)
     views = views_in(out.report_file)
-    if any(track.person and track.person_probability is None for track in alone.tracks):  # from an older release
+    if is_from_older_release(alone):
         alone = _resolved(out, inputs, out.corrections())[0]
     return _write(out, inputs, alone, links.links, {out.library_file: links.model_dump_json()}, views)
+
+
+def is_from_older_release(result: Result) -> bool:
+    return any(track.person and track.person_probability is None for track in result.tracks)
 
 
 def result_alone(out: OutFolder) -> Result:
@@ -56,8 +60,8 @@ def result_alone(out: OutFolder) -> Result:
 def _resolved(out: OutFolder, inputs: Inputs, corrections: Sequence[Correction]) -> tuple[Result, list[Link]]:
     with open_scan(out.scan_file(inputs.scan_key)) as stored:
         scan = stored.load()
-    stored_links = read_links(out, film_info(scan, inputs).start)
-    links = stored_links.links if stored_links else []
+    linked = read_links(out)
+    links = on_present_clock(linked, film_info(scan, inputs).start, inputs).links if linked else []
     return result_of(scan, inputs, corrections, _shown_before(out, inputs), links), links
 
 

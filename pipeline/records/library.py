@@ -52,6 +52,7 @@ class FilmLinks(BaseModel):
     library: str
     film: str
     start_ms: int  # of the first picture when the anchors were taken, which a remux can move
+    hidden_ms: int | None = None  # of the pictures before that one, which a remux can bring to light
     links: list[Link]
 
 

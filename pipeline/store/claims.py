@@ -11,7 +11,7 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress
 from pipeline.records.pictures import Reading
 from pipeline.store import set_aside
-from pipeline.store.corrections import read_corrections
+from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import DamagedFile, write_all
 from pipeline.store.film_record import FilmRecord, Point, point_of
 from pipeline.store.hashing import file_stamp
@@ -19,7 +19,7 @@ from pipeline.store.read_faults import reading as read_faults
 from pipeline.store.scan import open_scan, scan_state
 from pipeline.store.seal import seal_files, unseal
 from pipeline.store.set_aside import SetAside
-from pipeline.text.names import printable
+from pipeline.text.names import paths_spelt, printable
 
 if TYPE_CHECKING:
     from pipeline.store.out import OutFolder
@@ -61,7 +61,7 @@ def vacate(out: OutFolder, record: FilmRecord, progress: Progress) -> None:
 
 
 def _make_way(out: OutFolder, earlier: FilmRecord, film: Path, overwrite: bool, progress: Progress) -> None:
-    is_same_path = earlier.film == film.absolute()
+    is_same_path = film.absolute() in paths_spelt(earlier.path)
     has_results = out.result_file.exists() or out.summary_file.exists() or out.work_files()
     if is_same_path and not has_results:  # as when it was still being copied
         progress.note("The film has changed since its scan was begun, so the scan starts again.")
@@ -111,7 +111,9 @@ def _remuxed(out: OutFolder, was: FilmRecord, now: FilmRecord, progress: Progres
 
 
 def _points_in(corrections: Path) -> list[Point]:
-    return list(map(point_of, read_corrections(corrections))) if corrections.exists() else []
+    """With those of rows that are undone, which may come back."""
+    entries = CorrectionsFile.read(corrections).entries if corrections.exists() else []
+    return [point_of(entry.correction) for entry in entries]
 
 
 def _with_start(out: OutFolder, record: FilmRecord) -> FilmRecord:

@@ -7,16 +7,26 @@ from contextlib import suppress
 
 from pipeline.records.library import LINKS_VERSION, FilmLinks
 from pipeline.store.files import DamagedFile, read_versioned
+from pipeline.store.inputs import Inputs
 from pipeline.store.out import OutFolder
 
 
-def read_links(out: OutFolder, start_s: float | None = None) -> FilmLinks | None:
-    """With anchors on the clock whose first picture is at `start_s`, if given. A lost file can be made again."""
+def read_links(out: OutFolder) -> FilmLinks | None:
+    """None if it is missing or damaged: the library's index has the faces from which to make it again."""
     with suppress(DamagedFile):
-        links = read_versioned(out.library_file, FilmLinks, LINKS_VERSION, "list of library people", "")
-        if start_s is not None and (shift_ms := round(1000 * start_s) - links.start_ms):
-            links.start_ms += shift_ms
-            for link in links.links:
-                link.anchors = [(time_ms + shift_ms, x, y) for time_ms, x, y in link.anchors]
-        return links
+        return read_versioned(out.library_file, FilmLinks, LINKS_VERSION, "list of library people", "")
     return None
+
+
+def on_present_clock(links: FilmLinks, start_s: float, inputs: Inputs) -> FilmLinks:
+    """With the anchors moved as far as remuxing has moved the pictures. `start_s` is the first picture's time."""
+    record, start_ms = inputs.film_record, round(1000 * start_s)
+    hidden_ms = record.hidden_ms if record and record.pictures else None
+    shift_ms = start_ms - links.start_ms
+    if hidden_ms is not None and links.hidden_ms is not None:
+        shift_ms -= hidden_ms - links.hidden_ms
+    moved = [
+        link.model_copy(update={"anchors": [(time_ms + shift_ms, x, y) for time_ms, x, y in link.anchors]})
+        for link in links.links
+    ]
+    return links.model_copy(update={"start_ms": start_ms, "hidden_ms": hidden_ms, "links": moved})

@@ -133,7 +133,7 @@ class OutFolder:
         return read_versioned(self.inputs_file, Inputs, inputs.FORMAT_VERSION, "record of a run", _RUN_AGAIN)
 
     def corrections(self) -> list[Correction]:
-        return read_corrections(self.corrections_file) if self.corrections_file.exists() else []
+        return read_corrections(self.corrections_file, self.film_ids()) if self.corrections_file.exists() else []
 
     def stored_film_record(self) -> FilmRecord:
         return read_versioned(self.film_file, FilmRecord, film_record.FORMAT_VERSION, "film record", _RUN_AGAIN)

@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from pipeline.base.progress import Progress
 from pipeline.records.pictures import Reading
 from pipeline.store import film_record
-from pipeline.store.corrections import corrections_text, read_corrections
+from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import DamagedFile, read_versioned, write_all
 from pipeline.store.film_record import FilmRecord
 
@@ -104,7 +104,11 @@ def bring_back(aside: SetAside, out: OutFolder, progress: Progress) -> None:
 
 
 def _merged(earlier: Path, newer: Path) -> bytes:
-    return corrections_text([*read_corrections(earlier), *read_corrections(newer)]).encode()
+    """With both histories, and the user's own columns."""
+    first, second = CorrectionsFile.read(earlier), CorrectionsFile.read(newer)
+    last = max((entry.change or 0 for entry in first.entries), default=0)
+    later = [replace(entry, change=entry.change and entry.change + last) for entry in second.entries]
+    return first.with_entries(later).content()
 
 
 def _stored(files: dict[str, Path], record: FilmRecord | None, sha256: str, folder: Path) -> str:

@@ -98,7 +98,9 @@ def batch(
     outs = {job.film: job.out for job in jobs + held_back}
     followed = follow_films(folder, source, outs, progress, prune=prune, dry_run=dry_run)
     _note_followed(followed, jobs + held_back, source, outcome)
-    jobs = [job for job in jobs if job.film not in followed.waiting]
+    # In a dry run, a film that has not yet been given its scan would be counted as needing one.
+    not_due = {*followed.waiting, *(followed.moved if dry_run else [])}
+    jobs = [job for job in jobs if job.film not in not_due]
 
     due, redone = _judge(jobs, rescan, outcome)
     estimator = Estimator(folder, options, ray)

@@ -16,6 +16,7 @@ from pipeline.store.files import check_writable, replacing, write_all
 from pipeline.store.hashing import content_hash
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
+from pipeline.text.names import as_path
 
 
 class _TextFormat(NamedTuple):
@@ -52,7 +53,7 @@ def export(
             f'No format is called "{format}".{suggestion(format, FORMATS)} Choose from {", ".join(FORMATS)}.'
         )
     result = folder.result()
-    targets = Targets(folder, Path(result.film.path), cache_folder() / "exports", overwrite)
+    targets = Targets(folder, as_path(result.film.path), cache_folder() / "exports", overwrite)
     targets.protect(to)
     if format == "cast":
         _export_cast(folder, result, to, targets)
@@ -107,8 +108,8 @@ def _export_video(result: Result, to: Path, targets: Targets, progress: Progress
     check_writable(to)
     is_ours = partial(is_annotated_copy, to, result)
     targets.check(to, is_ours)
-    film = Path(result.film.path)
-    if not film.is_file() or content_hash(film) != result.film.sha256:
+    film = as_path(result.film.path)
+    if not film.exists() or content_hash(film) != result.film.sha256:
         raise SceneActorsError(f"{film}: has moved or changed. Run `scene-actors process` on it where it is now.")
     renderer = Renderer(as_scanned(probe(film), result.film))
     with (

@@ -8,7 +8,7 @@ from pipeline.library.people.queries import Who, by_name, is_id, one_person
 from pipeline.records.library import NameChange, NameChanges
 from pipeline.store.people_index import IndexedFilm, PeopleIndex
 from pipeline.text.lists import some
-from pipeline.text.names import name_key, printable, tidy
+from pipeline.text.names import as_path, name_key, printable, tidy
 
 
 def give_name(index: PeopleIndex, changes: NameChanges, who: Who, name: str, folder: Path) -> NameChange | None:
@@ -97,7 +97,7 @@ def _film(home: Home, films: list[IndexedFilm], text: str, who: Who) -> IndexedF
     """By its path, its OUT, its title, or part of that."""
     path, key = Path(text).resolve(), name_key(printable(text))
     ways = (
-        lambda film: path in (home.path / film.folder, Path(film.path).resolve()),
+        lambda film: path in (home.path / film.folder, as_path(film.path).resolve()),
         lambda film: key in (name_key(_title(film)), name_key(Path(_title(film)).name)),
         lambda film: key == name_key(Path(_title(film)).stem),
         lambda film: key and key in name_key(_title(film)),

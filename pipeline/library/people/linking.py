@@ -4,7 +4,6 @@ import hashlib
 import os
 import time
 import uuid
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -17,16 +16,15 @@ from pipeline.identity.library_answers import answers_for, is_users_word, tracks
 from pipeline.identity.registry import TrackRegistry
 from pipeline.identity.standing import Decisions, root_of
 from pipeline.library.people.home import Home, add_change, stamp_of
-from pipeline.library.people.settling import current_standings
-from pipeline.processing.publish import result_alone, show_answers
+from pipeline.library.people.settling import OLDER_CONTENT, current_standings, stamp_after_showing
+from pipeline.processing.publish import is_from_older_release, result_alone, show_answers
 from pipeline.records.library import Answer, FilmLinks, Link, NameChanges, Word
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import Result, Track
 from pipeline.records.scan import face_arrays
 from pipeline.store.files import write_all
-from pipeline.store.film_record import point_of
 from pipeline.store.inputs import Inputs
-from pipeline.store.links import read_links
+from pipeline.store.links import on_present_clock, read_links
 from pipeline.store.out import OutFolder
 from pipeline.store.people_index import IndexedFilm, PeopleIndex
 from pipeline.store.scan import open_scan
@@ -47,14 +45,15 @@ class Linker:
         """Under the OUT's lock."""
         out = self._home.out(folder)
         inputs, alone = out.inputs(), result_alone(out)
-        stored = read_links(out, alone.film.start)
+        stored = read_links(out)
         is_ours = stored is not None and stored.library == self._changes.library
         film, film_id, content_before = self._row(folder, out, stored.film if stored and is_ours else None)
-        links = [link.model_copy() for link in stored.links] if stored and is_ours else []
+        blank = FilmLinks(library=self._changes.library, film=film_id, start_ms=0, links=[])
+        earlier = on_present_clock(stored or blank, alone.film.start, inputs)
+        links, brought = (earlier.links, {}) if is_ours else ([], answers_for(alone, earlier.links))
         finder, tracks = TrackFinder(alone.tracks), tracks_by_person(alone)
         by_person = {person.id: tracks[person.id] for person in alone.people}  # the longest seen get the lowest keys
         numbers = [finder.person_at(link.anchors) for link in links]
-        brought = answers_for(alone, stored.links) if stored and not is_ours else {}
 
         content, space = _content(alone), _space(inputs)
         if content != content_before or set(by_person) - set(numbers):
@@ -65,23 +64,19 @@ class Linker:
             if space in self._galleries:
                 self._galleries[space].add([cluster for _, cluster in firsts], people)
 
-        rows = Counter(
-            t.person for c in out.corrections() if (t := finder.track_at(inputs.on_player_clock(point_of(c))))
-        )
-        for link, number in zip(links, numbers, strict=True):
-            if number is not None:
-                link.word = self._word(link, by_person[number], alone, rows[number])
-        now = FilmLinks(
-            library=self._changes.library, film=film_id, start_ms=round(1000 * alone.film.start), links=links
-        )
+        found = [(place, links[place], number) for place, number in enumerate(numbers) if number is not None]
+        rows = _rows_by_person(out, inputs, finder)
+        for _, link, number in found:
+            link.word = self._word(link, by_person[number], alone, rows[number])
+        now = earlier.model_copy(update={"library": blank.library, "film": film_id, "links": links})
         if now != stored:
             write_all({out.library_file: now.model_dump_json()})
-        summary = out.summary()
+        summary, stamp = out.summary(), stamp_of(out.path)
         if summary.people != with_answers(alone, answers_for(alone, links), inputs.settings.min_probability).people:
             summary = show_answers(out, now)  # as after library.json was lost, or came back
-        found = [(place, links[place], number) for place, number in enumerate(numbers) if number is not None]
+            stamp = stamp_after_showing(out, content)
         self._index.put_members(film, film_id, alone, found)
-        self._index.put_shown(film, summary, stamp_of(out.path))
+        self._index.put_shown(film, summary, stamp)
 
     def _row(self, folder: str, out: OutFolder, stored_id: str | None) -> tuple[int, str, str | None]:
         """The film's row, its id, and the content whose faces that row has."""
@@ -198,7 +193,8 @@ def highest_cluster(links: FilmLinks) -> int:
 def _content(alone: Result) -> str:
     """NameChanges when any person's views do."""
     views = [(track.person, track.views, track.n_eff, track.quality) for track in alone.tracks]
-    return hashlib.sha256(repr([alone.provenance.get("calibration"), views]).encode()).hexdigest()
+    digest = hashlib.sha256(repr([alone.provenance.get("calibration"), views]).encode()).hexdigest()
+    return OLDER_CONTENT + digest if is_from_older_release(alone) else digest
 
 
 def _space(inputs: Inputs) -> str:

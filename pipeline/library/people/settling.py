@@ -14,10 +14,12 @@ from pipeline.library.sidecar import keeping_sidecar
 from pipeline.processing.publish import show_answers
 from pipeline.records.library import Answer, Member, NameChanges, Standing
 from pipeline.store.links import read_links
+from pipeline.store.out import OutFolder
 from pipeline.store.people_index import IndexedFilm, PeopleIndex
 from pipeline.text.names import name_key, printable
 
 WAIT_FOR_FILM_S = 2
+OLDER_CONTENT = "older:"
 _JUST_GONE = """SELECT id FROM films WHERE folder IS NULL
     AND (id IN (SELECT film FROM members WHERE film = id) OR id NOT IN (SELECT film FROM faces))"""
 
@@ -151,8 +153,13 @@ def _show(
             links.links[link].answer = answer
         result = show_answers(out, links)
         _store(index, film.id, placed, answers)
-        index.put_shown(film.id, result, stamp_of(out.path))
+        index.put_shown(film.id, result, stamp_after_showing(out, film.content or ""))
     index.commit()
+
+
+def stamp_after_showing(out: OutFolder, content: str) -> str:
+    """An older release's result has just been resolved again, so the index must not count it as read."""
+    return "" if content.startswith(OLDER_CONTENT) else stamp_of(out.path)
 
 
 def suggest(index: PeopleIndex) -> None:

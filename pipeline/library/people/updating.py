@@ -46,7 +46,8 @@ class Library:
         write_pages(self.home, self.index)
         self.index.set_fact("settled", _digest(self.changes) if is_whole else None)
         self.index.commit()
-        return changed
+        is_read = not self.index.rows("SELECT 1 FROM films WHERE stamp = ''")
+        return changed if is_read or not changed else list(dict.fromkeys(changed + self.update()))
 
     def _read(self, stamps: Mapping[str, str]) -> None:
         from pipeline.library.people.linking import Linker, highest_cluster
