@@ -3,17 +3,17 @@
 import json
 import re
 from collections import defaultdict
-from pathlib import Path
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from pipeline.exports.frames import FrameClock
 from pipeline.records.results import Result
+from pipeline.text.names import as_path, printable
 
 
 def timeline_json(result: Result, start_timecode: str | None) -> str:
-    clock, film = FrameClock.of(result.film, start_timecode), Path(result.film.path)
+    clock, film = FrameClock.of(result.film, start_timecode), as_path(result.film.path)
     rate = float(clock.rate)
     # Ranges in the media count from the file's own timecode, wherever the timeline starts.
     media = FrameClock.of(result.film, None if result.film.timecode else "00:00:00:00")
@@ -35,7 +35,9 @@ def timeline_json(result: Result, start_timecode: str | None) -> str:
         clip = otio.schema.Clip(f"Scene {shot.scene}, shot {shot.id}", source, frames(shot.start, shot.end))
         clip.markers.extend(markers[shot.id])
         track.append(clip)
-    timeline = otio.schema.Timeline(film.stem, [track], global_start_time=RationalTime(clock.first_frame, rate))
+    timeline = otio.schema.Timeline(
+        printable(film.stem), [track], global_start_time=RationalTime(clock.first_frame, rate)
+    )
     return str(otio.core.serialize_json_to_string(timeline))
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 import uuid
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -22,7 +23,9 @@ from pipeline.records.library import Answer, FilmLinks, Link, NameChanges, Word
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import Result, Track
 from pipeline.records.scan import face_arrays
+from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import write_all
+from pipeline.store.film_record import point_of
 from pipeline.store.inputs import Inputs
 from pipeline.store.links import on_present_clock, read_links
 from pipeline.store.out import OutFolder
@@ -190,8 +193,17 @@ def highest_cluster(links: FilmLinks) -> int:
     return max((int(root_of(link.cluster)) for link in links.links), default=0)
 
 
+def _rows_by_person(out: OutFolder, inputs: Inputs, finder: TrackFinder) -> Counter[int | None]:
+    """Of corrections.csv, with those that later rows overrule."""
+    if not out.corrections():  # which refuses another film's
+        return Counter()
+    entries = CorrectionsFile.read(out.corrections_file).entries
+    points = (inputs.on_player_clock(point_of(entry.correction)) for entry in entries if not entry.undone)
+    return Counter(track.person for track in map(finder.track_at, points) if track)
+
+
 def _content(alone: Result) -> str:
-    """NameChanges when any person's views do."""
+    """Changes when any person's views do."""
     views = [(track.person, track.views, track.n_eff, track.quality) for track in alone.tracks]
     digest = hashlib.sha256(repr([alone.provenance.get("calibration"), views]).encode()).hexdigest()
     return OLDER_CONTENT + digest if is_from_older_release(alone) else digest
