@@ -138,7 +138,39 @@ def library(bench: Bench) -> None:
         print(f"{label}: {each_s:.2f} s for each film, and {one_s - each_s:.1f} s to start and stop", flush=True)
 
 
-PARTS = {"films": films, "memory": memory, "resolve": resolve, "help": start_up, "library": library}
+def people(bench: Bench) -> None:
+    top = bench.work / "synthetic-library"
+    if not top.exists():
+        run([sys.executable, Path(__file__).with_name("synthetic_library.py"), top])
+    folder, added = top / "out", top / "out" / "added-actors"
+    run([*OURS, "people", folder])
+    print(f"Index: {(folder / 'library.sqlite').stat().st_size / 1e6:.0f} MB")
+    questions: dict[str, Command] = {
+        "people": [*OURS, "people", folder],
+        "people --json": [*OURS, "people", folder, "--json"],
+        "find, an id in 20 films": [*OURS, "find", folder, "L1"],
+        "find, the busiest actor": [*OURS, "find", folder, "Star 0"],
+    }
+    timed = bench.medians(questions)
+    naming: dict[str, Command] = {
+        "name, in 20 films": [*OURS, "name", folder, "L1", "Ann"],
+        "undo that": [*OURS, "name", folder, "--undo"],
+    }
+    timed |= bench.medians(naming)
+
+    def others() -> dict[Path, int]:
+        return {path: path.stat().st_mtime_ns for path in folder.glob("*/*.json") if path.parent != added}
+
+    before = others()
+    shutil.copytree(top / "spare-actors", added)
+    timed["people, with one new film"] = list(run([*OURS, "people", folder]))
+    print(f"Files of other films that the new one changed: {len(others().items() - before.items())}")
+    shutil.rmtree(added)
+    rows = [[label, f"{seconds:.1f}", f"{megabytes:.0f}"] for label, (seconds, megabytes) in timed.items()]
+    print(tabulate(rows, ["2,000 features", "Seconds", "Peak MB"], "github", disable_numparse=True), flush=True)
+
+
+PARTS = {"films": films, "memory": memory, "resolve": resolve, "help": start_up, "library": library, "people": people}
 
 
 def main() -> None:

@@ -59,8 +59,12 @@ def shot(start_s: float, identities: list[np.ndarray]) -> Segment:
     return Segment(start_s, start_s + SHOT_S, True, times_s, np.zeros((len(times_s) + 1, 2)), tuple(tracklets))
 
 
-def write_feature(out: OutFolder, tracks: int) -> None:
+def write_feature(out: OutFolder, tracks: int, lead: np.ndarray | None = None, first_actor: int = 1) -> None:
+    """A `lead` takes the largest part, and has no photo."""
     people = directions(CAST + STRANGERS)
+    cast_faces = people[:CAST]
+    if lead is not None:
+        people = np.vstack([lead, people])
     fame = 1 / np.arange(1, len(people) + 1)
     out.path.mkdir(parents=True)
     with open_scan(out.scan_file("synthetic"), create=True) as stored:
@@ -77,7 +81,7 @@ def write_feature(out: OutFolder, tracks: int) -> None:
                 stored.append(segment, keyframe, {observation: picture(64) for observation in seen}, facts)
     calibration = shipped_calibration(SFACE.sha256)
     assert calibration
-    cast = [Actor(f"Actor {index + 1}", tuple(faces_of(people[index], 1, 1.0))) for index in range(CAST)]
+    cast = [Actor(f"Actor {n}", tuple(faces_of(face, 1, 1.0))) for n, face in enumerate(cast_faces, first_actor)]
     inputs = Inputs(
         film_path=str(out.path.absolute() / "synthetic.mp4"),
         film_sha256="",

@@ -22,9 +22,10 @@ from pipeline.store.out import OutFolder
 _OWN_NAMES = {
     "scan-*.sqlite": re.compile(
         r"(actors|summary|inputs|film|library|alone)\.json|appearances\.csv|report\.html|\.lock"
-        r"|corrections(-[0-9a-f]{8}.*)?\.csv|scan-.*\.sqlite(-\w+)?"
+        r"|corrections(-[0-9a-f]{8}.*)?\.csv|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.*\.sqlite(-\w+)?"
     ),
-    "library.sqlite": re.compile(r"library\.sqlite(-\w+)?|names\.csv|index\.html"),
+    "library.sqlite": re.compile(r"library\.sqlite(-\w+)?|library-names\.json|index\.html"),
+    "batch.json": re.compile(r"(batch|pace)\.json|index\.html"),
 }
 
 

@@ -100,6 +100,30 @@ def test_released_flags_are_still_taken(command):
     assert set(FLAGS[command].split()) <= taken
 
 
+@pytest.mark.parametrize(
+    ("command", "flags", "keywords"),
+    [
+        (
+            "batch",
+            "--jellyfin --map-path --extras --no-extras --no-subtitles --forget --prune --dry-run",
+            "jellyfin path_maps extras forget prune dry_run",
+        ),
+        (
+            "name",
+            "--hide --split --same-film --undo --redo --change --history",
+            "split same_film undo redo change progress",
+        ),
+        ("people", "--json --all", "folder progress"),
+        ("export", "--overwrite", "overwrite"),
+    ],
+)
+def test_released_options_for_libraries_and_undo_are_still_taken(command, flags, keywords):
+    options = typer.main.get_command(app).commands[command].params
+    assert set(flags.split()) <= {flag for each in options for flag in (*each.opts, *each.secondary_opts)}
+    assert set(keywords.split()) <= set(inspect.signature(getattr(api, command)).parameters)
+    assert {"history", "Change", "Correction", "LibraryChange", "LibraryPerson", "NameChange"} <= set(api.__all__)
+
+
 def handed_out_by(thing):
     """The annotations of what a function returns, or of what a class holds and its properties return."""
     if inspect.isfunction(thing):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,17 @@ def test_a_photo_names_only_films_that_list_the_actor(top):
     api.name(top, "Ann", "Ann Ray")
     assert OutFolder(top / "f-actors").result().people[0].label_with_role == "Ann Ray (Queen)"
     assert [(c.name, c.photos, c.status) for c in OutFolder(top / "e-actors").result().cast] == [("Ann Ray", 1, "seen")]
+
+
+def test_an_actor_is_found_by_each_of_their_roles(tmp_path):
+    add_film(tmp_path, "a", [0], [replace(actor("Ann", person(0)), role="Queen / Beggar")])
+    assert [len(api.find(tmp_path, [role])) for role in ("queen", "Beggar", "Queen / Beggar")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("name", ["library-names.json", "library.sqlite", "a-actors/library.json"])
+def test_no_export_replaces_a_librarys_files(top, name):
+    with pytest.raises(api.SceneActorsError, match="would be lost"):
+        api.export(top / "b-actors", "vtt", top / name, overwrite=True)
 
 
 def test_a_listed_actor_with_no_photo_is_suggested_and_not_named(tmp_path):

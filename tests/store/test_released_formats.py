@@ -16,11 +16,14 @@ import pytest
 from pipeline import api
 from pipeline.records.annotations import Correction
 from pipeline.records.scan import Film
+from pipeline.store.batch_options import read_batch_options
 from pipeline.store.config import load_settings, read_calibration
 from pipeline.store.corrections import read_corrections
 from pipeline.store.out import OutFolder
+from pipeline.store.pace import read_paces
 from pipeline.store.scan import open_scan
 from pipeline.workflows.correct import history
+from tests.library.made_library import add_film, listed, names
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
@@ -99,7 +102,20 @@ def check_scan(path):
         assert segment.gists == pytest.approx(np.eye(144)[[0] * 16]) if is_version_3 else segment.gists is None
 
 
+def check_batch_options(path):
+    opened = [each.model_dump() for each in read_batch_options(path.parent)]
+    assert_holds(opened, json.loads(path.read_bytes())["libraries"])
+
+
+def check_paces(path):
+    opened = {key: pace.model_dump() for key, pace in read_paces(path.parent).items()}
+    assert_holds(opened, json.loads(path.read_bytes())["paces"])
+
+
+FILES = sorted(path for path in FIXTURES.glob("*/*") if path.is_file())
 CHECKS = {
+    "batch.json": check_batch_options,
+    "pace.json": check_paces,
     "actors.json": json_check(lambda path: OutFolder(path.parent).result()),
     "summary.json": json_check(lambda path: OutFolder(path.parent).summary()),
     "inputs.json": json_check(lambda path: OutFolder(path.parent).inputs()),
@@ -111,7 +127,7 @@ CHECKS = {
 }
 
 
-@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("*/*")), ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize("fixture", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_every_fixture_opens_whole_and_is_left_as_it_was(fixture, tmp_path):
     copy = out_of(fixture.parent.name, tmp_path).path / fixture.name
     CHECKS[fixture.name](copy)
@@ -126,6 +142,20 @@ def test_every_version_resolves_again_with_its_corrections(version, tmp_path):
     assert [(t.start, t.end, t.boxes, t.views, t.corrected) for t in again.tracks] == [
         (t.start, t.end, t.boxes, t.views, t.corrected) for t in before.tracks
     ]
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("*/library")), ids=lambda path: path.parent.name)
+def test_a_library_keeps_its_ids_names_and_history(fixture, tmp_path):
+    top = shutil.copytree(fixture, tmp_path / "out")
+    assert listed(top) == {"L1": ("Ann", "ab"), "L2": ("Bo", "ab")}
+    assert [(change.action, change.is_undone) for change in api.history(top)] == [
+        ("name", False),
+        ("hide", True),
+        ("name", False),
+    ]
+    add_film(top, "c", [2, 1])  # only the index has the face of Cy, whose film has gone
+    api.name(top, undo=True, change=1)
+    assert names(top) == {"a": [None, "Bo"], "b": [None, "Bo"], "c": ["Cy", "Bo"]}
 
 
 @pytest.mark.parametrize("version", ["v1", "v2", "v3"])

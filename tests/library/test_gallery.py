@@ -1,0 +1,69 @@
+"""Who joins whom across films, from pooled faces alone."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibration.signatures import unit
+from pipeline.identity.across import same_person
+from pipeline.identity.faces import Galleries
+from pipeline.identity.gallery import LibraryGallery
+from pipeline.records.library_parameters import LibraryParameters
+from tests.synthetic import CALIBRATION, DIMENSIONS, QUALITY, like, person
+
+CURVE = CALIBRATION.same_person
+
+
+def film(*directions, tracks=1):
+    signatures = QUALITY * np.repeat(directions, tracks, axis=0)
+    owners = np.repeat(np.arange(len(directions)), tracks)
+    return Galleries.of_tracks(signatures, np.ones(len(owners))).summed(owners)
+
+
+def joins(known, new, name=None, names=None):
+    gallery = LibraryGallery()
+    for clusters, people in known:
+        gallery.add(clusters, people)
+    matches = gallery.matches(new, dict.fromkeys(range(len(new.sums)), name), (), names or {}, CURVE)
+    return {row: match.cluster for row, match in matches.items() if match.joins}
+
+
+def probabilities(ours, theirs):
+    return same_person(ours, theirs, theirs.mass, np.zeros((0, DIMENSIONS)), 0.5, CURVE, LibraryParameters())
+
+
+def test_loose_matches_vouch_for_each_other():
+    cast = film(*map(person, range(6)))
+    older = [like(person(number), 0.65 * QUALITY**2, person(10 + number)) for number in range(6)]
+    alone, together = (
+        probabilities(film(*faces), cast)[0, 0] for faces in ([older[0], *map(person, range(20, 25))], older)
+    )
+    assert alone < 0.9 < together
+
+
+def test_only_the_closer_of_two_look_alikes_joins():
+    new = film(like(person(0), 0.8, person(1)), like(person(0), 0.97, person(2)))
+    assert joins([(["1"], film(person(0)))], new) == {1: "1"}
+
+
+@pytest.mark.parametrize(("name", "expected"), [("ann", {0: "1"}), (None, {0: "1"}), ("bo", {})])
+def test_nobody_joins_a_cluster_of_another_name(name, expected):
+    assert joins([(["1"], film(person(0)))], film(person(0)), name, {"1": "ann"}) == expected
+
+
+def test_a_face_that_fits_two_names_gets_neither():
+    twins = [(["1"], film(person(0))), (["2"], film(person(0)))]
+    assert joins(twins, film(person(0)), names={"1": "ann", "2": "bo"}) == {}
+
+
+@given(st.integers(0, 999), st.integers(1, 6), st.integers(1, 6))
+def test_each_person_is_at_most_one_other(seed, our_count, their_count):
+    rng = np.random.default_rng(seed)
+    ours, theirs = (
+        film(*unit(np.eye(DIMENSIONS)[rng.integers(0, 4, count)] + rng.normal(0, 0.05, (count, DIMENSIONS))))
+        for count in (our_count, their_count)
+    )
+    table = probabilities(ours, theirs)
+    assert table.min() >= 0
+    assert max(table.sum(axis=0).max(), table.sum(axis=1).max()) <= 1 + 1e-9
