@@ -19,6 +19,7 @@ from pipeline.records.results import FilmInfo, Result
 from pipeline.records.scan import Film
 from pipeline.store.correction_rows import Entry
 from pipeline.store.corrections import CorrectionsFile
+from pipeline.store.files import DamagedFile
 from pipeline.store.inputs import Inputs
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
@@ -38,10 +39,11 @@ class FilmFaces:
     """Every face of an OUT's film, the rejected ones too. The scan is read only if it is needed."""
 
     out: OutFolder
+    unpublished: Inputs | None = None  # of a first run
 
     @cached_property
     def _inputs(self) -> Inputs:
-        return self.out.inputs()
+        return self.unpublished or self.out.inputs()
 
     @cached_property
     def _scanned(self) -> tuple[Sequence[FaceTrack], Film]:
@@ -76,18 +78,36 @@ def brought_in(file: CorrectionsFile, faces: FilmFaces, same_film: bool) -> list
 def check_own_file(file: CorrectionsFile, faces: FilmFaces, shown: Result | None) -> None:
     """OUT/corrections.csv may have been copied over. Rows that were typed, or are applied already, always pass."""
     file.check_film(faces.out.film_ids())
+    if shown:
+        _check_points(file, faces, shown)
+
+
+def check_before_run(out: OutFolder, inputs: Inputs) -> None:
+    """The same for `process` and `batch`, which are about to publish from `inputs`."""
+    if out.corrections_file.exists():
+        file = CorrectionsFile.read(out.corrections_file)
+        with suppress(DamagedFile):  # in a repair, nothing says which rows were applied already
+            if out.inputs_file.exists() or out.summary_file.exists():
+                check_own_file(file, FilmFaces(out), out.result())
+            else:
+                _check_points(file, FilmFaces(out, inputs), None)
+
+
+def _check_points(file: CorrectionsFile, faces: FilmFaces, shown: Result | None) -> None:
+    """With no `shown`, no row has been applied yet."""
     entries = file.entries_in_force()
     unsigned = [entry for entry in entries if not entry.film and _is_written_by_us(entry)]
-    if shown is None or len(unsigned) < 2:
+    if len(unsigned) < 2:
         return
     landed = dict(zip((entry.line for entry in entries), faces.under(entries), strict=True))
     astray = {entry.line for entry in unsigned if not _fits(entry, landed[entry.line])}
     answers = {landing.track: entry for entry in entries if (landing := landed[entry.line])}
-    would_change = any(
-        not track.corrected or name_key(track.actor or "") != name_key(answers[track.id].correction.name)
-        for track in shown.tracks
-        if track.id in answers and answers[track.id].line in astray
-    )
+    doubtful = {track: name_key(entry.correction.name) for track, entry in answers.items() if entry.line in astray}
+    if shown:
+        tracks = [track for track in shown.tracks if track.id in doubtful]
+        would_change = any(not t.corrected or name_key(t.actor or "") != doubtful[t.id] for t in tracks)
+    else:
+        would_change = bool(doubtful)
     if would_change and 2 * len(astray) > len(unsigned):
         raise SceneActorsError(
             f"{file.path}: {_misses(len(astray), len(unsigned))}, {_WRONG_PEOPLE} Move it out of this folder. "

@@ -20,6 +20,7 @@ from pipeline.faces.engine import Engine, with_settings
 from pipeline.faces.runtime import RUNTIME_VERSION
 from pipeline.processing.carry import pieces_for
 from pipeline.processing.casting import enrol_cast
+from pipeline.processing.film_check import check_before_run
 from pipeline.processing.ownership import claim_by_pictures
 from pipeline.processing.publish import publish
 from pipeline.processing.scan_history import ScanHistory, ScanName
@@ -112,6 +113,7 @@ class Processor:
                 warnings=warnings + calibration.warnings,
                 provenance=self._provenance(calibration, scan_device, name.scanner),
             )
+            check_before_run(out, inputs)
             inputs.pieces = pieces_for(out, inputs)
             result = publish(out, inputs, out.corrections(), {out.inputs_file: inputs.model_dump_json()})
             history.remove_before(name)

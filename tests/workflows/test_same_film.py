@@ -4,9 +4,12 @@ import hashlib
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pipeline import api
+from pipeline.records.annotations import Correction
+from pipeline.store.corrections import corrections_text
 from pipeline.store.out import OutFolder
 from tests.support import ffmpeg
 from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign
@@ -154,3 +157,18 @@ def test_a_stored_record_of_a_moved_clock_opens_whole():
         (500, 540, 150),
         (2000, 9, 9),
     ]
+
+
+@pytest.mark.parametrize("is_first_run", [False, True])
+def test_a_run_refuses_a_released_file_of_another_film(is_first_run, clip, named, tmp_path):
+    tracks, out = OutFolder(named).result().tracks, tmp_path / "new" if is_first_run else named
+    out.mkdir(exist_ok=True)
+
+    def run(shift_px):
+        rows = [Correction(t, x + shift_px, y, "name", "Bo", "0:01, was Al") for t, x, y in (t.anchor for t in tracks)]
+        (out / "corrections.csv").write_text(corrections_text(rows))
+        return api.process(clip, out=out)
+
+    with pytest.raises(api.SceneActorsError, match=r"corrections.csv: seems made for another film"):
+        run(shift_px=round(0.3 * tracks[0].boxes_at(np.array([tracks[0].anchor[0]]))[0, 3]))
+    assert {track.actor for track in run(shift_px=0).tracks} == {"Bo"}
