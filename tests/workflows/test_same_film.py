@@ -172,3 +172,10 @@ def test_a_run_refuses_a_released_file_of_another_film(is_first_run, clip, named
     with pytest.raises(api.SceneActorsError, match=r"corrections.csv: seems made for another film"):
         run(shift_px=round(0.3 * tracks[0].boxes_at(np.array([tracks[0].anchor[0]]))[0, 3]))
     assert {track.actor for track in run(shift_px=0).tracks} == {"Bo"}
+
+
+def test_process_repairs_a_damaged_scan(clip, named, notes):
+    kept, [scan] = corrected(named), named.glob("scan-*.sqlite")
+    scan.write_bytes(scan.read_bytes()[:9000])
+    api.process(clip, out=named, progress=notes)
+    assert (corrected(named), f"{scan.name} is damaged" in notes) == (kept, True)
