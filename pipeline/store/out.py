@@ -22,7 +22,7 @@ from pipeline.store.inputs import Inputs
 
 _RUN_AGAIN = "Run `scene-actors process` with this folder as --out."
 _WRITTEN_HERE = re.compile(
-    r"(actors|summary|inputs|film|library|alone)\.json|appearances\.csv|report\.html|corrections.*"
+    r"(actors|summary|inputs|film|library|alone)\.json|appearances\.csv|report\.html|corrections(\.csv|-.+\.bak)"
     r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked|numbers\.json)"
 )
 

@@ -143,7 +143,7 @@ def test_a_released_set_is_not_overwritten_and_joins_the_newer_one(clip, other, 
 
 def test_only_our_own_leftovers_are_deleted(named):
     ours = [".actors.123.part.json", ".corrections.7.part.csv", "..finished.7.part"]
-    theirs = [".film.part.mkv", ".notes.2.part.txt", ".actors.old.part.json"]
+    theirs = [".film.part.mkv", ".notes.2.part.txt", ".actors.old.part.json", ".corrections.old.1.part.csv"]
     for name in ours + theirs:
         (named / name).touch()
     api.name(named)
