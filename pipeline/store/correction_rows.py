@@ -47,6 +47,13 @@ def film_tag(film_id: str) -> str:
     return film_id and f"{_TAG_PREFIX}{film_id[:_TAG_DIGITS]}"
 
 
+def is_remark(row: Row) -> bool:
+    """A comment, a row that is commented out, or only the user's own cells. A spreadsheet's #N/A is none of these."""
+    if row.cells[0].startswith("#") and row.header[0] == "time_ms":
+        return row["action"].casefold() not in get_args(Action) or bool(re.match(r"#+\s*\d", row["time_ms"]))
+    return not any(row[column] for column in (*REQUIRED, "name"))
+
+
 def entry_of(row: Row) -> Entry:
     if row["format_version"]:
         check_version(row.path, _number(row, "format_version"), FORMAT_VERSION, "corrections file")

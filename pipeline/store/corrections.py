@@ -14,7 +14,7 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_TEXT_FILE_BYTES
 from pipeline.base.progress import SILENT, Progress
 from pipeline.records.annotations import Correction
-from pipeline.store.correction_rows import COLUMNS, FORMAT_VERSION, REQUIRED, Entry, cells_of, entry_of
+from pipeline.store.correction_rows import COLUMNS, FORMAT_VERSION, REQUIRED, Entry, cells_of, entry_of, is_remark
 from pipeline.store.table import Table, parse_table
 from pipeline.store.table_edit import Cells, edited
 from pipeline.store.typed import TypedText, read_text
@@ -55,7 +55,7 @@ class CorrectionsFile:
     @staticmethod
     def _parse(path: Path, as_saved: TypedText, text: str) -> "CorrectionsFile":
         table = parse_table(path, text, dict.fromkeys(COLUMNS, ()), REQUIRED, header_may_change=True)
-        return CorrectionsFile(path, as_saved, text, table, list(map(entry_of, table.rows)))
+        return CorrectionsFile(path, as_saved, text, table, [entry_of(row) for row in table.rows if not is_remark(row)])
 
     def entries_in_force(self) -> list[Entry]:
         """Neither undone, nor overruled by a later row for the same spot."""

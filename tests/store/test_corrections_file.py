@@ -85,3 +85,15 @@ def test_the_undone_mark_can_be_typed(mark, count, saved):
 def test_a_row_that_would_read_as_a_comment_is_not_lost_in_silence(saved):
     with pytest.raises(SceneActorsError, match="read as a comment"):
         saved(b"name,time_ms,x,y,action\n").with_entries([Entry(Correction(1, 2, 3, "name", "# 1"))])
+
+
+@pytest.mark.parametrize("remark", ["#checked, so far", "#", "#9,2,3,reject", ",,,,to do"])
+def test_a_remark_is_kept_and_is_no_correction(remark, saved):
+    file = saved(f"time_ms,x,y,action,mine\n{remark}\n".encode()).with_entries([Entry(NEW)])
+    assert (file.in_force(), remark in file.text.splitlines()) == ([NEW], True)
+
+
+@pytest.mark.parametrize("time", ["#N/A", "####"])
+def test_a_spreadsheets_error_is_no_remark(time, saved):
+    with pytest.raises(SceneActorsError, match="line 2: time_ms"):
+        saved(f"time_ms,x,y,action\n{time},2,3,reject\n".encode())
