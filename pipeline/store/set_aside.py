@@ -104,10 +104,18 @@ def bring_back(aside: SetAside, out: OutFolder, progress: Progress) -> None:
 
 
 def _merged(earlier: Path, newer: Path) -> bytes:
-    """With both histories, and the user's own columns."""
+    """With both histories, and the user's own columns.
+
+    A copied OUT begins with its source's rows. Those count once, or they would overrule what was said after them.
+    """
     first, second = CorrectionsFile.read(earlier), CorrectionsFile.read(newer)
     last = max((entry.change or 0 for entry in first.entries), default=0)
-    later = [replace(entry, change=entry.change and entry.change + last) for entry in second.entries]
+    known, later = {(entry.correction, entry.date): entry for entry in first.entries}, []
+    for entry in second.entries:
+        if not (twin := known.pop((entry.correction, entry.date), None)):
+            later.append(replace(entry, change=entry.change and entry.change + last))
+        elif entry.undone and not twin.undone:
+            first = first.with_undone([twin], entry.undone)
     return first.with_entries(later).content()
 
 

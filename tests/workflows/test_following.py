@@ -266,3 +266,14 @@ def test_naming_is_no_damage(library, notes, no_decoding):
     api.name(top(library) / "a.mkv-actors", "track:1", "New")
     run(library, notes)
     assert "repaired" not in notes
+
+
+def test_a_copy_does_not_overrule_what_was_said_of_its_source_since(library, no_decoding):
+    shutil.copy(library / "a.mkv", library / "copy.mkv")
+    run(library)
+    api.name(top(library) / "a.mkv-actors", "track:1", "Later")
+    (library / "a.mkv").unlink()
+    api.batch(library, top(library), prune=True)
+    run(library)
+    assert names(library)["copy.mkv"] == "Later"
+    assert len(api.history(top(library) / "copy.mkv-actors")) == 2
