@@ -9,7 +9,7 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress
 from pipeline.library.gone import prune as prune_outs
-from pipeline.library.moves import plan_moves
+from pipeline.library.moves import plan_for_one_film, plan_moves
 from pipeline.library.moving import make_moves
 from pipeline.store.out import OutFolder
 from pipeline.store.repair import damaged_files
@@ -52,6 +52,18 @@ def follow_films(
         gone=[absent.film for absent in plan.gone],
         pruned=[absent.film for absent in pruned],
     )
+
+
+def follow_one_film(film: Path, out: Path, progress: Progress) -> None:
+    """The default OUT is named after its film, so a renamed film's results lie beside it under the earlier name."""
+    if out.exists():
+        return
+    plan = plan_for_one_film(film.absolute(), OutFolder(out.absolute()), progress)
+    for move in plan.moves:
+        for reason in make_moves(plan, progress).waiting.values():
+            raise SceneActorsError(reason)
+        how = "copied" if move.is_copy else "moved"
+        progress.note(printable(f"{move.source.name} held this film's scan and corrections. They are {how} to {out}."))
 
 
 def _common_folder(films: list[Path]) -> Path:

@@ -39,6 +39,7 @@ class Move:
 class Plan:
     top: Path
     outs: dict[Path, OutFolder]  # that each film is to have
+    is_library: bool = True  # or else `top` is just where `process` was run, and may hold anything
     moves: list[Move] = field(default_factory=list)
     gone: list[Absent] = field(default_factory=list)
     away: list[Absent] = field(default_factory=list)  # missing, but never pruned
@@ -49,10 +50,18 @@ class Plan:
     to_claim: set[Path] = field(default_factory=set)
     has_set_aside: bool = False
 
+    def listed_outs(self) -> list[tuple[Path, list[str]]]:
+        return list(listed_outs(self.top, only_ours=not self.is_library))
+
 
 def plan_moves(top: Path, library: Path, outs: Mapping[Path, OutFolder], progress: Progress = SILENT) -> Plan:
     """`top` is DIR, and `outs` gives the OUT that each film now in `library` is to have. Paths are absolute."""
     return _Planner(Plan(top, dict(outs)), library, progress).planned()
+
+
+def plan_for_one_film(film: Path, out: OutFolder, progress: Progress) -> Plan:
+    """Among the OUTs beside `out`. Paths are absolute."""
+    return _Planner(Plan(out.path.parent, {film: out}, is_library=False), film.parent, progress).planned()
 
 
 class _Planner:
@@ -88,7 +97,7 @@ class _Planner:
         return self._plan
 
     def _read_outs(self) -> None:
-        listed = dict(listed_outs(self._plan.top))
+        listed = dict(self._plan.listed_outs())
         for path in [*listed, *sorted(self._wanted - listed.keys())]:  # the latter may lie behind a link
             with suppress(SceneActorsError, OSError):  # a newer release's, or out of reach: it is left alone
                 if path in listed or path.is_dir():

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.library.moves import Move, Plan
-from pipeline.library.outs import PARKED_SUFFIX, is_named_by_us, listed_outs, remove_if_empty
+from pipeline.library.outs import PARKED_SUFFIX, is_named_by_us, remove_if_empty
 from pipeline.processing.ownership import claim_by_pictures
 from pipeline.store import set_aside
 from pipeline.store.claims import vacate
@@ -116,7 +116,7 @@ class _Mover:
     def _hand_over(self) -> None:
         """Each set to the OUT that holds its film now, which is the one that it lies in if that will do."""
         owners = self._owners()
-        for folder, names in list(listed_outs(self._plan.top)):
+        for folder, names in self._plan.listed_outs():
             with suppress(SceneActorsError, OSError):  # it stays set aside, and the next run tries again
                 for aside in set_aside.sets_in(folder, names) if is_named_by_us(folder) else []:
                     keys = _short_hashes(aside.record) if aside.record else [aside.short_hash]

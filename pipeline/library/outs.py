@@ -18,10 +18,13 @@ def outs_under(folder: Path) -> list[OutFolder]:
     return [OutFolder(path) for path, _ in listed_outs(folder)]
 
 
-def listed_outs(folder: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Each with the names of its files. A folder is listed once, and no file is opened."""
+def listed_outs(folder: Path, *, only_ours: bool = False) -> Iterator[tuple[Path, list[str]]]:
+    """Each with the names of its files. A folder is listed once, and no file is opened.
+
+    With `only_ours`, no folder that the user named is entered.
+    """
     for path, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name not in _CACHES)
+        folders[:] = sorted(n for n in folders if n not in _CACHES and (not only_ours or is_named_by_us(Path(n))))
         if not _MARKS.isdisjoint(names) or any(is_set_aside(Path(name)) for name in names):
             yield Path(path), names
 

@@ -7,6 +7,7 @@ from typing import Any
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.library.casts import cast_for_one_film
+from pipeline.library.following import follow_one_film
 from pipeline.library.people.sharing import share_with_library
 from pipeline.library.sidecar import keeping_sidecar
 from pipeline.processing.processor import Processor
@@ -64,6 +65,7 @@ def process_film(
     *,
     rescan: bool = False,
 ) -> Result:
+    is_default_out = out == default_out(film)
     film, *others = main_titles(film)
     if others:
         rest = ", ".join(map(printable, others))
@@ -77,6 +79,8 @@ def process_film(
     probe(film)  # refuse a bad film before any model is fetched
     processor = Processor.start(options, progress)
     progress.note(str(processor.engine.device))
+    if is_default_out:
+        follow_one_film(film, out, progress)
     folder = OutFolder(out)
     with keeping_sidecar(folder, progress):
         result = processor.run(

@@ -179,3 +179,14 @@ def test_process_repairs_a_damaged_scan(clip, named, notes):
     scan.write_bytes(scan.read_bytes()[:9000])
     api.process(clip, out=named, progress=notes)
     assert (corrected(named), f"{scan.name} is damaged" in notes) == (kept, True)
+
+
+def test_the_default_out_follows_a_renamed_or_copied_film(clip, named, tmp_path, monkeypatch, no_decoding):
+    monkeypatch.chdir(tmp_path)
+    api.process(shutil.copy(clip, "a.mp4"), out=shutil.copytree(named, "a-actors"))
+    api.process(Path("a.mp4").rename("b.mp4"))
+    api.process(remuxed(clip, Path("c.mkv")))
+    assert {path.name: corrected(path) for path in tmp_path.glob("*-actors")} == {
+        "b-actors": corrected(named),
+        "c-actors": corrected(named),
+    }
