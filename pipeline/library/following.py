@@ -1,19 +1,23 @@
 """Before any film of a library is judged finished: move its OUT to it, repair that, and see which films are gone."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from pipeline.base.errors import SceneActorsError
+from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
+from pipeline.exports import vtt
 from pipeline.library.gone import prune as prune_outs
 from pipeline.library.moves import plan_for_one_film, plan_moves
 from pipeline.library.moving import make_moves
+from pipeline.library.sidecar import sidecar_of
+from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
 from pipeline.store.repair import damaged_files
-from pipeline.text.names import printable
+from pipeline.text.names import as_path, printable
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,11 @@ class Followed:
     pruned: list[str]
 
 
+class _Sidecar(NamedTuple):
+    film: Path  # where it was
+    content: bytes
+
+
 def follow_films(
     top: Path, library: Path | None, outs: Mapping[Path, OutFolder], progress: Progress, *, prune: bool, dry_run: bool
 ) -> Followed:
@@ -36,6 +45,8 @@ def follow_films(
     plan = plan_moves(top, library or _common_folder(list(outs)), outs, progress)
     for absent in plan.away if prune else []:
         progress.note(f"The results of {absent.film} are kept although it is missing: {absent.reason}.")
+    leaving = [move.source for move in plan.moves if not move.is_copy] + [each.out for each in plan.gone if prune]
+    sidecars = {} if dry_run else {out: found for out in leaving if (found := _sidecar_from(out))}
     if dry_run:
         waiting, repaired = plan.unread, [film for film, out in outs.items() if _is_damaged(out)]
     else:
@@ -45,6 +56,8 @@ def follow_films(
         if move.is_copy:
             progress.note(printable(f"{move.film} is a copy of {move.was}, and takes its scan and corrections."))
     pruned = [] if not prune else plan.gone if dry_run else prune_outs(plan.gone, top, progress)
+    films_by_out = {move.source: move.film for move in made if not move.is_copy} | {each.out: None for each in pruned}
+    _move_sidecars({sidecars[out]: film for out, film in films_by_out.items() if out in sidecars}, outs, progress)
     return Followed(
         moved={move.film: move.was for move in made if not move.is_copy},
         repaired=repaired,
@@ -64,6 +77,30 @@ def follow_one_film(film: Path, out: Path, progress: Progress) -> None:
             raise SceneActorsError(reason)
         how = "copied" if move.is_copy else "moved"
         progress.note(printable(f"{move.source.name} held this film's scan and corrections. They are {how} to {out}."))
+
+
+def _sidecar_from(out: Path) -> _Sidecar | None:
+    """The subtitles beside the film's last path, if they are just what this OUT gives."""
+    with suppress(SceneActorsError, OSError):
+        content, record = vtt.subtitles(OutFolder(out).summary()).encode(), OutFolder(out).film_record()
+        if record and sidecar_of(record.film).read_bytes() == content:
+            return _Sidecar(record.film, content)
+    return None
+
+
+def _move_sidecars(new_films: Mapping[_Sidecar, Path | None], films: Collection[Path], progress: Progress) -> None:
+    """Left behind, they would name the wrong people in the next film of that name. None is a film that was pruned."""
+    old_films = {sidecar.film for sidecar in new_films}
+    others = set(films).difference(old_films, new_films.values())  # a.mkv shares the subtitles of a.mp4
+    try:
+        with plain_errors():
+            for path in set(map(sidecar_of, old_films)) - set(map(sidecar_of, others)):
+                path.unlink()
+            for sidecar, film in new_films.items():
+                if film and not sidecar_of(film).exists():
+                    write_all({sidecar_of(film): sidecar.content})
+    except SceneActorsError as error:
+        progress.note(f"Warning: some subtitles have not followed their films. {error}")
 
 
 def _common_folder(films: list[Path]) -> Path:

@@ -277,3 +277,18 @@ def test_a_copy_does_not_overrule_what_was_said_of_its_source_since(library, no_
     run(library)
     assert names(library)["copy.mkv"] == "Later"
     assert len(api.history(top(library) / "copy.mkv-actors")) == 2
+
+
+def test_subtitles_follow_their_films_unless_they_were_edited(library, no_decoding):
+    def subtitles():
+        return {path.name[0]: path.read_text().split()[-1] for path in library.glob("*.vtt")}
+
+    api.batch(library, top(library), subtitles=True)
+    before = subtitles()
+    rename(library, "b.mkv>d.mkv a.mkv>b.mkv")
+    run(library)
+    assert subtitles() == {"b": before["a"], "d": before["b"], "c": before["c"]}
+    (library / "c.Actors.und.vtt").write_text((library / "c.Actors.und.vtt").read_text() + "Mine")
+    rename(library, "c.mkv>../c.mkv d.mkv>../d.mkv")
+    api.batch(library, top(library), prune=True)
+    assert subtitles() == {"b": before["a"], "c": "Mine"}
