@@ -33,7 +33,7 @@ from pipeline.store.config import read_calibration, shipped_calibration
 from pipeline.store.inputs import Inputs, StoredActor
 from pipeline.store.out import OutFolder
 from pipeline.store.read_faults import SteadyFile
-from pipeline.store.repair import repair
+from pipeline.store.repair import remove_damaged_scans
 from pipeline.store.scan import open_scan, scan_state
 from pipeline.video.decode import probe
 
@@ -93,7 +93,7 @@ class Processor:
         described, source, settings = probe(film), SteadyFile.of(film), self.options.settings
         with out.locked(wait_s):
             record = claim_by_pictures(out, film, overwrite, progress)
-            repair(out, progress)
+            remove_damaged_scans(out, progress)
             out.corrections()  # a mistake in these should not wait for the scan to show
             history = ScanHistory.of(out, self.engine, described, record.scanned_as, settings)
             name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)

@@ -52,6 +52,16 @@ def repair(out: OutFolder, progress: Progress) -> bool:
     return True
 
 
+def remove_damaged_scans(out: OutFolder, progress: Progress) -> None:
+    """Under the lock, for a run that writes all the other files anyway."""
+    seal = read_seal(out)
+    for key in out.scan_keys():
+        if not seal.is_untouched(path := out.scan_file(key)) and not _scan_opens(path):
+            progress.note(f"{out.path}: {path.name} is damaged, so it is made again. Your corrections are kept.")
+            out.remove_scan(key)
+            unseal(out, [path])
+
+
 def _needed(out: OutFolder, seal: Seal) -> list[Path]:
     """With the published scan, for as long as it is expected."""
     key = seal.scan.key if seal.scan and out.scan_file(seal.scan.key).name in seal.files else None
