@@ -17,7 +17,7 @@ from pipeline.library.sidecar import sidecar_of
 from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
 from pipeline.store.repair import damaged_files
-from pipeline.text.names import as_path, printable
+from pipeline.text.names import printable
 
 
 @dataclass(frozen=True)
