@@ -4,6 +4,7 @@ That is the film's path within the library, plus "-actors". A DIR may be run wit
 then a folder of it, so a film keeps an OUT that it has elsewhere, and never takes that of one that is still there.
 """
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,7 @@ from pipeline.store.out import OutFolder
 from pipeline.text.names import as_path
 
 _SUFFIX = "-actors"
+_MAX_NAME_BYTES = 255 - len(_SUFFIX)
 
 
 def out_of(folder: Path, place: Path) -> OutFolder:
@@ -24,6 +26,7 @@ def out_of(folder: Path, place: Path) -> OutFolder:
 
 def choose_places(folder: Path, wanted: Mapping[Path, Path]) -> dict[Path, Path]:
     """`wanted` is each film's path within its library; so is the result, but for the films that must differ."""
+    wanted = {film: _fitting(place) for film, place in wanted.items()}
     owners = dict(_owners(folder))
     held = {film: place for place, film in owners.items()}
     places = {
@@ -39,11 +42,23 @@ def choose_places(folder: Path, wanted: Mapping[Path, Path]) -> dict[Path, Path]
     return {film: places[film] for film in wanted}
 
 
+def _fitting(place: Path) -> Path:
+    """A name may leave no room for the suffix, and those on a Windows share may be longer than any here."""
+
+    def shortened(name: bytes) -> str:
+        mark = f"~{hashlib.sha256(name).hexdigest()[:8]}"
+        return name[: _MAX_NAME_BYTES - len(mark)].decode(errors="ignore") + mark
+
+    limits = [*[_MAX_NAME_BYTES + len(_SUFFIX)] * (len(place.parts) - 1), _MAX_NAME_BYTES]
+    names = zip(map(os.fsencode, place.parts), limits, strict=False)
+    return Path(*(shortened(name) if len(name) > limit else os.fsdecode(name) for name, limit in names))
+
+
 def _choices(film: Path, place: Path) -> Iterator[Path]:
     """With one more of the film's folders each time, and at last with a number."""
     yield place
     for depth in range(len(place.parts) + 1, len(film.parts)):
-        yield Path(*film.parts[-depth:])
+        yield _fitting(Path(*film.parts[-depth:]))
     yield from (str(number) / place for number in count(2))
 
 

@@ -215,3 +215,11 @@ def test_the_first_stored_formats_open():
     stored = json.loads((samples / "batch.json").read_bytes())["libraries"]
     assert [options.model_dump(include=set(stored[0])) for options in read_batch_options(samples)] == stored
     assert [(pace.films, pace.taken_s) for pace in read_paces(samples).values()] == [(2, 30)]
+
+
+def test_a_name_with_no_room_for_the_suffix_is_shortened(library, tmp_path):
+    (library / "a.mp4").rename(library / f"{'千' * 83}a.mp4")
+    (library / f"{'千' * 83}b.mp4").touch()
+    first = api.batch(library, tmp_path / "out")
+    assert (len(first.processed), len(first.failed)) == (1, 1)
+    assert api.batch(library, tmp_path / "out").skipped == first.processed
