@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pipeline.library.folders import beside
-from pipeline.library.titles import Episode, episode_in, is_part_folder, is_same_title, is_season, title_of
+from pipeline.library.titles import Episode, episode_in, is_part_folder, is_same_title, is_season, numbers_in, title_of
 
 _KINDS = "featurette|behindthescenes|deleted|deletedscene|interview|scene|clip|short|extra|other"
 _PREVIEW_FILE = re.compile(r"^(trailer|sample|minta|theme)\d*$|[ ._-](trailer|sample)[ -]?\d*$|\.minta$|^sample-")
@@ -39,6 +39,12 @@ class Shelf:
     @cached_property
     def films(self) -> list[Path]:
         return [video for video in self.videos if not has_extras_name(video)]
+
+    @cached_property
+    def numberings(self) -> set[tuple[str, int]]:
+        """Of films such as "Show 01" or "Show 2020-01-05": the words before the numbers, and how many these are."""
+        numbered = (numbers_in(film.stem) for film in self.films if not _has_the_folders_name(film))
+        return {(each.show, len(each.numbers)) for each in numbered if each}
 
     @cached_property
     def is_in_a_show(self) -> bool:
@@ -68,8 +74,12 @@ def extras_among(shelves: Sequence[Shelf]) -> dict[Path, str]:
     extras = {}
     for shelf in shelves:
         if owner := owners.get(shelf.path):
+            is_one_show = _holds_one_title(owner)  # then the words before the numbers name no other
             for video in shelf.videos:
-                if not (episode := episode_in(video.stem)) or (_show_folder(owner), episode) in episodes:
+                episode = episode_in(video.stem)
+                if episode and is_one_show:
+                    episode = Episode("", episode.numbers)
+                if not episode or (_show_folder(owner), episode) in episodes:
                     extras[video] = "in a folder of extras"
         else:
             extras |= dict.fromkeys(named_extras(shelf), "named as an extra")
@@ -82,11 +92,24 @@ def named_extras(shelf: Shelf) -> list[Path]:
 
     def follows_a_film(video: Path) -> bool:
         """As "S01E03-clip" follows "S01E03 Pilot", and "S01E03-The-Interview" does not."""
-        start = f"{title_of(_EXTRA_FILE.sub('', _PREVIEW_FILE.sub('', video.stem.casefold())))} "
+        start = f"{title_of(_unmarked(video))} "
         at = bisect_left(titles, start)
         return at < len(titles) and titles[at].startswith(start)
 
-    return [video for video in marked if not episode_in(video.stem, shelf.is_in_a_show) or follows_a_film(video)]
+    return [video for video in marked if not _is_numbered(video, shelf) or follows_a_film(video)]
+
+
+def _unmarked(video: Path) -> str:
+    return _EXTRA_FILE.sub("", _PREVIEW_FILE.sub("", video.stem.casefold()))
+
+
+def _is_numbered(video: Path, shelf: Shelf) -> bool:
+    """By its name, as one of a numbered set, or as all that there is in an episode's folder."""
+    if episode_in(video.stem, shelf.is_in_a_show):
+        return True
+    if (own := numbers_in(_unmarked(video))) and (own.show, len(own.numbers)) in shelf.numberings:
+        return True
+    return bool(shelf.videos == [video] and _unmarked(video) and episode_in(shelf.path.name))
 
 
 def _is_extras_folder(shelf: Shelf, parent: Shelf) -> bool:

@@ -79,6 +79,12 @@ def episode_in(name: str, in_a_show: bool = False) -> Episode | None:
     return Episode(_words(key[: found.start()]), tuple(int(n) for n in found.groups() if n)) if found else None
 
 
+def numbers_in(name: str) -> Episode | None:
+    """The first run of bare numbers. Only the files around it can tell whether that is an episode's."""
+    found = re.search(r"(?<!\S)\d+(?: \d+)*(?!\S)", words := _words(file_key(name)))
+    return Episode(words[: found.start()], tuple(map(int, found[0].split()))) if found else None
+
+
 def part_in(name: str) -> Part | None:
     found = [*_PART.finditer(file_key(name))]
     if not found:

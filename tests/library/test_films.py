@@ -27,6 +27,10 @@ def surveyed(library, **options):
             "Show/Show.103.mkv",
             "Show/Show.S01E05.sample.mkv",
         ],
+        ["Show/01 - Pilot.mkv", "Show/02 - The Trailer.mkv", "Show/03-The-Interview.mkv", "Show/4 Free Sample.mkv"],
+        ["[G] Show 2 - 1000.mkv", "[G] Show 2 - 1001-other.mkv", "Folge 6.mkv", "Folge 7 - Der Trailer.mkv"],
+        ["News/News 2020-01-04.mkv", "News/News_2020.01.05-interview.mkv"],
+        ["Show/Season 1/Episode 3/The-Interview.mkv", "Show/S01E04/the-trailer.mkv"],
         ["TV/Extras/Extras S01E01.mkv", "TV/Lost/Lost S01E01.mkv"],
         ["TV/Extras/Season 1/Ross.mkv", "TV/Scenes/Staffel 2/1.mkv"],
         ["Films/The-Interview (2014)/The-Interview.mkv", "Films/Trailer/Trailer.mkv", "Films/Sample (2019)/Sample.mkv"],
@@ -50,6 +54,15 @@ def test_extras_are_listed_and_can_be_had(tmp_path):
     reasons = dict.fromkeys(named, "named as an extra") | dict.fromkeys(in_folders, "in a folder of extras")
     assert surveyed(tmp_path) == (films, reasons)
     assert surveyed(tmp_path, extras=True) == (sorted(films + named + in_folders), {})
+
+
+def test_a_number_alone_makes_no_episode(tmp_path):
+    films = ["21/21.mkv", "Rocky 2.mkv", "Rocky 3.mkv", "Show.S01E05-G/Show.S01E05-G.mkv", "Show/Season 1/S01E01.mkv"]
+    extras = ["21/01-deleted.mkv", "21/02-deleted.mkv", "Rocky 2-trailer.mkv", "Rocky trailer 4.mkv"]
+    extras += ["Show.S01E05-G/Sample/g-shw.s01e05-sample.mkv", "Show/Extras/Inside S01E01.mkv", "S01E06/sample.mkv"]
+    make(tmp_path, *films, *extras)
+    found, skipped = surveyed(tmp_path)
+    assert (found, skipped.keys()) == (films, set(extras))
 
 
 @pytest.mark.parametrize("extras", [False, True])
