@@ -12,7 +12,7 @@ from pathlib import Path
 from pipeline.library.extras import Shelf, has_extras_name, named_extras
 from pipeline.library.folders import beside
 from pipeline.library.homes import Homes
-from pipeline.library.ignored import is_hidden
+from pipeline.library.ignored import IgnoreFile, is_hidden
 from pipeline.library.nfo import Nfo, load_nfo
 from pipeline.library.titles import is_same_title, is_video, part_in, title_of, without_label
 from pipeline.records.cast import CastEntry
@@ -27,7 +27,7 @@ _DISC_NFOS = ("VIDEO_TS.nfo", "index.nfo", "movie.nfo")
 class _Folder:
     path: Path
     nfos: dict[str, list[Path]]  # by title, the plainest name first
-    unstacked: frozenset[str]  # titles whose "Part 2" is a sequel, since the first film is there with no "Part 1"
+    unstacked: frozenset[str]  # titles whose "Part 2" is a sequel, since there is no "Part 1"
     titles: frozenset[str] = frozenset()  # of its films, without extras or a disc's
 
     @staticmethod
@@ -36,10 +36,11 @@ class _Folder:
         with suppress(OSError):
             files = sorted((f for f in path.iterdir() if not is_hidden(f)), key=lambda f: (len(f.name), f.name))
         videos = [file for file in files if is_video(file) and not (DVD_MENU.match(file.name) or disc_home(file))]
+        if ignore := IgnoreFile.nearest(path):
+            videos = [video for video in videos if not ignore.covers(video)]
         videos = [*set(videos).difference(named_extras(Shelf(path, videos, [], None)))]
-        whole = {title_of(video.stem) for video in videos if not part_in(video.stem)}
         stacked = {title_of(video.stem) for video in videos if (part := part_in(video.stem)) and part.is_first}
-        folder = _Folder(path, {}, frozenset(whole - stacked))
+        folder = _Folder(path, {}, frozenset({title_of(video.stem) for video in videos} - stacked))
         for file in files:
             if file.suffix.lower() == ".nfo" and file.name.lower() not in ("movie.nfo", *_SHOW_NFOS):
                 folder.nfos.setdefault(folder.title(file.stem), []).append(file)

@@ -41,10 +41,9 @@ class Shelf:
         return [video for video in self.videos if not has_extras_name(video)]
 
     @cached_property
-    def numberings(self) -> set[tuple[str, int]]:
-        """Of films such as "Show 01" or "Show 2020-01-05": the words before the numbers, and how many these are."""
-        numbered = (numbers_in(film.stem) for film in self.films if not _has_the_folders_name(film))
-        return {(each.show, len(each.numbers)) for each in numbered if each}
+    def numbered(self) -> set[Episode]:
+        """Its films such as "Show 01" or "Show 2020-01-05"."""
+        return {each for film in self.films if not _has_the_folders_name(film) and (each := numbers_in(film.stem))}
 
     @cached_property
     def is_in_a_show(self) -> bool:
@@ -107,7 +106,9 @@ def _is_numbered(video: Path, shelf: Shelf) -> bool:
     """By its name, as one of a numbered set, or as all that there is in an episode's folder."""
     if episode_in(video.stem, shelf.is_in_a_show):
         return True
-    if (own := numbers_in(_unmarked(video))) and (own.show, len(own.numbers)) in shelf.numberings:
+    own = numbers_in(_unmarked(video))
+    others = shelf.numbered if own not in shelf.numbered else ()
+    if own and any(each.show == own.show and len(each.numbers) == len(own.numbers) for each in others):
         return True
     return bool(shelf.videos == [video] and _unmarked(video) and episode_in(shelf.path.name))
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError
 from pipeline.library.extras import Shelf, extras_among
 from pipeline.library.ignored import IgnoreFile, is_hidden, is_servers_own, why_not_entered
-from pipeline.library.titles import UNREAD_SUFFIXES, is_video
+from pipeline.library.titles import UNREAD_SUFFIXES, UNUSUAL_SUFFIXES, is_video
 from pipeline.store.discs import DVD_MENU, Title, missing_vobs, titles_in
 
 # Reasons that say nothing of whether a film is still there.
 UNREADABLE, BROKEN_LINK = "cannot be read", "broken link"
 _IGNORED = "listed in .ignore"
+_MIN_UNUSUAL_BYTES = 1_000_000  # below that, a .bin or a .dat is some program's own
 _FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}", re.IGNORECASE)
 
 
@@ -35,7 +36,7 @@ def find_films(library: Path, *, extras: bool = False) -> Survey:
     if not library.is_dir():
         raise SceneActorsError(f"{library}: no such folder. Give the folder that holds your films.")
     walk = _Walk(extras)
-    waiting: list[tuple[Path, Shelf | None, IgnoreFile | None]] = [(library, None, None)]
+    waiting: list[tuple[Path, Shelf | None, IgnoreFile | None]] = [(library, None, IgnoreFile.nearest(library))]
     while waiting:
         folder, parent, ignore = waiting.pop()
         try:
@@ -99,18 +100,20 @@ class _Walk:
         videos, folders = [], []
         for path in children:
             try:
-                mode = path.stat().st_mode
+                status = path.stat()
             except OSError:
                 if is_video(path) or not _FILE_SUFFIX.fullmatch(path.suffix):  # it may be a folder on another disk
                     self.skip(path, BROKEN_LINK if os.path.islink(path) else UNREADABLE)  # noqa: PTH114 (never raises)
                 continue
-            if stat.S_ISDIR(mode):
+            if stat.S_ISDIR(status.st_mode):
                 folders.append(path)
             elif is_video(path):
-                if reason := _why_not_read(path, mode, ignore):
+                if reason := _why_not_read(path, status.st_mode, ignore):
                     self.skip(path, reason)
                 else:
                     videos.append(path)
+            elif path.suffix.lower() in UNUSUAL_SUFFIXES and status.st_size >= _MIN_UNUSUAL_BYTES:
+                self.skip(path, "unusual file type")
         return videos, folders
 
     def _with_disc_titles(self, folder: Path, videos: list[Path], is_library: bool) -> list[Path]:

@@ -12,7 +12,8 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.store.typed import decode, read_bytes
 
 _SYSTEM_FOLDERS = {
-    "recycle bin": r"[#@.$]recycle(\.bin)?|recycler|\.trash(es|-\d+)?|trashbox|(network )?trash folder|trash-\d+",
+    "recycle bin": r"[#@.$]recycle(\.bin)?|recycler|recycle bin|\.trash(es|-\d+)?|trashbox"
+    r"|(network )?trash folder|trash-\d+",
     "snapshots": r"[#@.~]snapshots?|@recently-snapshot|@sharesnap|@gmt-[\d.-]+|\.zfs|\.stversions",
     "system folder": r"@?eadir|@tmp|@transcode|\.@__thumb|lost\+found|system volume information|__macosx"
     r"|\.appledouble|temporary items|temprec|tempsbe|ps3_(update|vprm)",
@@ -20,7 +21,7 @@ _SYSTEM_FOLDERS = {
 _SERVER_FOLDER = re.compile(r"\.actors|metadata|extrafanart|extrathumbs|.*\.trickplay", re.IGNORECASE)
 # A dot before a whole title, as in ".Alien (1979)", hides it. In "...And Justice for All", ".45" or
 # ".com for Murder (2002)" the dot belongs to the first word.
-_TITLE_WITH_DOTS = re.compile(r"\.{3}|\.(?i:hack)(?![a-z])|\.\d{2,3}(?![^\W_])|\.[a-z].*\((19|20)\d\d\)")
+_TITLE_WITH_DOTS = re.compile(r"\. ?\. ?\.|\.((?i:hack)|REC)(?![a-z])|\.\d{2,3}(?![^\W_])|\.[a-z].*\((19|20)\d\d\)")
 
 
 def is_hidden(path: Path) -> bool:
@@ -56,6 +57,15 @@ class IgnoreFile:
             lines = []
         valid = [line for line in lines if _is_pattern(line)]
         return IgnoreFile(path.parent, GitIgnoreSpec.from_lines(valid) if valid else None)
+
+    @staticmethod
+    def nearest(folder: Path) -> "IgnoreFile | None":
+        """The one that holds in a folder which was asked for by name, so none that would leave out all of it."""
+        for each in (folder, *folder.parents):
+            if os.path.isfile(each / ".ignore"):  # noqa: PTH113 (never raises)
+                found = IgnoreFile.read(each / ".ignore")
+                return None if not found.patterns or (each != folder and found.covers(folder, True)) else found
+        return None
 
     def covers(self, path: Path, is_folder: bool = False) -> bool:
         relative = _text(os.fsencode(path.relative_to(self.folder).as_posix()))

@@ -18,11 +18,17 @@ UNREAD_SUFFIXES = {
     ".disc": "placeholder for a disc",
     **dict.fromkeys((".amv", ".fli", ".nsv", ".nuv", ".pva", ".ty", ".viv", ".evo", ".r3d", ".braw"), "unread format"),
 }
+# Films to a media server or a camcorder, but as often something else.
+UNUSUAL_SUFFIXES = {
+    *(".001", ".bin", ".dat", ".rec", ".vdr", ".mod", ".tod", ".m2p", ".bivx", ".svq3", ".vp3"),
+    *(".avc", ".h264", ".hevc", ".vc1"),
+}
 
 # These all apply to a `file_key`, which is in lower case and has spaces for underscores.
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 _PART = re.compile(
-    rf"(?:{_START}|(?<!\\x)(?=cd\d))(?P<kind>cd|dvd|dis[ck]|part|pt)[ .-]*(?P<number>\d{{1,2}}|[a-d]){_END}"
+    rf"(?:{_START}|(?<!\\x)(?=(?:cd|dvd|dis[ck]|part)\d))"
+    rf"(?P<kind>cd|dvd|dis[ck]|part|pt)[ .-]*(?P<number>\d{{1,2}}|[a-d]){_END}"
 )
 _TAGS = (
     r"3d[ .-](?:(?:half|full|h|f)[ .-]?)?(?:sbs|tab|ou)"
@@ -50,7 +56,9 @@ _EPISODE = re.compile(
     rf"|(?:e|(?:ep|episode)[ .-]?)(\d{{1,4}}){_END})"
 )
 # Within a show a date or a bare number is an episode's too. Elsewhere it is part of a title, as in "300".
-_EPISODE_IN_A_SHOW = re.compile(rf"{_START}(?:({_YEAR})[ .-](\d\d)[ .-](\d\d)|(?:^|(?<=- ))(\d\d?)|(\d{{3}})){_END}")
+_EPISODE_IN_A_SHOW = re.compile(
+    rf"{_START}(?:({_YEAR})[ .-](\d\d)[ .-](\d\d)|(?:^|(?<=- ))(\d\d?)|(\d{{3}}|0\d)){_END}"
+)
 
 
 @dataclass(frozen=True)
@@ -115,7 +123,8 @@ def without_label(name: str, folder: Path) -> str:
     key, prefix = file_key(name), file_key(folder.name)
     if _EPISODE.search(key):
         return key
-    if key.startswith(prefix) and _LABEL.fullmatch(label := key[len(prefix) :]):
+    label = key[len(prefix) :]
+    if key.startswith(prefix) and (_LABEL.fullmatch(label) or re.search(rf"\({_YEAR}\)", prefix)):
         return key if re.search(rf"\({_YEAR}\)", label) else prefix  # with a year of its own it is another film
     return _LABEL_AFTER_A_YEAR.sub("", key)
 

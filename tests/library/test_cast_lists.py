@@ -30,6 +30,8 @@ def legacy(name, code_page="cp1251"):
     [
         ("x/Film.nfo", ["x/Film-cd1.avi", "x/Film-CD2.avi", "x/Filmcd3.avi"]),
         ("x/Film.nfo", ["x/Film part 1.mkv", "x/Film part 2.mkv", "x/Film [disc b].mkv"]),
+        ("x/Film.nfo", ["x/Filmpart1.avi", "x/Filmpart2.avi", "x/FilmDisc3.avi"]),
+        ("x/Film (1999)/movie.nfo", ["x/Film (1999)/Film (1999)_German.mkv", "x/Film (1999)/Film (1999).Noir.mkv"]),
         ("x/Film.cd1.xvid.nfo", ["x/Film.cd1.xvid.avi", "x/Film.cd2.xvid.avi"]),
         ("x/Film.nfo", ["x/Film.mkv", "x/Film.3D.HSBS.mkv", "x/Film - Director's Cut.mkv", "x/Film.3D.TAB.mkv"]),
         ("x/Film (1999).nfo", ["x/Film (1999) - 1080p.mkv", "x/Film (1999) - Workprint.mkv"]),
@@ -62,6 +64,12 @@ def test_a_sequel_is_not_a_part_and_a_film_prefers_its_own_nfo(tmp_path):
     assert {film: names(tmp_path / film) for film in expected} == expected
 
 
+def test_sequels_share_no_nfo_when_the_first_film_is_not_there(tmp_path):
+    write(tmp_path, {"Film Part 3.nfo": GOOD})
+    make(tmp_path, "Film Part 2.mkv", "Film Part 3.mkv")
+    assert [names(tmp_path / f"Film Part {number}.mkv") for number in (2, 3)] == [[], ["Ann", "Bo"]]
+
+
 def test_movie_nfo_in_a_mixed_folder_is_for_the_film_that_it_names_or_for_none(tmp_path):
     make(tmp_path, "A (1999).mkv", "B.mkv")
     write(tmp_path, {"movie.nfo": GOOD})
@@ -71,6 +79,11 @@ def test_movie_nfo_in_a_mixed_folder_is_for_the_film_that_it_names_or_for_none(t
     write(tmp_path, {"movie.nfo": GOOD.replace("<movie>", "<movie><title>A</title>")})
     make(tmp_path, ".actors/Ann.jpg", ".actors/Cy.jpg")
     assert [names(tmp_path / film) for film in ("A (1999).mkv", "B.mkv")] == [["Ann", "Bo"], ["Cy"]]
+
+
+def test_an_ignored_video_does_not_make_a_folder_mixed(tmp_path):
+    write(tmp_path, {".ignore": "advert.*", "x/movie.nfo": GOOD, "x/a.mkv": "", "x/advert.mp4": ""})
+    assert names(tmp_path / "x/a.mkv") == ["Ann", "Bo"]
 
 
 def test_an_episode_in_its_own_folder_has_every_list_and_role(tmp_path):

@@ -29,6 +29,7 @@ def surveyed(library, **options):
         ],
         ["Show/01 - Pilot.mkv", "Show/02 - The Trailer.mkv", "Show/03-The-Interview.mkv", "Show/4 Free Sample.mkv"],
         ["[G] Show 2 - 1000.mkv", "[G] Show 2 - 1001-other.mkv", "Folge 6.mkv", "Folge 7 - Der Trailer.mkv"],
+        ["Show/Season 1/Show.05.The-Interview.mkv"],
         ["News/News 2020-01-04.mkv", "News/News_2020.01.05-interview.mkv"],
         ["Show/Season 1/Episode 3/The-Interview.mkv", "Show/S01E04/the-trailer.mkv"],
         ["TV/Extras/Extras S01E01.mkv", "TV/Lost/Lost S01E01.mkv"],
@@ -36,6 +37,7 @@ def surveyed(library, **options):
         ["Films/The-Interview (2014)/The-Interview.mkv", "Films/Trailer/Trailer.mkv", "Films/Sample (2019)/Sample.mkv"],
         ["Films/A.mkv", "Films/B.mkv", "Films/Proof/Proof (2005).mkv", "Films/Shorts/Shorts.mkv"],
         ["...And Justice for All/...And Justice for All.mkv", ".hack/Season 1/.hack Sign 01.mkv", ".45.mkv"],
+        [". . . And Justice.mkv", ".REC (2007)/.REC (2007).mkv"],
         [".com for Murder (2002).avi", "Trash/Trash.mkv", "Snapshot/Snapshot.mkv", "Sample People.mk3d"],
         ["card/PRIVATE/AVCHD/BDMV/STREAM/00000.MTS", "card/PRIVATE/AVCHD/BDMV/STREAM/00001.MTS"],
     ],
@@ -58,7 +60,7 @@ def test_extras_are_listed_and_can_be_had(tmp_path):
 
 def test_a_number_alone_makes_no_episode(tmp_path):
     films = ["21/21.mkv", "Rocky 2.mkv", "Rocky 3.mkv", "Show.S01E05-G/Show.S01E05-G.mkv", "Show/Season 1/S01E01.mkv"]
-    extras = ["21/01-deleted.mkv", "21/02-deleted.mkv", "Rocky 2-trailer.mkv", "Rocky trailer 4.mkv"]
+    extras = ["21/01-deleted.mkv", "21/02-deleted.mkv", "Rocky 2 Teaser-trailer.mkv", "Rocky trailer 4.mkv"]
     extras += ["Show.S01E05-G/Sample/g-shw.s01e05-sample.mkv", "Show/Extras/Inside S01E01.mkv", "S01E06/sample.mkv"]
     make(tmp_path, *films, *extras)
     found, skipped = surveyed(tmp_path)
@@ -69,6 +71,7 @@ def test_a_number_alone_makes_no_episode(tmp_path):
 def test_all_that_is_left_out_has_a_reason(extras, tmp_path):
     folders = {
         **dict.fromkeys(["#recycle", "@Recycle", "$RECYCLE.BIN", ".Trash-1000", "Network Trash Folder"], "recycle bin"),
+        "Recycle Bin": "recycle bin",
         **dict.fromkeys(["#snapshot", "@Recently-Snapshot", ".zfs", "~snapshot", ".snapshot"], "snapshots"),
         **dict.fromkeys(["@eaDir", "lost+found", ".AppleDouble"], "system folder"),
         **dict.fromkeys([".private", ".Alien (1979)"], "hidden folder"),
@@ -119,3 +122,17 @@ def test_patterns_in_the_nearest_ignore_file(encoding, tmp_path):
         films,
         dict.fromkeys(["A/a.AVI", "A/Privé", "top.mkv", "Own/b.mkv"], "listed in .ignore"),
     )
+
+
+def test_patterns_hold_from_above_the_library_unless_they_leave_out_all_of_it(tmp_path):
+    make(tmp_path, "Films/a.avi", "Films/b.mkv", "Private/c.avi")
+    (tmp_path / ".ignore").write_text("*.avi\nPrivate/")
+    assert surveyed(tmp_path / "Films") == (["b.mkv"], {"a.avi": "listed in .ignore"})
+    assert surveyed(tmp_path / "Private") == (["c.avi"], {})
+
+
+def test_a_large_file_that_a_media_server_would_play_is_counted(tmp_path):
+    make(tmp_path, "small.dat")
+    for name in ("AVSEQ01.DAT", "poster.png"):
+        (tmp_path / name).write_bytes(bytes(2_000_000))
+    assert surveyed(tmp_path) == ([], {"AVSEQ01.DAT": "unusual file type"})
