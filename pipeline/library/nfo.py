@@ -1,6 +1,8 @@
 """The cast list in a Kodi or Jellyfin NFO file."""
 
+import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +20,16 @@ _FIELDS = ("name", "role", "type", "profile", *(f"{database}id" for database in 
 _TITLES = ("title", "originaltitle")
 _PROFILES = {"tmdb": r"themoviedb\.org/person/(\d+)", "imdb": r"imdb\.com/name/(nm\d+)"}
 _ON_SCREEN = {"", "actor", "gueststar"}  # Jellyfin lists the crew the same way, with another <type>
-_OFTEN_WRONG = {"iso-8859-1", "windows-1252", "utf-16"}  # templates declare these above whatever is then written
+# Encodings whose bytes may pass for UTF-8, each with the larger one that Windows writes under its name.
+_EAST_ASIAN = {
+    **dict.fromkeys(("gb2312", "gbk", "gb18030"), "gb18030"),
+    **dict.fromkeys(("shift_jis", "cp932"), "cp932"),
+    **dict.fromkeys(("euc_kr", "cp949"), "cp949"),
+    **dict.fromkeys(("big5", "cp950"), "cp950"),
+    **{name: name for name in ("euc_jp", "iso2022_jp", "big5hkscs")},
+}
+_UTF_16_WITH_NO_MARK = {b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
+_OFTEN_WRONG = {"iso-8859-1", "utf-16"}  # templates declare these above whatever is then written
 _PAIRED_TAGS = ("movie", "tvshow", "season", "episodedetails", "musicvideo", "actor", "name", "role")
 _LAST_WHOLE_FIELD = re.compile(r".*</(actor|name|role|title)\s*>", re.IGNORECASE | re.DOTALL)
 _END_OF_DOS_TEXT, _MAX_TRAILER_BYTES = "\x1a", 128  # a release note may end in a binary record of who drew it
@@ -49,15 +60,35 @@ def load_nfo(path: Path) -> Nfo:
         content = path.read_bytes()
     except OSError as error:
         return Nfo(fault=f"cannot be read ({error.strerror or error})")
-    declared = EncodingDetector.find_declared_encoding(content)
+    text = _text(content)
     try:
-        return _from_loose_markup(content) if declared in _OFTEN_WRONG else _from_xml(content)
+        return _from_xml(text)
     except etree.XMLSyntaxError:
-        return _from_loose_markup(content, declared)
+        return _from_loose_markup(text)
 
 
-def _from_xml(content: bytes) -> Nfo:
-    root = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
+def _text(content: bytes) -> str:
+    """A scraper may cut a plot in the middle of a letter, and that must not garble every name."""
+    if EncodingDetector.strip_byte_order_mark(content)[1] not in (None, "utf-8"):
+        return decode(content).unicode_markup or ""
+    if encoding := _UTF_16_WITH_NO_MARK.get(content[:2]):
+        return content.decode(encoding, "replace")
+    declared = EncodingDetector.find_declared_encoding(content) or "utf-8"  # not found after a byte-order mark
+    east_asian = None
+    with suppress(LookupError, ValueError):
+        if east_asian := _EAST_ASIAN.get(codecs.lookup(declared).name):
+            return content.decode(east_asian)
+    text = content.decode("utf-8-sig", "replace")
+    bad = text.count("\N{REPLACEMENT CHARACTER}")
+    if bad <= len(text) - len(text.encode("ascii", "ignore")) - bad:
+        return text
+    if east_asian:
+        return content.decode(east_asian, "replace")
+    return decode(content, None if declared in _OFTEN_WRONG else declared).unicode_markup or ""
+
+
+def _from_xml(text: str) -> Nfo:
+    root = etree.fromstring(text.encode(errors="replace"), etree.XMLParser(resolve_entities=False, encoding="utf-8"))
     for element in root.iter(etree.Element):
         element.tag = element.tag.rpartition("}")[2].lower()
     actors = [
@@ -67,12 +98,11 @@ def _from_xml(content: bytes) -> Nfo:
     return _nfo(actors, [root.findtext(tag) or "" for tag in _TITLES])
 
 
-def _from_loose_markup(content: bytes, declared: str | None = None) -> Nfo:
+def _from_loose_markup(text: str) -> Nfo:
     """Kodi also takes a link after the XML, several episodes in a row and stray ampersands.
 
     An XML parser that recovers from these drops the later episodes and the ampersands; an HTML parser keeps them.
     """
-    text = decode(content, declared).unicode_markup or ""
     opened = {tag: len(re.findall(rf"<{tag}(\s[^<>]*)?(?<!/)>", text, re.IGNORECASE)) for tag in _PAIRED_TAGS}
     if not any(opened.values()):
         is_binary = "\0" in text.partition(_END_OF_DOS_TEXT)[0] or text.count("\0") > _MAX_TRAILER_BYTES
@@ -103,9 +133,15 @@ def _nfo(actors: list[Fields], titles: list[str], fault: str | None = None) -> N
     cast = [
         CastEntry(name, joined_roles(*map(tidy, actor["role"])), ids=_ids(actor))
         for actor in actors
-        if (name := _first(actor, "name")) and _first(actor, "type").casefold() in _ON_SCREEN
+        if (name := _first(actor, "name")) and _acts(actor)
     ]
     return Nfo(fault=_TOO_MANY) if len(cast) > MAX_CAST_SIZE else Nfo(cast, [*filter(None, titles)], fault)
+
+
+def _acts(actor: Fields) -> bool:
+    """Jellyfin writes Unknown for a <type> that it could not read, which a role gives away."""
+    kind = _first(actor, "type").casefold().replace(" ", "")
+    return kind in _ON_SCREEN or (kind == "unknown" and bool(_first(actor, "role")))
 
 
 def _ids(actor: Fields) -> dict[str, str]:

@@ -132,6 +132,34 @@ def test_an_nfo_cut_short_gives_its_whole_names_as_a_last_resort(tmp_path):
     assert names(tmp_path / "Film.mkv") == ["Ann"]
 
 
+@pytest.mark.parametrize("plot", [b"", b"\xd0"], ids=["whole", "cut in a letter"])
+@pytest.mark.parametrize(
+    ("declared", "written", "name"),
+    [
+        ("gb2312", "gbk", "陶喆"),
+        ("gbk", "gbk", "陆毅"),
+        ("euc-kr", "cp949", "김똠"),
+        ("Shift_JIS", "cp932", "髙橋"),
+        ("windows-1251", "utf-8", "Анна"),
+        ("utf-8", "utf-8", "Анна"),
+        ("utf-8", "utf-8", "Zoë"),
+        ("gbk", "utf-8-sig", "陆毅"),
+        ("utf-16", "utf-16-le", "Анна"),
+    ],
+)
+def test_an_encoding_that_is_not_quite_as_declared(declared, written, name, plot, tmp_path):
+    text = f'<?xml version="1.0" encoding="{declared}"?><movie><actor><name>{name}</name></actor>'
+    (tmp_path / "a.nfo").write_bytes(text.encode(written) + plot + " </movie>".encode(written.removesuffix("-sig")))
+    assert names(tmp_path / "a.mkv") == [name]
+
+
+def test_an_actor_of_an_unknown_type_is_known_by_a_role(tmp_path):
+    kinds = {"Ann": "<type>Guest Star</type>", "Bo": "<type>Unknown</type><role>B</role>", "Cy": "<type>Unknown</type>"}
+    actors = "".join(f"<actor><name>{name}</name>{kind}</actor>" for name, kind in kinds.items())
+    write(tmp_path, {"a.nfo": f"<movie>{actors}</movie>"})
+    assert names(tmp_path / "a.mkv") == ["Ann", "Bo"]
+
+
 def test_names_in_a_legacy_code_page_stay_apart(tmp_path):
     casts = {"Брат": "Анна Ким", "Жара": "Олег Ли", "Игла": None}
     for title, actor in casts.items():
