@@ -74,6 +74,7 @@ def _text(content: bytes) -> str:
     if encoding := _UTF_16_WITH_NO_MARK.get(content[:2]):
         return content.decode(encoding, "replace")
     declared = EncodingDetector.find_declared_encoding(content) or "utf-8"  # not found after a byte-order mark
+    declared = re.sub("^(x-)?windows-", "cp", declared.replace("31j", "932")).removeprefix("x-")  # Python's names
     east_asian = None
     with suppress(LookupError, ValueError):
         if east_asian := _EAST_ASIAN.get(codecs.lookup(declared).name):

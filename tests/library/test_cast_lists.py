@@ -138,6 +138,8 @@ def test_an_nfo_cut_short_gives_its_whole_names_as_a_last_resort(tmp_path):
     [
         ("gb2312", "gbk", "陶喆"),
         ("gbk", "gbk", "陆毅"),
+        ("windows-874", "cp874", "สมชาย"),
+        ("Windows-31J", "cp932", "髙橋"),
         ("euc-kr", "cp949", "김똠"),
         ("Shift_JIS", "cp932", "髙橋"),
         ("windows-1251", "utf-8", "Анна"),
