@@ -220,6 +220,19 @@ def test_paths_that_are_not_here_get_the_flag_that_would_find_them(server, liste
     assert places(listed(path_maps={r"\\nas\video\Films": str(media)})) == ["nas/video/Films/A/a.mkv"]
 
 
+def test_a_trailer_is_an_extra(add, listed):
+    add("a.mkv")
+    add("a-trailer.mkv", kind="Trailer", ExtraType="Trailer")
+    assert listed().left_out == {"an extra on the server": ["/media/a-trailer.mkv"]}
+    assert places(listed(extras=True)) == ["media/a-trailer.mkv", "media/a.mkv"]
+
+
+def test_accents_may_be_written_otherwise_here(add, listed, media):
+    add(here := "Ame\u0301lie/Zo\u00eb.mkv", Path="/media/Am\u00e9lie/Zoe\u0308.mkv", MediaSources=[])
+    catalogue = listed(library=str(media))
+    assert (list(catalogue.places), catalogue.left_out) == ([media / here], {})
+
+
 def test_results_never_go_beside_a_film(add, run, media, server):
     add("a.mkv")
     with pytest.raises(api.SceneActorsError, match="inside the library"):

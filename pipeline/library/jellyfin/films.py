@@ -10,13 +10,13 @@ from pipeline.base.progress import Progress
 from pipeline.library.films import find_films
 from pipeline.library.jellyfin.client import Client
 from pipeline.library.jellyfin.items import Item, Person, additional_parts, item_by_id, list_items
-from pipeline.library.jellyfin.paths import PathMaps, is_there, names_in, server_path, suggested_map
+from pipeline.library.jellyfin.paths import PathMaps, as_spelt_here, names_in, server_path, suggested_map
 from pipeline.text.names import printable, tidy
 
 _NOT_FOUND = "on the server, but not found here"
 _OUTSIDE = "on the server, but outside LIBRARY"
 _EXTRA = "an extra on the server"
-_FILM_KINDS = ("Movie", "Episode", "Video", "MusicVideo")  # Video is a home video
+_FILM_KINDS = ("Movie", "Episode", "Video", "MusicVideo", "Trailer")  # Video is a home video or another extra
 _SHOW_KINDS = ("Series", "Season")
 _STREAM = "link to a stream"
 _DISC_IMAGE_SUFFIXES = (".iso", ".img")
@@ -67,7 +67,7 @@ def _why_no_film(item: Item, extras: bool) -> str | None:
         return _STREAM
     if item.location_type == "Virtual" or item.is_place_holder or not item.path:
         return "on the server with no file"
-    return _EXTRA if item.extra_type and not extras else None
+    return _EXTRA if (item.extra_type or item.type == "Trailer") and not extras else None
 
 
 def _label(item: Item) -> str:
@@ -132,14 +132,15 @@ class _Locator:
     def leave_out(self, label: str, reason: str) -> None:
         self.listing.left_out.setdefault(reason, []).append(tidy(printable(label)))
         if (on_server := server_path(label)) and (path := self._maps.local(on_server)):
-            self.listing.left_out_here.add(path)
+            self.listing.left_out_here.add(as_spelt_here(path) or path)
 
     def add(self, file: str, people: list[Person]) -> None:
         on_server = server_path(file)
         if on_server is None or not on_server.name:
             return self.leave_out(file, "not a plain, full path")
-        path = self._maps.local(on_server)
-        if path is None or not is_there(path):
+        mapped = self._maps.local(on_server)
+        path = as_spelt_here(mapped) if mapped else None
+        if path is None:
             self._unfound.append(on_server)
             return self.leave_out(file, _NOT_FOUND)
         place = Path(*names_in(on_server))
@@ -174,7 +175,8 @@ class _Locator:
         looked_at = f" (looked for at {here})" if here and str(here) != str(missed[0]) else ""
         where = f"in {self._library}" if self._library else "on this machine"
         flag = suggested_map(missed[:_MAX_PATHS_TRIED], self._library)
-        advice = f"such as {missed[0]}{looked_at}. Mount them, or say where they are: {flag}"
+        rescan = "If they have moved or gone, let Jellyfin scan. Otherwise mount" if self.listing.films else "Mount"
+        advice = f"such as {missed[0]}{looked_at}. {rescan} them, or say where they are: {flag}"
         if not self.listing.films:
             raise SceneActorsError(printable(f"{address}: none of its films is {where}, {advice}"))
         self.listing.notes.append(printable(f"{len(missed)} of Jellyfin's files are not {where}, {advice}"))

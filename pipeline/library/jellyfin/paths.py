@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
@@ -59,6 +60,16 @@ def suggested_map(paths: Sequence[PurePath], library: Path | None) -> str:
                 return f"--map-path {shlex.quote(f'{prefix}={library}')}"
     top = paths[0].parents[-2] if len(paths[0].parents) > 1 else paths[0].parent
     return f"--map-path {shlex.quote(f'{top}=/where/that/is/here')}"
+
+
+def as_spelt_here(path: Path) -> Path | None:
+    """None if it is not there. A Mac and a NAS may each write the accents of one name in their own way."""
+    if is_there(path):
+        return path
+    if str(path).isascii() or not (folder := as_spelt_here(path.parent)):
+        return None
+    spellings = (path.name, unicodedata.normalize("NFC", path.name), unicodedata.normalize("NFD", path.name))
+    return next((folder / name for name in spellings if is_there(folder / name)), None)
 
 
 def is_there(path: Path) -> bool:
