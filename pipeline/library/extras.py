@@ -41,6 +41,10 @@ class Shelf:
         return [video for video in self.videos if not has_extras_name(video)]
 
     @cached_property
+    def titles(self) -> set[str]:
+        return {title_of(film.stem) for film in self.films}
+
+    @cached_property
     def numbered(self) -> set[Episode]:
         """Its films such as "Show 01" or "Show 2020-01-05"."""
         return {each for film in self.films if not _has_the_folders_name(film) and (each := numbers_in(film.stem))}
@@ -87,7 +91,7 @@ def extras_among(shelves: Sequence[Shelf]) -> dict[Path, str]:
 
 def named_extras(shelf: Shelf) -> list[Path]:
     marked = [video for video in shelf.videos if has_extras_name(video) and not _is_a_film_all_the_same(video, shelf)]
-    titles = sorted(f"{title_of(film.stem)} " for film in shelf.films) if marked else []
+    titles = sorted(f"{title} " for title in shelf.titles) if marked else []
 
     def follows_a_film(video: Path) -> bool:
         """As "S01E03-clip" follows "S01E03 Pilot", and "S01E03-The-Interview" does not."""
@@ -133,7 +137,7 @@ def _holds_one_title(shelf: Shelf) -> bool:
     if beside(shelf.path, "tvshow.nfo"):
         return True
     has_parts = any(each.name.lower() in _DISC_FOLDERS or is_part_folder(each) for each in shelf.folders)
-    has_one_film = len({title_of(film.stem) for film in shelf.films}) == 1
+    has_one_film = len(shelf.titles) == 1
     has_episodes = shelf.is_in_a_show or any(map(is_season, shelf.folders))
     return shelf.parent is not None and (has_parts or has_one_film or has_episodes)
 
