@@ -54,10 +54,12 @@ class LibraryGallery:
         taken: Collection[str],
         names: Mapping[str, str],
         curve: Curve,
+        former_names: Collection[tuple[str, str]] = (),
     ) -> dict[int, Match]:
         """For the `wanted` rows of one film's people, each with the key of the name that it already has.
 
-        The film's other people hold the `taken` clusters. `names` has the key of each named cluster.
+        The film's other people hold the `taken` clusters. `names` has the key of each named cluster, and
+        `former_names` pairs clusters with the keys by which their films alone know them.
         """
         found = self._probabilities(people, curve)
         best = []
@@ -65,7 +67,8 @@ class LibraryGallery:
             open_to = {
                 cluster: min(probability, _MAX_PROBABILITY)
                 for cluster, probability in found[row].items()
-                if cluster not in taken and (name is None or names.get(cluster, name) == name)
+                if cluster not in taken
+                and (name is None or names.get(cluster, name) == name or (cluster, name) in former_names)
             }
             if open_to:
                 best.append((*self._against_rivals(open_to, names), row))

@@ -166,8 +166,7 @@ def _with_duplicates(tracks: list[Track], merged: set[int]) -> list[Track]:
 
     def marked(track: Track) -> Track:
         others = (other for other in by_shot.get((track.shot, track.person), ()) if other is not track)
-        meets = any(o.boxes[0][0] <= track.boxes[-1][0] and track.boxes[0][0] <= o.boxes[-1][0] for o in others)
-        return track.model_copy(update={"duplicate": True}) if meets else track
+        return track.model_copy(update={"duplicate": True}) if any(map(track.meets, others)) else track
 
     return list(map(marked, tracks))
 

@@ -4,7 +4,7 @@ Nothing here is stored, so taking back a correction or a change takes back all t
 
 - A name that the user gave goes with the face to every film. One from a photo goes only to films that list it.
 - A film's own name for someone stands. If the cluster has another, that person is set apart from it.
-- A change to a name holds over what was said before it, and yields to what is said after.
+- A change is to the faces that it was made on. It holds over photos and earlier words, and yields to later ones.
 """
 
 from collections import Counter, defaultdict
@@ -23,10 +23,11 @@ class _Said:
     name: str | None
     is_hidden: bool = False
     after_change: int = 0  # photos come before every change
-    is_decision: bool = False  # made for the whole library
+    films: frozenset[str] = frozenset()  # those that showed the person when this was said of the whole library
     is_carried: bool = False
     probability: float = 1.0
     listed_as: str | None = None
+    photo_name: str | None = None
 
     def agrees_with(self, other: "_Said") -> bool:
         return name_key(self.name or "") == name_key(other.name or "")
@@ -37,14 +38,14 @@ class Decisions:
 
     def __init__(self, changes: Sequence[NameChange]) -> None:
         self._moves: dict[str, list[NameChange]] = defaultdict(list)
-        self._renames: dict[str, list[NameChange]] = defaultdict(list)
+        self._renames: dict[tuple[str, str], list[NameChange]] = defaultdict(list)
         self._latest: dict[str, _Said] = {}
         for change in changes:
             if change.is_undone:
                 continue
-            if change.old_name:
-                self._renames[name_key(change.old_name)].append(change)
-            said = _Said(change.name, change.action == "hide", change.number, is_decision=True, is_carried=True)
+            for root in change.roots:
+                self._renames[root, name_key(change.old_name or "")].append(change)
+            said = _Said(change.name, change.action == "hide", change.number, frozenset(change.films), True)
             for cluster in change.clusters:
                 if change.action in ("merge", "split"):
                     self._moves[cluster].append(change)
@@ -60,31 +61,31 @@ class Decisions:
             cluster, done = (move.target or "") if move.action == "merge" else f"{cluster}-{film_id}", move.number
         return cluster
 
-    def renamed(self, said: _Said, film_id: str = "") -> _Said | None:
+    def _renamed(self, said: _Said, cluster: str, film_id: str = "") -> _Said | None:
         """None once it neither names nor hides."""
-        done = said.after_change
-        while said.name and (change := _next(self._renames.get(name_key(said.name), ()), done, film_id)):
+        done, root = said.after_change, root_of(cluster)
+        while said.name and (change := _next(self._renames.get((root, name_key(said.name)), ()), done, film_id)):
             name = None if change.action == "split" else change.name
             said, done = replace(said, name=name, is_hidden=change.action == "hide"), change.number
         return said if said.name or said.is_hidden else None
 
     def of_cluster(self, cluster: str) -> _Said | None:
-        return self.renamed(self._latest[cluster]) if cluster in self._latest else None
+        return self._renamed(self._latest[cluster], cluster) if cluster in self._latest else None
 
     def of_member(self, member: Member) -> _Said | None:
         if member.word:
             said = _Said(member.name, False, member.word.after_change, is_carried=True)
-        else:
-            said = _Said(member.name, probability=member.confidence)
-        return self.renamed(said, member.film_id)
+            return self._renamed(said, member.cluster, member.film_id)
+        said = _Said(member.name, probability=member.confidence, photo_name=member.name)
+        by_photo = self._renamed(said, member.cluster, member.film_id)
+        held = self.of_cluster(self.place(member.cluster, member.film_id))
+        if by_photo and held and member.film_id in held.films and (held.is_hidden or not held.agrees_with(by_photo)):
+            return None  # the photo came after the user's word
+        return by_photo
 
     def names(self) -> dict[str, str]:
         """Name keys by cluster."""
         return {c: name_key(said.name) for c in self._latest if (said := self.of_cluster(c)) and said.name}
-
-    def name_now(self, listed: str) -> str | None:
-        said = self.renamed(_Said(listed))
-        return said.name if said else None
 
 
 def _next(changes: Iterable[NameChange], done: int, film_id: str) -> NameChange | None:
@@ -101,7 +102,7 @@ def standings(members: Sequence[Member], decisions: Decisions, listing: FromList
     found: dict[int, tuple[str, _Said | None]] = {}
     for cluster, rows, held in _clusters(members, own, decisions):
         for row in rows:
-            found[row] = cluster, own[row] or _passed_on(held, members[row], decisions, listing)
+            found[row] = cluster, own[row] or _passed_on(held, members[row], listing)
 
     # A named person has the id of the cluster that was first to have the name. "A" marks one known by a photo, since
     # that cluster's people in films that do not list the name are still an unnamed person.
@@ -178,16 +179,17 @@ def _disagrees(member: Member, own: _Said | None, held: _Said | None, cluster: s
 
 
 def _is_denied(member: Member, held: _Said) -> bool:
-    """Whether the user called this person nobody, and has not named them for the whole library since."""
-    word = member.word
-    return bool(word and word.name is None and not (held.is_decision and held.after_change > word.after_change))
+    """Whether the user called this person nobody, and has not hidden them or since named them for the whole library."""
+    if member.word is None or member.word.name:
+        return False
+    return not (member.film_id in held.films and (held.is_hidden or held.after_change > member.word.after_change))
 
 
-def _passed_on(held: _Said | None, member: Member, decisions: Decisions, listing: FromListing) -> _Said | None:
+def _passed_on(held: _Said | None, member: Member, listing: FromListing) -> _Said | None:
     if held is None or _is_denied(member, held):
         return None
-    listed = {name_key(now): name for name in listing(member.film) if (now := decisions.name_now(name))}
-    listed_as = listed.get(name_key(held.name or ""))
+    listed = {name_key(name): name for name in listing(member.film)}
+    listed_as = listed.get(name_key(held.name or "")) or listed.get(name_key(held.photo_name or ""))
     if not held.is_carried and not listed_as:
         return None
     return replace(held, probability=held.probability * member.probability, listed_as=listed_as)

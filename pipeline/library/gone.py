@@ -7,8 +7,10 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
 from pipeline.library.outs import remove_if_empty
+from pipeline.library.people.home import Home
 from pipeline.store.claims import vacate
 from pipeline.store.film_record import FilmRecord
+from pipeline.store.links import read_links
 from pipeline.store.out import OutFolder
 from pipeline.text.names import as_path, paths_spelt
 
@@ -55,6 +57,8 @@ def prune(gone: Sequence[Absent], top: Path, progress: Progress) -> list[Absent]
         try:
             with plain_errors(), out.locked():
                 if (record := out.film_record()) and record.path == absent.film:
+                    if not _needs_links(out):
+                        out.library_file.unlink(missing_ok=True)
                     vacate(out, record, progress)
                     out.notes_file.unlink(missing_ok=True)
                     pruned.append(absent)
@@ -62,3 +66,14 @@ def prune(gone: Sequence[Absent], top: Path, progress: Progress) -> list[Absent]
             progress.note(f"Warning: not pruned. {error}")
         remove_if_empty(out.path, top)
     return pruned
+
+
+def _needs_links(out: OutFolder) -> bool:
+    """Whether the user has said anything of this film's people, there or in its library."""
+    links, home = read_links(out), Home.around(out.path)
+    if links is None or home is None or out.work_files() != [out.library_file]:
+        return True
+    changes = home.changes().changes
+    moved = {cluster for change in changes if change.action in ("merge", "split") for cluster in change.clusters}
+    is_split = any(change.target == links.film for change in changes if change.action == "split")
+    return is_split or any(link.answer or link.cluster in moved for link in links.links)

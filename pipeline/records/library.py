@@ -1,7 +1,8 @@
 """People across a library: what each film's library.json and the library's own list of changes hold.
 
 A *cluster* is the people of several films who have one face. Its key is a number, such as "5", or for one film's
-person who was set apart from it, that number and the film's id, such as "5-ab12f0". Keys are never given out twice.
+person who was set apart from it, that number and the film's id, such as "5-3fa2c1d0". The number is the
+*root*, and none is given out twice.
 """
 
 from dataclasses import dataclass
@@ -12,13 +13,13 @@ from pydantic import BaseModel
 LINKS_VERSION = CHANGES_VERSION = 1
 
 Point = tuple[int, int, int]  # milliseconds, x and y, as in corrections.csv
+Moment = tuple[int, int]  # how many changes the library had had, and nanoseconds since 1970
 
 
 class Word(BaseModel):
     """What the film's own corrections say of a person. Against the library's changes, the later one holds."""
 
     name: str | None  # None is nobody in the cast
-    rows: int  # of corrections.csv on this person; one more is a new word, even if it is the same
     after_change: int
     made_ns: int
     disputes: bool  # it replaced a name that the library had given, so it speaks for this film alone
@@ -54,6 +55,7 @@ class FilmLinks(BaseModel):
     start_ms: int  # of the first picture when the anchors were taken, which a remux can move
     hidden_ms: int | None = None  # of the pictures before that one, which a remux can bring to light
     links: list[Link]
+    heard: dict[str, Moment] = {}  # when the library first read each of the film's corrections
 
 
 class NameChange(BaseModel):
@@ -64,11 +66,13 @@ class NameChange(BaseModel):
     action: Literal["name", "hide", "unname", "merge", "split"]
     description: str
     clusters: list[str]  # given the name, merged into `target`, or split
+    films: list[str] = []  # the ids of those that showed the person: there, it overrules photos and earlier words
     old_name: str | None = None
+    roots: list[str] = []  # `old_name` changes for these faces only, since someone else may come to have it
     name: str | None = None  # for a split: the name that the rest keep
-    target: str | None = None  # for a merge a cluster, and for a split a film's id
+    target: str | None = None  # for a merge a cluster; otherwise the id of the film that was split off, or left
     is_undone: bool = False
-    is_automatic: bool = False  # it keeps a name whose source has left the library
+    is_automatic: bool = False  # it keeps a name whose source has left the library, until that returns
 
 
 class NameChanges(BaseModel):

@@ -113,6 +113,11 @@ class Track(Identity, Span):
         time_s, left, top, width, height = self.boxes[len(self.boxes) // 2]
         return time_s, left + width // 2, top + height // 2
 
+    def meets(self, other: "Track") -> bool:
+        """Whether the two faces are ever in one frame."""
+        first_s, last_s = self.boxes[0][0], self.boxes[-1][0]
+        return self.shot == other.shot and other.boxes[0][0] <= last_s and first_s <= other.boxes[-1][0]
+
     def boxes_at(self, times_s: np.ndarray) -> np.ndarray:
         """(n, 4) boxes, interpolated between samples and held beyond them."""
         samples = np.array(self.boxes)

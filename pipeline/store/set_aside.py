@@ -21,6 +21,7 @@ from pipeline.store import film_record
 from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import DamagedFile, read_versioned, write_all
 from pipeline.store.film_record import FilmRecord
+from pipeline.text.names import printable
 
 if TYPE_CHECKING:
     from pipeline.store.out import OutFolder
@@ -68,8 +69,9 @@ def put_aside(out: OutFolder, record: FilmRecord, progress: Progress) -> None:
     if files := {path.name: path for path in out.work_files()}:
         tag = _stored(files, record, record.sha256, out.path)
         names = ", ".join(_tagged(out.path, name, tag).name for name in files)
+        what = "the library's names" if list(files) == [out.library_file.name] else "your corrections"
         progress.note(
-            f"{out.path}: your corrections for the earlier film ({record.path}) are set aside as {names}. "
+            f"{printable(out.path)}: {what} for the earlier film ({record.path}) are set aside as {names}. "
             "They come back with that film."
         )
 
@@ -100,7 +102,7 @@ def bring_back(aside: SetAside, out: OutFolder, progress: Progress) -> None:
             said += f" The folder has a newer {name}, which stays in use. The old one is {spent.name}."
         path.replace(spent)
     _tagged(aside.folder, _RECORD, aside.tag).unlink(missing_ok=True)
-    progress.note(f"{out.path}: {said}")
+    progress.note(f"{printable(out.path)}: {said}")
 
 
 def _merged(earlier: Path, newer: Path) -> bytes:

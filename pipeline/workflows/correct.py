@@ -3,19 +3,20 @@
 import re
 import shlex
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
 from pipeline.base.progress import SILENT, Progress
-from pipeline.identity.moves import what_changed
 from pipeline.processing.edits import Edit, added, change_of, redone, undone
 from pipeline.processing.film_check import FilmFaces, brought_in, check_own_file
 from pipeline.processing.numbering import Numberings
 from pipeline.processing.publish import publish
+from pipeline.processing.restating import restated
 from pipeline.records.annotations import Action, Change, Correction
 from pipeline.records.results import Result, Track
-from pipeline.review.changes import change_title, moves_text
+from pipeline.review.changes import change_title
 from pipeline.store.correction_rows import Entry
 from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import write_all
@@ -24,6 +25,13 @@ from pipeline.text.clock import clock
 from pipeline.text.names import name_key, printable, tidy
 
 _NUMBERED = re.compile(r"(track|t|person|p|)[ :#-]*(\d{1,9})")
+
+
+@dataclass(frozen=True)
+class Corrected:
+    before: Result | None
+    after: Result
+    next_step: str | None
 
 
 @plain_errors()
@@ -40,8 +48,8 @@ def name(
     redo: bool = False,
     change: int | None = None,
     progress: Progress = SILENT,
-) -> Result:
-    """Correct one film's result and return the new one. The arguments are those of `name.name`, which checks them."""
+) -> Corrected:
+    """Correct one film's result. The arguments are those of `name.name`, which checks them."""
     folder = OutFolder(Path(out))
     folder.inputs()  # before the lock creates a folder that was only mistyped
     with folder.locked():
@@ -51,17 +59,13 @@ def name(
         if who is not None:
             action: Action = "reject" if reject else "unknown" if unknown else "name"
             entries += map(Entry, _corrections_for(folder, str(who), action, tidy(new_name or "")))
+        entries = restated(entries, faces) + entries
         edit = undone(file, change) if undo else redone(file, change) if redo else added(file, entries, faces, before)
         after = _apply(folder, file, edit, before, progress)
     _warn_if_sorted(edit.file if edit else file, progress)
-    said = [moves_text(what_changed(before, after))] if before else []
     if edit:
-        said.append(_next_step(folder, edit, undo, redo))
-    elif entries:
-        said.append("These corrections are in force already, so no row was added.")
-    if said:
-        progress.outcome("\n".join(said))
-    return after
+        return Corrected(before, after, _next_step(folder, edit, undo, redo))
+    return Corrected(before, after, "These corrections are in force already, so no row was added." if entries else None)
 
 
 @plain_errors()

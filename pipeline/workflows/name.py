@@ -6,15 +6,17 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
+from pipeline.identity.moves import what_changed
 from pipeline.library.people import changing
-from pipeline.library.people.home import home_for, title_of
-from pipeline.library.people.queries import one_person
+from pipeline.library.people.home import Home, home_for, title_of
+from pipeline.library.people.queries import is_id, one_person
 from pipeline.library.people.sharing import share_with_library
 from pipeline.library.people.updating import Library, require_results, with_library
 from pipeline.library.sidecar import keeping_sidecar
 from pipeline.records.annotations import Change
 from pipeline.records.library import LibraryChange, NameChange
 from pipeline.records.results import Result
+from pipeline.review.changes import moves_text
 from pipeline.store.out import OutFolder
 from pipeline.text.lists import some
 from pipeline.text.names import name_key, printable
@@ -63,7 +65,7 @@ def name(
                 f"{folder}: is one film's folder, and --split is for a library's. Here, give a name."
             )
         with keeping_sidecar(OutFolder(folder), progress):
-            result = correct.name(
+            corrected = correct.name(
                 folder,
                 who,
                 new_name,
@@ -76,7 +78,13 @@ def name(
                 change=change,
                 progress=progress,
             )
-        return share_with_library(OutFolder(folder), result, progress)
+        result = share_with_library(OutFolder(folder), corrected.after, progress)
+        moves = moves_text(what_changed(corrected.before, result)) if corrected.before else None
+        if said := "\n".join(filter(None, (moves, corrected.next_step))):
+            progress.outcome(said)
+        if new_name and is_id(new_name) and Home.around(folder):
+            progress.note(f'Warning: here "{new_name}" is only a name. To use an id, give the library\'s folder.')
+        return result
     if corrections:
         raise SceneActorsError(
             f"{folder}: is not one film's folder. Give --from with the OUT of the film that it is for."
@@ -90,8 +98,8 @@ def name(
         if split is not None:
             return changing.split(library.home, index, changes, person, str(split))
         if new_name is not None:
-            return changing.give_name(index, changes, person, new_name, folder)
-        return changing.hide(changes, person) if reject else changing.unname(changes, person)
+            return changing.give_name(library, person, new_name, folder)
+        return (changing.hide if reject else changing.unname)(index, changes, person)
 
     return _change_library(folder, make, progress)
 

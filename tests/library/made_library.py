@@ -10,18 +10,20 @@ from pipeline.store.inputs import Inputs, StoredActor
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from tests import synthetic
-from tests.synthetic import CALIBRATION, close_ups, person, views_of
+from tests.synthetic import CALIBRATION, close_ups, person, two_shots, views_of
 
 _FIRST_SPARE, _SPARES = 20, 100
 
 
-def add_film(top, title, people, cast=(), shots_each=3, calibration=CALIBRATION):
+def add_film(top, title, people, cast=(), shots_each=3, calibration=CALIBRATION, together=False):
     """`people` are numbers or directions. Each has close-ups of their own, and the first is seen longest."""
     seed = int(hashlib.sha256(title.encode()).hexdigest()[:8], 16)
     shots = []
     for place, who in enumerate(people):
         count, direction = shots_each + len(people) - place - 1, person(who) if isinstance(who, int) else who
         shots += close_ups(views_of(direction, count, _FIRST_SPARE + (seed + len(shots)) % (_SPARES - count)))
+    if together:
+        shots += two_shots([person(who) for who in people], len(people))
     scan, out = synthetic.scan(*shots or [[]]), OutFolder(top / f"{title}-actors")
     out.path.mkdir(parents=True, exist_ok=True)
     key = f"{len(out.scan_keys()):x}"
@@ -48,6 +50,10 @@ def names(top):
     """By film: its people's names, longest seen first."""
     outs = sorted(path.parent for path in top.rglob("actors.json"))
     return {out.name.removesuffix("-actors"): [p.name for p in OutFolder(out).result().people] for out in outs}
+
+
+def lead(top):
+    return {title: people[0] if people else "nobody" for title, people in names(top).items()}
 
 
 def listed(top):

@@ -1,4 +1,4 @@
-"""One set of people across a library. Films a, b and c share person 0; only a and b have person 1."""
+"""One set of people across a library."""
 
 import json
 import shutil
@@ -15,30 +15,12 @@ from pipeline import api
 from pipeline.exports import vtt
 from pipeline.library.sidecar import sidecar_of
 from pipeline.store.out import OutFolder
-from tests.library.made_library import add_film, files, listed, names
+from tests.library.made_library import add_film, files, lead, listed, names
 from tests.support import AWKWARD_NAME, cli
 from tests.synthetic import CALIBRATION, actor, like, person
 
 UNNAMED = {"a": [None, None], "b": [None, None, None], "c": [None], "d": [None]}
 CLUSTERS = {"L1": (None, "abc"), "L2": (None, "ab"), "L3": (None, "b"), "L4": (None, "d")}
-
-
-@pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    top = tmp_path_factory.mktemp("made") / "out"
-    for title, people in {"a": [0, 1], "b": [0, 1, 2], "c": [0], "d": [3]}.items():
-        add_film(top, title, people)
-    api.people(top)
-    return top
-
-
-@pytest.fixture
-def top(made, tmp_path):
-    return shutil.copytree(made, tmp_path / "out")
-
-
-def lead(top):
-    return {title: people[0] if people else "nobody" for title, people in names(top).items()}
 
 
 def test_people_are_listed_longest_first_and_found_by_id(top):
@@ -261,6 +243,9 @@ def test_searching_a_plain_folder_writes_nothing(tmp_path):
     ("words", "message"),
     [
         (["1", "Ann"], "number within one film"),
+        (["L1", "Person 3"], "number within one film"),
+        (["L1", "5"], "number within one film"),
+        (["A1", "Ann"], "nobody in it"),
         (["L99", "Ann"], "nobody in it"),
         (["L1", "L99"], "nobody in it"),
         (["L1", "--split", "d"], "fits none of the films with L1. Give one of: a, b, c"),

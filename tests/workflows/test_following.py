@@ -194,8 +194,7 @@ def test_a_film_that_cannot_be_read_waits(library, share, no_decoding):
 
 def test_pruning_keeps_the_users_work_for_the_films_return(library, tmp_path):
     (top(library) / "a.mkv-actors" / "mine.txt").write_text("mine")
-    for path in OutFolder(top(library) / "b.mkv-actors").work_files():
-        path.unlink()
+    (top(library) / "b.mkv-actors" / "corrections.csv").unlink()
     rename(library, "a.mkv>../a.mkv b.mkv>../b.mkv")
     gone, before = [str(library / "a.mkv"), str(library / "b.mkv")], contents(top(library))
     assert (follow(library, prune=True, dry_run=True).gone, contents(top(library))) == (gone, before)

@@ -1,19 +1,34 @@
 """Turn what the user says of a person into a change for the whole library. The films follow at the next update."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.identity.standing import Decisions, root_of
 from pipeline.library.people.home import Home, add_change, title_of
-from pipeline.library.people.queries import Who, by_name, is_id, one_person
+from pipeline.library.people.queries import Who, by_name, is_id, is_number_in_film, one_person
+from pipeline.library.people.together import seen_together
+from pipeline.library.people.updating import Library
 from pipeline.records.library import NameChange, NameChanges
 from pipeline.store.people_index import IndexedFilm, PeopleIndex
 from pipeline.text.lists import some
 from pipeline.text.names import as_path, name_key, printable, tidy
 
 
-def give_name(index: PeopleIndex, changes: NameChanges, who: Who, name: str, folder: Path) -> NameChange | None:
+class _Seen(NamedTuple):
+    """The person in one film."""
+
+    film_id: str
+    cluster: str
+    place: str
+    is_carried: bool
+    has_word: bool
+
+
+def give_name(library: Library, who: Who, name: str, folder: Path) -> NameChange | None:
     """`name` may be another person's name or id, which merges the two. None if that is so already."""
-    other = one_person(index, name, folder) if is_id(name) else None
+    index, changes = library.index, library.changes
+    other = one_person(index, name, folder) if is_id(name) or is_number_in_film(name) else None
     if other and other.id == who.id:
         return None
     if other and other.is_hidden:
@@ -21,62 +36,91 @@ def give_name(index: PeopleIndex, changes: NameChanges, who: Who, name: str, fol
     if other and not other.name and not who.name:
         if who.is_hidden:
             raise SceneActorsError(f"{who.label} is hidden. Show them first, with --unknown.")
+        _warn_if_together(library, who, other)
         description, target = f"{who.id} is {other.id}", other.id.removeprefix("L")
-        return add_change(changes, action="merge", description=description, clusters=_cluster(who), target=target)
+        return add_change(changes, action="merge", description=description, clusters=[who.id[1:]], target=target)
     if other and not other.name:
         who, other = other, who
     namesake = other or by_name(index, name)
-    name = tidy(name) if namesake is None or namesake.id == who.id else namesake.name or ""
-    if name == who.name and not who.is_hidden:
+    if namesake and namesake.id != who.id:
+        _warn_if_together(library, who, namesake)
+        return _change(index, changes, who, "name", f"is {namesake.label}", namesake.name)
+    if tidy(name) == who.name and not who.is_hidden:
         return None
-    description = f"{who.label} is {namesake.label if namesake and namesake.id != who.id else name}"
-    return add_change(
-        changes, action="name", description=description, clusters=_cluster(who), old_name=who.name, name=name
-    )
+    return _change(index, changes, who, "name", f"is {tidy(name)}", tidy(name))
 
 
-def hide(changes: NameChanges, who: Who) -> NameChange | None:
+def _warn_if_together(library: Library, who: Who, other: Who) -> None:
+    if where := seen_together(library.home, library.index, who.id, other.id):
+        library.progress.note(
+            f"Warning: {who.label} and {other.label} are in one frame, in {where}. "
+            "Unless that is a mirror or a poster, undo this."
+        )
+
+
+def hide(index: PeopleIndex, changes: NameChanges, who: Who) -> NameChange | None:
+    return None if who.is_hidden else _change(index, changes, who, "hide", "is hidden", who.name)
+
+
+def unname(index: PeopleIndex, changes: NameChanges, who: Who) -> NameChange | None:
     if who.is_hidden:
-        return None
-    description = f"{who.label} is hidden"
+        return _change(index, changes, who, "name" if who.name else "unname", "is shown again", who.name)
+    return _change(index, changes, who, "unname", "has no name", None) if who.name else None
+
+
+def _change(index: PeopleIndex, changes: NameChanges, who: Who, action: str, what: str, name: str | None) -> NameChange:
+    """An unnamed person's cluster is given the name. A named one's name is changed, whatever gave it."""
+    seen = [each for each in _seen(index, who) if who.piece in (None, each.place)]
+    clusters, roots = {who.id[1:]}, set[str]()
+    if who.name:
+        clusters = {each.place for each in seen if each.is_carried and action == "hide"}
+        roots = _roots(seen)
+        if not who.piece:  # with the pieces whose films are away
+            roots |= {
+                root_of(each) for each, key in Decisions(changes.changes).names().items() if key == name_key(who.name)
+            }
+    label = f"L{who.piece}, who was part of {who.label}," if who.piece else who.label
     return add_change(
-        changes, action="hide", description=description, clusters=_cluster(who), old_name=who.name, name=who.name
+        changes,
+        action=action,
+        description=f"{label} {what}",
+        clusters=sorted(clusters),
+        films=sorted({each.film_id for each in seen}) if clusters else [],
+        old_name=who.name,
+        roots=sorted(roots),
+        name=name,
     )
-
-
-def unname(changes: NameChanges, who: Who) -> NameChange | None:
-    if not who.name and not who.is_hidden:
-        return None
-    description = f"{who.label} has no name" if who.name else f"{who.id} is shown again"
-    return add_change(changes, action="unname", description=description, clusters=_cluster(who), old_name=who.name)
 
 
 def split(home: Home, index: PeopleIndex, changes: NameChanges, who: Who, film_text: str) -> NameChange:
     """Make this person of one film somebody else."""
-    rows = index.rows("SELECT film, place, is_carried FROM members WHERE person = ?", who.id)
-    film = _film(home, [film for film in index.films() if film.id in {row[0] for row in rows}], film_text, who)
-    if all(row[0] == film.id for row in rows):
+    seen = _seen(index, who)
+    film_ids = {each.film_id for each in seen}
+    film = _film(home, [film for film in index.films() if film.film_id in film_ids], film_text, who)
+    if len(film_ids) == 1:
         raise SceneActorsError(f"{who.label} is in no other film. To take a name away, use --unknown.")
-    is_carried = any(row[2] for row in rows if row[0] != film.id)
+    leaving = [each for each in seen if each.film_id == film.film_id]
     return add_change(
         changes,
         action="split",
         description=f"{who.label} is not in {_title(film)}",
-        clusters=sorted({place for row_film, place, _ in rows if row_film == film.id}),
+        clusters=sorted({each.place for each in leaving}),
         old_name=who.name,
-        name=who.name if is_carried else None,  # the film that leaves may be the one that gave it
+        roots=sorted(_roots(leaving)) if who.name else [],
+        name=who.name if any(each.has_word for each in leaving) else None,  # the rest keep what this film gave
         target=film.film_id,
     )
 
 
 def undo(changes: NameChanges, number: int | None, *, is_redo: bool) -> NameChange:
-    """The latest change in force, or for a redo the earliest of those undone since."""
+    """The latest change in force, or for a redo the earliest of those undone since, or else the latest undone."""
     own = [change for change in changes.changes if not change.is_automatic]
     in_force = [change for change in own if not change.is_undone]
     if number is not None:
         chosen = [change for change in changes.changes if change.number == number and change.is_undone == is_redo]
     elif is_redo:
         chosen = [change for change in own if not in_force or change.number > in_force[-1].number][:1]
+        chosen = chosen or [change for change in own if change.is_undone][-1:]
     else:
         chosen = in_force[-1:]
     if not chosen:
@@ -88,9 +132,14 @@ def undo(changes: NameChanges, number: int | None, *, is_redo: bool) -> NameChan
     return chosen[0]
 
 
-def _cluster(who: Who) -> list[str]:
-    """A named person is followed by name instead."""
-    return [] if who.name else [who.id.removeprefix("L")]
+def _seen(index: PeopleIndex, who: Who) -> list[_Seen]:
+    query = """SELECT film_id, cluster, place, is_carried, word IS NOT NULL FROM members JOIN films ON id = film
+        WHERE person = ?"""
+    return [_Seen(*row) for row in index.rows(query, who.id)]
+
+
+def _roots(seen: list[_Seen]) -> set[str]:
+    return {root_of(cluster) for each in seen for cluster in (each.cluster, each.place)}
 
 
 def _film(home: Home, films: list[IndexedFilm], text: str, who: Who) -> IndexedFilm:

@@ -71,7 +71,9 @@ class Home:
     def changes(self) -> NameChanges:
         if not self.changes_file.exists():
             return NameChanges(library=uuid.uuid4().hex)
-        remedy = "Restore it from a backup. If you move it away, the names that the films show are taken up again."
+        remedy = (
+            "Restore it from a backup. If you move it away, films keep their names, but merges and splits are lost."
+        )
         return read_versioned(self.changes_file, NameChanges, CHANGES_VERSION, "list of changes", remedy)
 
     def save(self, changes: NameChanges) -> None:

@@ -2,9 +2,7 @@
 
 import hashlib
 import os
-import time
 import uuid
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,14 +16,13 @@ from pipeline.identity.registry import TrackRegistry
 from pipeline.identity.standing import Decisions, root_of
 from pipeline.library.people.home import Home, add_change, stamp_of
 from pipeline.library.people.settling import OLDER_CONTENT, current_standings, stamp_after_showing
+from pipeline.library.people.words import heard_at, last_said, rows_of, word_for
 from pipeline.processing.publish import is_from_older_release, result_alone, show_answers
-from pipeline.records.library import Answer, FilmLinks, Link, NameChanges, Word
+from pipeline.records.library import Answer, FilmLinks, Link, NameChanges
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import Result, Track
 from pipeline.records.scan import face_arrays
-from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import write_all
-from pipeline.store.film_record import point_of
 from pipeline.store.inputs import Inputs
 from pipeline.store.links import on_present_clock, read_links
 from pipeline.store.out import OutFolder
@@ -43,6 +40,7 @@ class Linker:
         self._home, self._index, self._changes, self._progress = home, index, changes, progress
         self._galleries: dict[str, LibraryGallery] = {}
         self._names: dict[str, str] = {}  # name keys by cluster
+        self._former_names: set[tuple[str, str]] = set()
 
     def read(self, folder: str) -> None:
         """Under the OUT's lock."""
@@ -50,7 +48,8 @@ class Linker:
         inputs, alone = out.inputs(), result_alone(out)
         stored = read_links(out)
         is_ours = stored is not None and stored.library == self._changes.library
-        film, film_id, content_before = self._row(folder, out, stored.film if stored and is_ours else None)
+        content, space = _content(alone), _space(inputs)
+        film, film_id, content_before = self._row(folder, out, stored.film if stored and is_ours else None, content)
         blank = FilmLinks(library=self._changes.library, film=film_id, start_ms=0, links=[])
         earlier = on_present_clock(stored or blank, alone.film.start, inputs)
         links, brought = (earlier.links, {}) if is_ours else ([], answers_for(alone, earlier.links))
@@ -58,7 +57,6 @@ class Linker:
         by_person = {person.id: tracks[person.id] for person in alone.people}  # the longest seen get the lowest keys
         numbers = [finder.person_at(link.anchors) for link in links]
 
-        content, space = _content(alone), _space(inputs)
         if content != content_before or set(by_person) - set(numbers):
             people = _pooled(out, inputs, by_person)
             self._link_new(inputs, by_person, people, links, numbers, brought)
@@ -68,10 +66,14 @@ class Linker:
                 self._galleries[space].add([cluster for _, cluster in firsts], people)
 
         found = [(place, links[place], number) for place, number in enumerate(numbers) if number is not None]
-        rows = _rows_by_person(out, inputs, finder)
+        rows, changes = rows_of(out), self._changes.changes
+        heard = heard_at(rows, earlier.heard if is_ours else None, changes)
+        said = last_said(rows, heard, inputs, finder)
         for _, link, number in found:
-            link.word = self._word(link, by_person[number], alone, rows[number])
-        now = earlier.model_copy(update={"library": blank.library, "film": film_id, "links": links})
+            own = by_person[number]
+            is_said = is_users_word(own, alone.cast)
+            link.word = word_for(link, own[0].actor, said.get(number), len(changes)) if is_said else None
+        now = earlier.model_copy(update={"library": blank.library, "film": film_id, "links": links, "heard": heard})
         if now != stored:
             write_all({out.library_file: now.model_dump_json()})
         summary, stamp = out.summary(), stamp_of(out.path)
@@ -80,15 +82,20 @@ class Linker:
             stamp = stamp_after_showing(out, content)
         self._index.put_members(film, film_id, alone, found)
         self._index.put_shown(film, summary, stamp)
+        for change in changes:
+            if change.is_automatic and change.target == film_id and not change.is_undone:
+                change.is_undone = True  # the film is back to speak for itself
+                self._home.save(self._changes)
 
-    def _row(self, folder: str, out: OutFolder, stored_id: str | None) -> tuple[int, str, str | None]:
+    def _row(self, folder: str, out: OutFolder, stored_id: str | None, content: str) -> tuple[int, str, str | None]:
         """The film's row, its id, and the content whose faces that row has."""
-        index, film_id = self._index, stored_id
+        index, here = self._index, self._index.film_in(folder)
+        film_id = stored_id or (here.film_id if here and here.content == content else None)  # library.json was lost
         holder = index.film_with_id(film_id) if film_id else None
         if holder and holder.folder not in (None, folder) and self._holds(holder):
             film_id = None  # this folder is a copy of that one
         film_id = film_id or hashlib.sha256(os.fsencode(folder) + out.film_ids()[0].encode()).hexdigest()[:8]
-        here, known = index.film_in(folder), index.film_with_id(film_id)
+        known = index.film_with_id(film_id)
         if known and known.folder not in (None, folder) and self._holds(known):  # it was here once, and has moved
             film_id, known = uuid.uuid4().hex[:8], None
         if here and here != known:
@@ -116,13 +123,12 @@ class Linker:
         new = {row: number for row, number in enumerate(by_person) if number not in numbers}
         if not new:
             return
-        gallery, decisions = self._gallery(_space(inputs)), Decisions(self._changes.changes)
-        names = {}
+        gallery, names = self._gallery(_space(inputs)), {}
         for row, number in new.items():
             name = by_person[number][0].actor or (brought[number].name if number in brought else None)
-            names[row] = name_key(name) if name and (name := decisions.name_now(name)) else None
+            names[row] = name_key(name) if name else None
         taken = {link.cluster for link, number in zip(links, numbers, strict=True) if number is not None}
-        matches = gallery.matches(people, names, taken, self._names, inputs.calibration.same_person)
+        matches = gallery.matches(people, names, taken, self._names, inputs.calibration.same_person, self._former_names)
         for row, number in new.items():
             match, anchors = matches.get(row), anchors_of(by_person[number])
             if match and match.joins:
@@ -137,6 +143,7 @@ class Linker:
                 self._take_up(brought[number], link.cluster)
             if name := names[row]:
                 self._names.setdefault(link.cluster, name)
+                self._former_names.add((link.cluster, name))
             links.append(link)
             numbers.append(number)
         self._home.save(self._changes)  # before any film holds the new keys
@@ -150,6 +157,7 @@ class Linker:
             description=description,
             clusters=[] if answer.replaces else [cluster],
             old_name=answer.replaces,
+            roots=[root_of(cluster)] if answer.replaces else [],
             name=answer.name,
             is_automatic=True,
         )
@@ -163,6 +171,7 @@ class Linker:
             places = {(each.member.film, each.member.link): each.standing.cluster for each in found}
             self._names |= {each.standing.cluster: name_key(each.standing.name) for each in found if each.standing.name}
             self._names |= decisions.names()
+            self._former_names |= {(each.standing.cluster, name_key(each.member.name or "")) for each in found}
             gallery = self._galleries[space] = LibraryGallery()
             for film in self._index.faces(space):
                 clusters = [
@@ -172,34 +181,9 @@ class Linker:
                 gallery.add(clusters, Galleries(film.sums))
         return self._galleries[space]
 
-    def _word(self, link: Link, tracks: Sequence[Track], alone: Result, rows: int) -> Word | None:
-        if not is_users_word(tracks, alone.cast):
-            return None
-        name, before, shown = tracks[0].actor, link.word, link.answer
-        if before and before.name == name and rows <= before.rows:
-            return before.model_copy(update={"rows": rows})
-        was_lent = shown is not None and shown.replaces is None and shown.name is not None
-        disputes = (
-            name_key(shown.name or "") != name_key(name or "")
-            if shown and was_lent
-            else bool(before and before.disputes)
-        )
-        return Word(
-            name=name, rows=rows, after_change=len(self._changes.changes), made_ns=time.time_ns(), disputes=disputes
-        )
-
 
 def highest_cluster(links: FilmLinks) -> int:
     return max((int(root_of(link.cluster)) for link in links.links), default=0)
-
-
-def _rows_by_person(out: OutFolder, inputs: Inputs, finder: TrackFinder) -> Counter[int | None]:
-    """Of corrections.csv, with those that later rows overrule."""
-    if not out.corrections():  # which refuses another film's
-        return Counter()
-    entries = CorrectionsFile.read(out.corrections_file).entries
-    points = (inputs.on_player_clock(point_of(entry.correction)) for entry in entries if not entry.undone)
-    return Counter(track.person for track in map(finder.track_at, points) if track)
 
 
 def _content(alone: Result) -> str:

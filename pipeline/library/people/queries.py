@@ -23,6 +23,7 @@ class Who:
     id: str
     name: str | None
     is_hidden: bool
+    piece: str | None = None  # the cluster that was asked for, if only its name made it part of this person
 
     @property
     def label(self) -> str:
@@ -70,20 +71,27 @@ def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(name_key(text)))
 
 
+def is_number_in_film(text: str) -> bool:
+    return bool(re.fullmatch(r"(person|p|track|t|)[ :#-]*\d+", name_key(text)))
+
+
 def by_id(index: PeopleIndex, text: str) -> Who | None:
     """An id that was merged into another still finds its person."""
     if not (match := _ID.fullmatch(name_key(text))):
         return None
     person, cluster = match[1].upper() + match[2], match[2]
     rows = index.rows(
-        """SELECT person, shown_name, is_hidden FROM members WHERE (root = ?3 OR NOT is_plain)
-        AND (person = ?1 OR place = ?2 OR cluster = ?2)
+        """SELECT person, shown_name, is_hidden, place FROM members WHERE (root = ?3 OR NOT is_plain)
+        AND (person = ?1 OR ?2 IN (place, cluster) AND (?1 LIKE 'L%' OR name IS NOT NULL AND word IS NULL))
         ORDER BY person != ?1, place != ?2, place LIKE '%-%', is_hidden""",
         person,
         cluster,
         cluster.partition("-")[0],
     )
-    return Who(rows[0][0], rows[0][1], bool(rows[0][2])) if rows else None
+    if not rows:
+        return None
+    found, name, is_hidden, place = rows[0]
+    return Who(found, name, bool(is_hidden), place if name and place == cluster != found[1:] else None)
 
 
 def by_name(index: PeopleIndex, text: str) -> Who | None:
@@ -94,7 +102,7 @@ def by_name(index: PeopleIndex, text: str) -> Who | None:
 def one_person(index: PeopleIndex, text: str, folder: Path) -> Who:
     if who := by_id(index, text) or by_name(index, text):
         return who
-    if re.fullmatch(r"(person|p|track|t|)[ :#-]*\d+", name_key(text)):
+    if is_number_in_film(text):
         raise SceneActorsError(
             f'{folder}: "{text}" is a number within one film. Give an id from `scene-actors people`, such as L1, '
             "or give that film's folder."

@@ -58,7 +58,13 @@ def let_go(home: Home, index: PeopleIndex, changes: NameChanges) -> None:
                 description = f"{each.standing.person} stays {name}, though the film that said so has gone"
                 action = "hide" if each.standing.is_hidden else "name"
                 add_change(
-                    changes, action=action, description=description, clusters=[cluster], name=name, is_automatic=True
+                    changes,
+                    action=action,
+                    description=description,
+                    clusters=[cluster],
+                    name=name,
+                    target=each.member.film_id,
+                    is_automatic=True,
                 )
     home.save(changes)
     decisions = Decisions(changes.changes)
@@ -77,6 +83,8 @@ def settle(home: Home, index: PeopleIndex, changes: NameChanges, progress: Progr
     due = {
         film for film in by_film if any(each.stored_answer != answers[film][each.member.link] for each in by_film[film])
     }
+    for warning in dict.fromkeys(filter(None, (_against_photo(each) for film in due for each in by_film[film]))):
+        progress.note(warning)
     for film in by_film.keys() - due:
         _store(index, film, by_film[film], answers[film])
     index.commit()
@@ -93,6 +101,21 @@ def settle(home: Home, index: PeopleIndex, changes: NameChanges, progress: Progr
                 progress.note(f"Warning: {title} gets the library's names at the next `people` or `batch`. {error}")
             advance_to(done)
     return changed, len(changed) == len(due)
+
+
+def _against_photo(placed: Placed) -> str | None:
+    """When a new photo first gives another name to someone whom the library has named or hidden."""
+    member, before, now = placed.member, placed.stored_answer, placed.standing
+    if before is None or before.replaces or member.word or member.name is None:
+        return None
+    if not before.is_hidden and name_key(before.name or "") == name_key(member.name):
+        return None
+    said = f"Warning: a photo says that {before.name or f'L{member.cluster}'} is {member.name}."
+    if now.is_hidden:
+        return f"{said} They stay hidden."
+    if now.name == member.name:
+        return f"{said} Films that have the photo go by it, unless you named the person there. `people` lists both."
+    return f"{said} Your name for them stands; `name` can change it."
 
 
 def _answers(placed: Sequence[Placed]) -> dict[int, Answer | None]:
@@ -185,7 +208,7 @@ def suggest(index: PeopleIndex) -> None:
         UNION ALL SELECT DISTINCT own.person, coalesce(other.shown_name, other.person) FROM members own
         JOIN members other ON other.root = own.resembles AND other.place = own.resembles
         WHERE own.resembles IS NOT NULL AND own.shown_name IS NULL AND NOT other.is_hidden
-        AND own.person != other.person"""
+        AND own.person != other.person AND own.place NOT LIKE '%-%'"""
     for person, other in index.rows(by_face):
         suggested[person].append(other)
     for person, actors in by_shared_films(listed, films, times_s).items():

@@ -16,6 +16,7 @@ from pipeline.library.people.home import Home, no_results, title_of
 from pipeline.records.library import NameChanges
 from pipeline.store.links import read_links
 from pipeline.store.people_index import DamagedIndex, PeopleIndex, open_index
+from pipeline.text.lists import some
 from pipeline.text.names import printable
 
 Outcome = TypeVar("Outcome")
@@ -109,7 +110,7 @@ def with_library(home: Home, progress: Progress, work: Callable[[Library], Outco
                 if index.fact("library") in (None, changes.library):
                     return _work_on(Library(home, index, changes, progress), work)
         except DamagedIndex:
-            progress.note(f"{home.index_file}: was damaged, so it is being made again. No name is lost.")
+            progress.note(f"{home.index_file}: was damaged, so it is being made again.")
         for suffix in ("", "-journal"):
             home.index_file.with_name(home.index_file.name + suffix).unlink(missing_ok=True)
         with open_index(home.index_file) as index:
@@ -144,7 +145,10 @@ def ask(home: Home, progress: Progress, question: Callable[[PeopleIndex], Outcom
     require_results(home, stamps)
 
     def updated(library: Library) -> Outcome:
-        library.update()
+        if changed := library.update():
+            progress.note(
+                f"The library's names changed the results of {some([printable(title_of(f)) for f in changed])}."
+            )
         return question(library.index)
 
     return with_library(home, progress, updated)
