@@ -21,7 +21,7 @@ from pipeline.identity.anchors import TrackFinder
 from pipeline.records.library import FilmLinks
 from pipeline.store.out import OutFolder
 
-PAIRS = [("dynasty", "night"), ("night", "dynasty"), ("apartment", "poker"), ("poker", "apartment")]
+PAIRS = [("dynasty", "night"), ("night", "dynasty"), ("apartment", "poker")]
 CLIP_S = 60
 
 
