@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import softmax
 
 from calibration.curves import Curve, compare_all
-from calibration.signatures import lengths
+from calibration.signatures import lengths, unit
 from pipeline.identity.faces import Galleries
 from pipeline.records.library_parameters import LibraryParameters
 
@@ -91,8 +91,7 @@ def _with_strangers(
     everyone, count = np.vstack([ours, theirs]), len(ours)
     cosines, weights = compare_all(everyone, everyone)[0], np.tile(lengths(everyone) ** 2, (len(everyone), 1))
     np.fill_diagonal(weights, 0)
-    elsewhere = compare_all(everyone, others)[0]
-    nearest = np.argsort(-elsewhere, axis=1)[:, 1 : 1 + p.neighbours]  # the nearest of all may be the same person
+    nearest, elsewhere = (each[:, 1:] for each in _nearest(everyone, others, 1 + p.neighbours))  # one may be themself
     nearest_weights = p.neighbour_weight * lengths(others)[nearest] ** 2
 
     def without_the_pair(among: np.ndarray, beyond: np.ndarray) -> np.ndarray:
@@ -100,6 +99,14 @@ def _with_strangers(
         return np.asarray(sums[:count, None] + sums[count:] - among[:count, count:] - among[count:, :count].T)
 
     return (
-        without_the_pair(weights * cosines, nearest_weights * np.take_along_axis(elsewhere, nearest, 1)),
+        without_the_pair(weights * cosines, nearest_weights * elsewhere),
         without_the_pair(weights, nearest_weights),
     )
+
+
+def _nearest(signatures: np.ndarray, others: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """(signatures, up to `count`) twice: rows of `others` and their cosines, nearest first."""
+    cosines = unit(signatures).astype(np.float32) @ unit(others).astype(np.float32).T
+    rows = np.argpartition(cosines, max(-count, -len(others)), axis=1)[:, -count:]
+    rows = np.take_along_axis(rows, np.argsort(-np.take_along_axis(cosines, rows, 1), axis=1), 1)
+    return rows, np.take_along_axis(cosines, rows, 1)
