@@ -41,16 +41,19 @@ def same_person(
     # Leads recur more than extras do, and no more people can be shared than the smaller film has.
     our_parts, their_parts = (np.sqrt(masses / masses.max()) for masses in (ours.mass, their_masses))
     pairing = np.outer(our_parts, their_parts) / max(our_parts.sum(), their_parts.sum())
+    # Features with hundreds of people may still share just one.
+    fewest, *more = p.shared_cast_shares
+    shares = min(fewest, 1 / min(our_parts.sum(), their_parts.sum())), *more
     by_likeness = zip(np.exp(_log_ratios(ours, theirs, others, curve, p)), p.likeness_priors, strict=True)
     evidence, marginals = [], []
-    for (ratios, likeness_prior), share in product(by_likeness, p.shared_cast_shares):
+    for (ratios, likeness_prior), share in product(by_likeness, shares):
         prior = share * pairing
         ours_alone, theirs_alone = 1 - prior.sum(axis=1), 1 - prior.sum(axis=0)
         odds = prior * ratios / np.sqrt(np.outer(ours_alone, theirs_alone))
         is_best = (odds == odds.max(axis=1, keepdims=True)) & (odds == odds.max(axis=0))
         marginals.append(is_best * odds / (1 + odds.sum(axis=1, keepdims=True) + odds.sum(axis=0) - odds))
         nobody_shared = (np.log(ours_alone).sum() + np.log(theirs_alone).sum()) / 2
-        hypothesis_prior = related_probability * likeness_prior / len(p.shared_cast_shares)
+        hypothesis_prior = related_probability * likeness_prior / len(shares)
         evidence.append(np.log(hypothesis_prior) + nobody_shared + np.log1p(odds[is_best]).sum())
     return np.asarray(np.tensordot(softmax([*evidence, np.log1p(-related_probability)])[:-1], marginals, 1))
 

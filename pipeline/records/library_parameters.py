@@ -15,7 +15,7 @@ class LibraryParameters:
     related_films: float = 30.0
     """How many films share someone with a given one. Lower asks more of a match as the library grows."""
     shared_cast_shares: tuple[float, ...] = (0.1, 0.5, 0.9)
-    """Of two related films: from one actor in common to two episodes."""
+    """Of two related films: from one actor in common to two episodes. The first is never more than one lead."""
     likenesses: tuple[float, ...] = (0.7, 0.9, 1.1)
     """Of one person in two films: from years apart to one shoot."""
     likeness_priors: tuple[float, ...] = (0.05, 0.2, 0.75)

@@ -42,6 +42,19 @@ def test_loose_matches_vouch_for_each_other():
     assert alone < 0.9 < together
 
 
+@pytest.mark.parametrize("extras", [5, 60, 700])
+def test_features_that_share_only_their_lead_join_in_a_large_library(extras):
+    rng = np.random.default_rng(0)
+
+    def feature():
+        others = film(*unit(rng.normal(size=(extras, DIMENSIONS))), tracks=2)
+        return Galleries(np.vstack([film(person(0), tracks=200).sums, others.sums]))
+
+    ours, theirs = feature(), feature()
+    table = same_person(ours, theirs, theirs.mass, np.zeros((0, DIMENSIONS)), 30 / 2000, CURVE, LibraryParameters())
+    assert np.argwhere(table > 0.9).tolist() == [[0, 0]]
+
+
 def test_only_the_closer_of_two_look_alikes_joins():
     new = film(like(person(0), 0.8, person(1)), like(person(0), 0.97, person(2)))
     assert joins([(["1"], film(person(0)))], new) == {1: "1"}
