@@ -6,6 +6,7 @@ Needs ffmpeg on PATH, and Linux. Each time is the median of the repeats, taken i
 """
 
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -165,6 +166,7 @@ def people(bench: Bench) -> None:
     shutil.copytree(top / "spare-actors", added)
     timed["people, with one new film"] = list(run([*OURS, "people", folder]))
     print(f"Files of other films that the new one changed: {len(others().items() - before.items())}")
+    print(f"Its lead joined cluster {json.loads((added / 'library.json').read_text())['links'][0]['cluster']}")
     shutil.rmtree(added)
     rows = [[label, f"{seconds:.1f}", f"{megabytes:.0f}"] for label, (seconds, megabytes) in timed.items()]
     print(tabulate(rows, ["2,000 features", "Seconds", "Peak MB"], "github", disable_numparse=True), flush=True)

@@ -4,7 +4,7 @@ python scripts/synthetic_library.py FOLDER
 
 FOLDER/out has 20 whole features of 5,000 tracks, whose unnamed lead is L1, and FOLDER/spare-actors is one more, to
 add. Making all 2,000 would take most of a day. So the rest are put straight into the index, with as many people, faces
-and scenes, and 50 named actors each. No timed command needs more of those films than that.
+and scenes, 50 named actors and 10 listed with no photo each. No timed command needs more of those films than that.
 """
 
 import argparse
@@ -17,11 +17,11 @@ from pipeline import api
 from pipeline.library.people.home import Home, stamp_of
 from pipeline.library.people.pages import note_batch
 from pipeline.records.library import Link
-from pipeline.records.results import Summary
+from pipeline.records.results import CastMember, Summary
 from pipeline.store.out import OutFolder
 from pipeline.store.people_index import open_index
 
-FILMS, WHOLE_FILMS, TRACKS, STARS = 2000, 20, 5000, 30_000
+FILMS, WHOLE_FILMS, TRACKS, STARS, WITHOUT_PHOTO = 2000, 20, 5000, 30_000, 10
 
 
 def write_whole(folder: Path) -> None:
@@ -34,10 +34,12 @@ def write_whole(folder: Path) -> None:
 
 
 def recast(model: Summary, stars: dict[str, int], path: str) -> Summary:
+    unseen = [f"Player {number}" for number in RNG.choice(STARS, WITHOUT_PHOTO, replace=False)]
     names = {name: f"Star {star}" for name, star in stars.items()}
     people = [person.model_copy(update={"name": names.get(person.name or "")}) for person in model.people]
     cast = [member.model_copy(update={"name": names[member.name]}) for member in model.cast]
     scenes = [scene.model_copy(update={"actors": [names[name] for name in scene.actors]}) for scene in model.scenes]
+    cast += [CastMember(name=name, role=None, photos=0, status="not measured", screen_time=None) for name in unseen]
     film = model.film.model_copy(update={"path": path})
     return model.model_copy(update={"film": film, "people": people, "cast": cast, "scenes": scenes})
 

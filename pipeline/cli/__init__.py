@@ -1,5 +1,6 @@
 """The command line. Each command imports its workflow only when run, which keeps --help instant."""
 
+import gc
 import io
 import os
 import sys
@@ -44,6 +45,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # results are many small records with no cycles, which the default walks again and again
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
     try:

@@ -20,16 +20,21 @@ def people(
     list_all: Annotated[bool, Option("--all", help=f"List more than the {_MAX_LISTED} seen longest.")] = False,
 ) -> None:
     """List the people of a whole library, named or not."""
-    from pipeline.workflows.people import library_people
+    from pipeline.workflows import people as workflow
 
-    everyone = library_people(folder, PROGRESS, by_title=not as_json)
     if as_json:
-        print(json.dumps(everyone, default=vars))
+        print(json.dumps(workflow.people(folder, progress=PROGRESS), default=vars))
         return
 
     from pipeline.cli.terminal import counted, table
     from pipeline.text.clock import clock
 
+    listed, count, unnamed = workflow.from_listing(
+        folder,
+        PROGRESS,
+        lambda listing: (listing.people(None if list_all else _MAX_LISTED), listing.count(), listing.longest_unnamed()),
+        by_title=True,
+    )
     rows = [
         (
             person.id,
@@ -38,13 +43,13 @@ def people(
             len(person.films),
             ", ".join(person.films[:_MAX_TITLES]) + (", ..." if person.films[_MAX_TITLES:] else ""),
         )
-        for person in everyone[: None if list_all else _MAX_LISTED]
+        for person in listed
     ]
     print(table(("Id", "Name", "Screen time", "Films", "Longest in"), rows, (0, 1, 4)) if rows else "Nobody was found.")
-    if len(rows) < len(everyone):
-        print(f"And {counted(len(everyone) - len(rows), 'more person', 'more people')}: add --all.")
-    if unnamed := next((person for person in everyone if person.name is None), None):
-        print(f"To name someone in every film: scene-actors name DIR {unnamed.id} 'Their Name'")
+    if len(rows) < count:
+        print(f"And {counted(count - len(rows), 'more person', 'more people')}: add --all.")
+    if unnamed:
+        print(f"To name someone in every film: scene-actors name DIR {unnamed} 'Their Name'")
 
 
 def find(

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 import numpy as np
 from scipy.sparse import csr_array
 
-_MAX_ALTERNATIVES = 3  # where more actors share the same films, the films say nothing of who is who
+MAX_ALTERNATIVES = 3  # where more actors share the same films, the films say nothing of who is who
 _MIN_OVERLAP = 0.5
 
 
@@ -28,7 +28,7 @@ def by_shared_films(
     np.maximum.at(actors_best, both.row, overlaps)
     np.maximum.at(peoples_best, both.col, overlaps)
     is_best = (overlaps >= _MIN_OVERLAP) & (overlaps == actors_best[both.row]) & (overlaps == peoples_best[both.col])
-    is_best &= np.bincount(both.col[is_best], minlength=len(ids))[both.col] <= _MAX_ALTERNATIVES
+    is_best &= np.bincount(both.col[is_best], minlength=len(ids))[both.col] <= MAX_ALTERNATIVES
     rivals = np.bincount(both.col[is_best], minlength=len(ids))
 
     candidates = defaultdict(list)

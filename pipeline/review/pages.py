@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic_core import to_json
 
 from pipeline.text.clock import clock
 
@@ -12,7 +13,8 @@ from pipeline.text.clock import clock
 def render(template: str, **values: object) -> str:
     environment = Environment(loader=PackageLoader("pipeline.review"), autoescape=True, undefined=StrictUndefined)
     environment.filters["clock"] = clock
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    # A feature's page has megabytes of data, for which the standard encoder is slow.
+    environment.policies |= {"json.dumps_function": lambda value: to_json(value).decode(), "json.dumps_kwargs": {}}
     return environment.get_template(template).render(values)
 
 

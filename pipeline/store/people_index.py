@@ -24,6 +24,7 @@ from pipeline.text.names import name_key, roles_in
 
 FORMAT_VERSION = 1
 _WAIT_S = 60
+_EACH = "(SELECT value FROM json_each(?))"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
@@ -39,6 +40,12 @@ CREATE TABLE IF NOT EXISTS people (
     film INTEGER, number INTEGER, name TEXT, screen_time REAL, picture INTEGER, person TEXT, PRIMARY KEY (film, number)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS people_by_person ON people (person);
+-- Each library id's sum over `people`, since most are extras whom no question should have to add up again.
+CREATE TABLE IF NOT EXISTS totals (
+    person TEXT PRIMARY KEY, name TEXT, screen_time REAL, only_film INTEGER
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS totals_by_time ON totals (screen_time DESC, person, name, only_film);
+CREATE INDEX IF NOT EXISTS unnamed_by_film ON totals (only_film, screen_time DESC) WHERE name IS NULL;
 -- Names and roles. One with no number is listed, and was not seen.
 CREATE TABLE IF NOT EXISTS terms (film INTEGER, key TEXT, text TEXT, number INTEGER);
 CREATE INDEX IF NOT EXISTS terms_by_key ON terms (key);
@@ -50,7 +57,10 @@ CREATE TABLE IF NOT EXISTS members (
     is_carried INTEGER, is_plain INTEGER, PRIMARY KEY (film, link)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS members_by_root ON members (root);
-CREATE INDEX IF NOT EXISTS members_of_note ON members (root) WHERE NOT is_plain;
+CREATE INDEX IF NOT EXISTS members_of_note ON members (person, shown_name, is_hidden, place, root, is_plain)
+    WHERE NOT is_plain;
+CREATE INDEX IF NOT EXISTS members_by_place ON members (place) WHERE NOT is_plain;
+CREATE INDEX IF NOT EXISTS members_alike ON members (resembles) WHERE resembles IS NOT NULL;
 -- Listed actors for whom the film alone found nobody.
 CREATE TABLE IF NOT EXISTS unfound (film INTEGER, name TEXT, has_photo INTEGER);
 CREATE INDEX IF NOT EXISTS unfound_by_film ON unfound (film);
@@ -58,7 +68,9 @@ CREATE TABLE IF NOT EXISTS suggestions (person TEXT PRIMARY KEY, json TEXT NOT N
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-_SHOWN = ("outlines", "people", "terms")
+# Rows of `totals`, from those of `people` that meet a condition.
+SUMMED = """SELECT person, max(name) AS name, round(sum(screen_time), 3) AS screen_time,
+    CASE WHEN min(film) = max(film) THEN film END AS only_film FROM people WHERE {} GROUP BY person"""
 
 
 @dataclass(frozen=True)
@@ -140,17 +152,18 @@ class PeopleIndex:
 
     def move_film(self, film: int, folder: str | None) -> None:
         self.rows("UPDATE films SET folder = ?, stamp = NULL WHERE id = ?", folder and os.fsencode(folder), film)
-        self._delete(film, *_SHOWN)
+        self._remove_shown(film)
 
     def remove_film(self, film: int, *, keep_faces: bool) -> None:
-        self._delete(film, *_SHOWN, "members", "unfound")
+        self._remove_shown(film)
+        self._delete(film, "members", "unfound")
         if not keep_faces:
             self._delete(film, "faces")
             self.rows("DELETE FROM films WHERE id = ?", film)
 
     def put_shown(self, film: int, summary: Summary, stamp: str | None) -> None:
         """What `find`, `people` and the index page need of a published result."""
-        self._delete(film, *_SHOWN)
+        self._delete(film, "outlines", "terms")
         self.rows("UPDATE films SET path = ?, stamp = ? WHERE id = ?", summary.film.path, stamp, film)
         facts = {
             "duration_s": summary.film.duration,
@@ -161,7 +174,7 @@ class PeopleIndex:
         }
         scenes = [(scene.id, scene.start, scene.end, scene.actors, scene.people) for scene in summary.scenes]
         self._insert("outlines", [(film, json.dumps(facts), json.dumps(scenes))])
-        self._insert("people", [(film, p.id, p.name, p.screen_time, p.picture, None) for p in summary.people])
+        self._put_people(film, [(p.id, p.name, p.screen_time, p.picture) for p in summary.people])
         numbers = {person.name: person.id for person in summary.people}
         self._insert(
             "terms",
@@ -171,7 +184,6 @@ class PeopleIndex:
                 for text in (member.name, *roles_in(member.role or ""))
             ],
         )
-        self.number_people(film)
 
     def put_members(self, film: int, film_id: str, alone: Summary, links: Iterable[tuple[int, Link, int]]) -> None:
         """Each link with its place in library.json and its person's number."""
@@ -235,14 +247,23 @@ class PeopleIndex:
         )
 
     def number_people(self, film: int) -> None:
-        """Give each shown person their library id. Of several links to one person, a named one leads."""
-        self.rows(
-            """UPDATE people SET person = (
-                SELECT person FROM members WHERE film = people.film AND number = people.number
-                ORDER BY shown_name IS NULL, link LIMIT 1
-            ) WHERE film = ?""",
-            film,
-        )
+        """After the standing of any of the film's members has changed."""
+        self._put_people(film, self.rows("SELECT number, name, screen_time, picture FROM people WHERE film = ?", film))
+
+    def _put_people(self, film: int, shown: Sequence[tuple[int, str | None, float, int]]) -> None:
+        """Each gets their library id. Of several links to one person, a named one leads."""
+        query = "SELECT number, person FROM members WHERE film = ? ORDER BY shown_name IS NOT NULL, link DESC"
+        ids, before = dict(self.rows(query, film)), set(self.rows("SELECT * FROM people WHERE film = ?", film))
+        now = {(film, *row, ids.get(row[0])) for row in shown}
+        self.rows(f"DELETE FROM people WHERE film = ? AND number IN {_EACH}", film, [row[1] for row in before - now])
+        self._insert("people", sorted(now - before))
+        changed = list({person for *_, person in before ^ now if person})
+        self.rows(f"DELETE FROM totals WHERE person IN {_EACH}", changed)
+        self.rows("INSERT INTO totals " + SUMMED.format(f"person IN {_EACH}"), changed)
+
+    def _remove_shown(self, film: int) -> None:
+        self._delete(film, "outlines", "terms")
+        self._put_people(film, [])
 
     def put_suggestions(self, by_person: Mapping[str, Sequence[str]]) -> None:
         self.rows("DELETE FROM suggestions")

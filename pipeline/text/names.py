@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -13,6 +14,7 @@ _STAND_IN = 0xDC00  # plus a byte that is not UTF-8, is how Python holds that by
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _BYTE_ESCAPES = {_STAND_IN + byte: rf"\x{byte:02x}" for byte in range(0x80, 0x100)}
 _ROLE_SEPARATOR = " / "
+_KEYS_KEPT = 2**17  # a large library's names, each of which is compared many times
 
 
 def tidy(name: str) -> str:
@@ -21,6 +23,7 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", printable).split())
 
 
+@lru_cache(_KEYS_KEPT)
 def name_key(name: str) -> str:
     """Equal for spellings of one name. An underscore is a space, and file systems drop a last dot."""
     name = unicodedata.normalize("NFKC", name)

@@ -1,12 +1,13 @@
 """List the people of a whole library."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pipeline.base.errors import plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.library.people.home import home_for, no_results, title_of
-from pipeline.library.people.queries import films_under, hidden_people, listed_people
-from pipeline.library.people.updating import ask
+from pipeline.library.people.queries import Listing, films_under, hidden_people
+from pipeline.library.people.updating import Outcome, ask
 from pipeline.records.library import LibraryPerson
 from pipeline.store.people_index import PeopleIndex
 from pipeline.text.lists import some
@@ -18,20 +19,20 @@ _MAX_HIDDEN_LISTED = 20
 @plain_errors()
 def people(folder: str | Path, *, progress: Progress = SILENT) -> list[LibraryPerson]:
     """Everyone in the results under `folder`, longest seen first. Each one's `films` are paths, likewise."""
-    return library_people(Path(folder), progress, by_title=False)
+    return from_listing(Path(folder), progress, Listing.people, by_title=False)
 
 
 @plain_errors()
-def library_people(folder: Path, progress: Progress, *, by_title: bool) -> list[LibraryPerson]:
+def from_listing(folder: Path, progress: Progress, read: Callable[[Listing], Outcome], *, by_title: bool) -> Outcome:
     home = home_for(folder)
 
-    def question(index: PeopleIndex) -> list[LibraryPerson]:
+    def question(index: PeopleIndex) -> Outcome:
         films = films_under(home, index, folder).values()
         if not films:
             raise no_results(folder)
         if hidden := [who.label for who in hidden_people(index)]:
             progress.note(f"Hidden: {some(hidden, _MAX_HIDDEN_LISTED)}.")
         called = {film.id: printable(title_of(film.folder or "")) if by_title else film.path for film in films}
-        return listed_people(index, called)
+        return read(Listing(index, called))
 
     return ask(home, progress, question)

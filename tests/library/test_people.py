@@ -158,6 +158,24 @@ def test_a_listed_actor_with_no_photo_is_suggested_and_not_named(tmp_path):
     assert not any(name for people in names(top).values() for name in people)
 
 
+def test_the_longest_seen_of_a_films_own_people_is_suggested(tmp_path):
+    add_film(tmp_path, "a", range(6), [api.Actor("X")])
+    assert {p.id: p.suggestions for p in api.people(tmp_path) if p.suggestions} == {"L1": ["X"]}
+
+
+def test_screen_times_keep_up_with_the_films_and_count_only_the_folder_asked_for(top):
+    def times(folder):
+        return {p.name or p.id: p.screen_time for p in api.people(folder)}
+
+    add_film(top / "show", "e", [1, 0])
+    api.name(top, "L3", "L4")
+    api.name(top, "L1", "Ann")
+    shutil.rmtree(top / "c-actors")
+    assert times(top) == {"Ann": 48, "L2": 44, "L4": 24}
+    assert times(top / "show") == {"L2": 16, "Ann": 12}
+    assert "name DIR L2 " in cli("people", top / "show").stdout
+
+
 @pytest.mark.parametrize("harm", ["deleted", "garbled", "cut short"])
 def test_a_lost_index_loses_no_id_and_no_name(top, harm):
     api.name(top, "L2", "Bo")

@@ -134,8 +134,8 @@ def undo(changes: NameChanges, number: int | None, *, is_redo: bool) -> NameChan
 
 def _seen(index: PeopleIndex, who: Who) -> list[_Seen]:
     query = """SELECT film_id, cluster, place, is_carried, word IS NOT NULL FROM members JOIN films ON id = film
-        WHERE person = ?"""
-    return [_Seen(*row) for row in index.rows(query, who.id)]
+        WHERE NOT is_plain AND person = ?1 OR root = ?2 AND person = ?1"""
+    return [_Seen(*row) for row in index.rows(query, who.id, root_of(who.id[1:]))]
 
 
 def _roots(seen: list[_Seen]) -> set[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.library.people.home import Home, is_index_page, title_of
-from pipeline.library.people.queries import films_under, listed_people
+from pipeline.library.people.queries import Listing, films_under
 from pipeline.review.index import IndexPerson, IndexRow, index_html
 from pipeline.review.pages import link
 from pipeline.store.files import write_all
@@ -54,7 +54,7 @@ def _rows(home: Home, index: PeopleIndex, folder: Path) -> list[IndexRow]:
 def _people(home: Home, index: PeopleIndex, folder: Path) -> list[IndexPerson]:
     folders = {film.id: film.folder or "" for film in films_under(home, index, folder).values()}
     row_of, people = {place: film for film, place in folders.items()}, []
-    for person in listed_people(index, folders, _PEOPLE_SHOWN):
+    for person in Listing(index, folders).people(_PEOPLE_SHOWN):
         query = "SELECT picture FROM people WHERE film = ? AND person = ? ORDER BY screen_time DESC"
         picture, out, jpeg = index.rows(query, row_of[person.films[0]], person.id)[0][0], home.out(person.films[0]), b""
         with suppress(SceneActorsError, OSError), open_scan(out.scan_file(scan_in_use(out).key)) as stored:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.library.people.home import Home
 from pipeline.records.library import LibraryPerson
-from pipeline.store.people_index import IndexedFilm, PeopleIndex
+from pipeline.store.people_index import SUMMED, IndexedFilm, PeopleIndex
 from pipeline.text.names import name_key
 
 _ID = re.compile(r"([la]) ?(\d+(?:-[0-9a-f]{8})*)")
@@ -37,27 +37,42 @@ def films_under(home: Home, index: PeopleIndex, folder: Path) -> dict[int, Index
     return {film.id: film for film in films if not within or Path(film.folder or "").parts[: len(within)] == within}
 
 
-def listed_people(index: PeopleIndex, films: dict[int, str], limit: int | None = None) -> list[LibraryPerson]:
-    """Longest first, as are each one's films. `films` says what to call each film that counts."""
-    own: dict[str, list[tuple[float, int]]] = defaultdict(list)
-    names = {}
-    for person, name, time_s, film in index.rows("SELECT person, name, screen_time, film FROM people"):
-        if person and film in films:
-            own[person].append((-time_s, film))
-            if name:
-                names[person] = name
-    times_s = {person: -sum(time_s for time_s, _ in seen) for person, seen in own.items()}
-    suggested = dict(index.rows("SELECT person, json FROM suggestions"))
-    return [
-        LibraryPerson(
-            person,
-            names.get(person),
-            round(times_s[person], 3),
-            list({film: films[film] for _, film in sorted(own[person])}.values()),
-            json.loads(suggested[person]) if person in suggested else [],
-        )
-        for person in sorted(times_s, key=times_s.__getitem__, reverse=True)[:limit]
-    ]
+class Listing:
+    """The people of some films. `films` says what to call each film that counts."""
+
+    def __init__(self, index: PeopleIndex, films: dict[int, str]) -> None:
+        self._index, self._films, self._table = index, films, "totals"
+        if len(films) < index.rows("SELECT count(*) FROM films WHERE folder IS NOT NULL AND path IS NOT NULL")[0][0]:
+            within = f"film IN ({', '.join(map(str, films))}) AND +person IS NOT NULL"  # + keeps to the films' index
+            self._table = f"({SUMMED.format(within)})"
+
+    def count(self) -> int:
+        return int(self._index.rows(f"SELECT count(*) FROM {self._table}")[0][0])
+
+    def longest_unnamed(self) -> str | None:
+        return next((person for person, *_ in self._longest("name IS NULL", 1)), None)
+
+    def people(self, limit: int | None = None) -> list[LibraryPerson]:
+        """Longest first, as are each one's films."""
+        suggested = dict(self._index.rows("SELECT person, json FROM suggestions"))
+        return [
+            LibraryPerson(
+                person,
+                name,
+                time_s,
+                self._films_of(person) if only_film is None else [self._films[only_film]],
+                json.loads(suggested[person]) if person in suggested else [],
+            )
+            for person, name, time_s, only_film in self._longest("TRUE", limit)
+        ]
+
+    def _longest(self, condition: str, limit: int | None) -> list[tuple[str, str | None, float, int | None]]:
+        query = f"SELECT * FROM {self._table} WHERE {condition} ORDER BY screen_time DESC, person LIMIT ?"
+        return self._index.rows(query, -1 if limit is None else limit)
+
+    def _films_of(self, person: str) -> list[str]:
+        rows = self._index.rows("SELECT film FROM people WHERE person = ? ORDER BY screen_time DESC, film", person)
+        return [self._films[film] for (film,) in dict.fromkeys(rows) if film in self._films]
 
 
 def hidden_people(index: PeopleIndex) -> list[Who]:
@@ -81,8 +96,11 @@ def by_id(index: PeopleIndex, text: str) -> Who | None:
         return None
     person, cluster = match[1].upper() + match[2], match[2]
     rows = index.rows(
-        """SELECT person, shown_name, is_hidden, place FROM members WHERE (root = ?3 OR NOT is_plain)
-        AND (person = ?1 OR ?2 IN (place, cluster) AND (?1 LIKE 'L%' OR name IS NOT NULL AND word IS NULL))
+        """SELECT person, shown_name, is_hidden, place FROM members WHERE (film, link) IN (
+            SELECT film, link FROM members WHERE root = ?3
+            UNION SELECT film, link FROM members WHERE NOT is_plain AND person = ?1
+            UNION SELECT film, link FROM members WHERE NOT is_plain AND place = ?2
+        ) AND (person = ?1 OR ?2 IN (place, cluster) AND (?1 LIKE 'L%' OR name IS NOT NULL AND word IS NULL))
         ORDER BY person != ?1, place != ?2, place LIKE '%-%', is_hidden""",
         person,
         cluster,

@@ -8,7 +8,6 @@ from functools import cache
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
 from pipeline.identity.standing import Decisions, standings
-from pipeline.identity.suggest import by_shared_films
 from pipeline.library.people.home import Home, add_change, stamp_of, title_of
 from pipeline.library.sidecar import keeping_sidecar
 from pipeline.processing.publish import show_answers
@@ -183,34 +182,3 @@ def _show(
 def stamp_after_showing(out: OutFolder, content: str) -> str:
     """An older release's result has just been resolved again, so the index must not count it as read."""
     return "" if content.startswith(OLDER_CONTENT) else stamp_of(out.path)
-
-
-def suggest(index: PeopleIndex) -> None:
-    """Store whom each unnamed person may be: by face first, and then by being in the same films as a listed actor."""
-    known = {
-        name_key(name) for (name,) in index.rows("SELECT DISTINCT shown_name FROM members WHERE NOT is_plain") if name
-    }
-    listed, spellings = defaultdict(set), dict[str, str]()
-    for film, name in index.rows("SELECT film, name FROM unfound WHERE NOT has_photo"):
-        if (key := name_key(name)) not in known:
-            listed[spellings.setdefault(key, name)].add(film)
-    films, times_s = defaultdict(set), defaultdict[str, float](float)
-    if listed:
-        for person, film, time_s in index.rows("SELECT person, film, screen_time FROM people WHERE name IS NULL"):
-            films[person].add(film)
-            times_s[person] += time_s
-
-    suggested = defaultdict(list)
-    # In a cluster with a photo's owner, or nearly in another cluster.
-    by_face = """SELECT DISTINCT own.person, coalesce(other.shown_name, other.person) FROM members own
-        JOIN members other ON other.root = own.root AND other.place = own.place
-        WHERE own.shown_name IS NULL AND NOT other.is_plain AND other.shown_name IS NOT NULL AND NOT other.is_hidden
-        UNION ALL SELECT DISTINCT own.person, coalesce(other.shown_name, other.person) FROM members own
-        JOIN members other ON other.root = own.resembles AND other.place = own.resembles
-        WHERE own.resembles IS NOT NULL AND own.shown_name IS NULL AND NOT other.is_hidden
-        AND own.person != other.person AND own.place NOT LIKE '%-%'"""
-    for person, other in index.rows(by_face):
-        suggested[person].append(other)
-    for person, actors in by_shared_films(listed, films, times_s).items():
-        suggested[person] += actors
-    index.put_suggestions({person: list(dict.fromkeys(each)) for person, each in suggested.items() if person})

@@ -36,7 +36,8 @@ class Library:
         """Returns the folders whose names changed."""
         # These load the model of identity, which a question to a fresh index does not need.
         from pipeline.library.people.pages import write_pages
-        from pipeline.library.people.settling import let_go, settle, suggest
+        from pipeline.library.people.settling import let_go, settle
+        from pipeline.library.people.suggesting import suggest
 
         self._read(self.home.stamps(SILENT))
         if self.index.fact("settled") == _digest(self.changes):
