@@ -37,6 +37,11 @@ class Galleries:
         return from_pool(self.sums[:, :-3])
 
     @property
+    def directions(self) -> np.ndarray:
+        """The signatures at any length, without a copy."""
+        return self.sums[:, :-4]
+
+    @property
     def mass(self) -> np.ndarray:
         """How much has been seen, and how well."""
         return self.sums[:, -4]

@@ -1,19 +1,20 @@
 """The faces of a whole library, and the cluster that each person of a new film joins. Nobody else is moved."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from calibration.curves import Curve
-from calibration.signatures import unit
+from calibration.signatures import lengths
 from pipeline.identity.across import same_person
 from pipeline.identity.faces import Galleries
 from pipeline.records.library_parameters import LibraryParameters
 
 # Only the films with the nearest faces are compared in full, which bounds the work.
 _NEAREST_FACES, _NEAREST_FILMS, _MAX_FILMS = 10, 6, 30
+_PEOPLE_AT_ONCE = 32  # each needs a number for every face in the library
 _MAX_RELATED_PROBABILITY, _MAX_PROBABILITY = 0.5, 1 - 1e-9
 
 
@@ -27,25 +28,23 @@ class Match:
 class LibraryGallery:
     def __init__(self, parameters: LibraryParameters | None = None) -> None:
         self._parameters = parameters or LibraryParameters()
-        self._films: list[tuple[Sequence[str], Galleries]] = []
+        self._films: list[tuple[Sequence[str], range]] = []  # the clusters, and their faces
         self._film_of: list[int] = []  # by face
-        self._faces: list[np.ndarray] = []  # each a row of its film's sums
-        self._directions = np.zeros((0, 0), np.float32)  # with room to grow
-        self._members: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._sums = np.zeros((0, 0), np.float32)  # by face, with room to grow
+        self._members: dict[str, list[int]] = defaultdict(list)
 
     def add(self, clusters: Sequence[str], people: Galleries) -> None:
         """One film's people, and the cluster of each."""
         if not clusters:
             return
-        count, directions = len(self._faces), unit(people.signatures)
-        if count + len(clusters) > len(self._directions):
-            self._directions = np.resize(self._directions, (2 * (count + len(clusters)), directions.shape[1]))
-        self._directions[count : count + len(clusters)] = directions
+        faces = range(len(self._film_of), len(self._film_of) + len(clusters))
+        if faces.stop > len(self._sums):
+            self._sums.resize((faces.stop * 5 // 4, people.sums.shape[1]), refcheck=False)  # no view is kept
+        self._sums[faces.start : faces.stop] = people.sums
         self._film_of += [len(self._films)] * len(clusters)
-        self._films.append((clusters, people))
-        for cluster, sums in zip(clusters, people.sums, strict=True):
-            self._faces.append(sums)
-            self._members[cluster].append(sums)
+        self._films.append((clusters, faces))
+        for cluster, face in zip(clusters, faces, strict=True):
+            self._members[cluster].append(face)
 
     def matches(
         self,
@@ -99,11 +98,11 @@ class LibraryGallery:
         if not films:
             return found
         row_of = {c: row for row, c in enumerate(dict.fromkeys(c for clusters, _ in films for c in clusters))}
-        pooled = Galleries(np.array([np.sum(self._members[cluster], axis=0) for cluster in row_of]))
+        pooled = Galleries(np.array([self._sums[self._members[cluster]].sum(axis=0) for cluster in row_of]))
         signatures = pooled.signatures
         related = min(_MAX_RELATED_PROBABILITY, self._parameters.related_films / len(self._films))
-        for clusters, own in films:
-            rows = [row_of[cluster] for cluster in clusters]
+        for clusters, faces in films:
+            rows, own = [row_of[cluster] for cluster in clusters], Galleries(self._sums[faces])
             others = np.delete(signatures, rows, axis=0)
             table = same_person(people, pooled[rows], own.mass, others, related, curve, self._parameters)
             for row, column in zip(*table.nonzero(), strict=True):
@@ -112,15 +111,12 @@ class LibraryGallery:
 
     def _nearest_films(self, people: Galleries, curve: Curve) -> list[int]:
         """Those that match most in all, and then those with anyone's best match."""
-        count = len(self._faces)
-        if not count or not len(people.sums):
+        if not self._films or not len(people.sums):
             return []
-        cosines, kept = unit(people.signatures).astype(np.float32) @ self._directions[:count].T, -_NEAREST_FACES
         totals: dict[int, float] = defaultdict(float)
         bests = []
-        for signature, row in zip(people.signatures, cosines, strict=True):
-            nearest = np.argpartition(row, max(kept, -count))[kept:]
-            ratios = curve.paired(signature, Galleries(np.array([self._faces[face] for face in nearest])).signatures)
+        for signature, nearest in zip(people.signatures, self._nearest_faces(people), strict=True):
+            ratios = curve.paired(signature, Galleries(self._sums[nearest]).signatures)
             hits = sorted((ratio, self._film_of[face]) for ratio, face in zip(ratios, nearest, strict=True))
             for film, ratio in {film: ratio for ratio, film in hits if ratio > 0}.items():
                 totals[film] += ratio
@@ -128,3 +124,11 @@ class LibraryGallery:
         by_total = sorted(totals, key=lambda film: -totals[film])[:_NEAREST_FILMS]
         by_best = [film for ratio, film in sorted(bests, reverse=True) if ratio > 0]
         return list(dict.fromkeys(by_total + by_best))[:_MAX_FILMS]
+
+    def _nearest_faces(self, people: Galleries) -> Iterator[np.ndarray]:
+        """For each person. Their own length scales all their cosines alike, so it is left in."""
+        ours, theirs = people.directions.astype(np.float32), Galleries(self._sums[: len(self._film_of)]).directions
+        their_lengths, kept = np.maximum(lengths(theirs), 1e-9), min(_NEAREST_FACES, len(theirs))
+        for first in range(0, len(ours), _PEOPLE_AT_ONCE):
+            for products in ours[first : first + _PEOPLE_AT_ONCE] @ theirs.T:
+                yield np.argpartition(products / their_lengths, -kept)[-kept:]

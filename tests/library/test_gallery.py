@@ -1,5 +1,7 @@
 """Who joins whom across films, from pooled faces alone."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,6 +55,22 @@ def test_features_that_share_only_their_lead_join_in_a_large_library(extras):
     ours, theirs = feature(), feature()
     table = same_person(ours, theirs, theirs.mass, np.zeros((0, DIMENSIONS)), 30 / 2000, CURVE, LibraryParameters())
     assert np.argwhere(table > 0.9).tolist() == [[0, 0]]
+
+
+def test_a_crowd_is_found_again_without_a_table_of_all_its_pairs_with_the_library():
+    rng, gallery, films, crowd = np.random.default_rng(0), LibraryGallery(), 600, 100
+    for number in range(films):
+        last = film(*unit(rng.normal(size=(crowd, DIMENSIONS))), tracks=2)
+        gallery.add([str(number * crowd + row) for row in range(crowd)], last)
+        if number == 0:
+            first = last
+    new = Galleries(np.vstack([first.sums, last.sums]))
+    tracemalloc.start()
+    matches = gallery.matches(new, dict.fromkeys(range(2 * crowd)), (), {}, CURVE)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [int(matches[row].cluster) for row in (0, crowd - 1, 2 * crowd - 1)] == [0, crowd - 1, films * crowd - 1]
+    assert peak_bytes < 0.5 * len(new.sums) * films * crowd * np.float32().itemsize
 
 
 def test_only_the_closer_of_two_look_alikes_joins():
