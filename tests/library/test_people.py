@@ -250,6 +250,19 @@ def test_the_index_page_and_our_sidecar_keep_up(tmp_path):
     }
 
 
+def test_the_index_page_offers_to_name_only_someone_unnamed(tmp_path):
+    def hints():
+        return [code.text for code in BeautifulSoup(page.read_text(), "html.parser").select("#people code")]
+
+    add_film(tmp_path, "a", [0, 1])
+    page = tmp_path / "index.html"
+    page.write_text("<footer><code>scene-actors find DIR NAME NAME</code></footer>")
+    cli("name", tmp_path, "L1", "Ann")
+    assert hints() == ['scene-actors name DIR L2 "Their Name"']
+    cli("name", tmp_path, "L2", "Bo")
+    assert hints() == []
+
+
 def test_searching_a_plain_folder_writes_nothing(tmp_path):
     add_film(tmp_path, "a", [0], [actor("Ann", person(0))])
     before = sorted(tmp_path.rglob("*"))
