@@ -22,17 +22,12 @@ class DamagedFile(SceneActorsError):
     """One of our own files is missing or garbled, as opposed to newer, or out of reach for now."""
 
 
-class _Versioned(BaseModel):
-    format_version: float
-
-
 def read_versioned(path: Path, model: type[Stored], newest: int, what: str, remedy: str) -> Stored:
     """One of our own JSON files. The version is checked first, since a newer file may look damaged."""
     try:
-        content = path.read_bytes()
-        text = content.decode(json.detect_encoding(content))
-        check_version(path, _Versioned.model_validate_json(text, strict=True).format_version, newest, what)
-        return model.model_validate_json(text)
+        content = json.loads(path.read_bytes())  # pydantic's parser refuses the escapes of a path that is not UTF-8
+        check_version(path, content["format_version"], newest, what)
+        return model.model_validate(content)
     except FileNotFoundError as error:
         raise DamagedFile(f"{path}: no such {what}. {remedy}") from error
     except (ValueError, ValidationError, KeyError, TypeError, RecursionError) as error:
