@@ -37,15 +37,18 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Who is on screen in a film, when, and how sure. Runs locally."""
+    # These hold no pictures, only many small records with no cycles, which the default walks again and again.
+    if context.invoked_subcommand in ("name", "people", "find"):
+        gc.set_threshold(500_000)
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # results are many small records with no cycles, which the default walks again and again
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
     try:
