@@ -7,6 +7,7 @@ from pipeline.cli.terminal import counted
 from pipeline.library.catalogue import extras_hint, left_out_lines
 from pipeline.library.outcome import BatchOutcome
 from pipeline.text.lists import some
+from pipeline.text.names import printable
 
 _MAX_LINES = 10  # of one kind
 _MAX_NAMES = 8
@@ -27,7 +28,7 @@ def run_lines(outcome: BatchOutcome) -> Iterator[str]:
     yield from (f"Failed: {titles}\n  {reason}" for titles, reason in _failures(outcome))
     processed, finished, failed = map(len, (outcome.processed, outcome.skipped, outcome.failed))
     yield f"{processed} processed, {finished} skipped as finished, {failed} failed."
-    yield f"Index: {outcome.index}"
+    yield f"Index: {printable(outcome.index)}"
 
 
 def dry_run_lines(outcome: BatchOutcome) -> Iterator[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeline.base.progress import TerminalProgress
+from pipeline.text.names import printable
 
 if TYPE_CHECKING:
     from pipeline.records.results import Result
@@ -22,4 +23,4 @@ def show_result(result: "Result", out: Path, notes: Sequence[str] = ()) -> None:
     from pipeline.cli.terminal import summary
 
     warn(result.warnings)
-    print(summary(result), *notes, f"Report: {out / 'report.html'}", sep="\n")
+    print(summary(result), *notes, f"Report: {printable(out / 'report.html')}", sep="\n")

@@ -4,7 +4,6 @@ Each library in a DIR has its own. A new one starts from the latest run's, since
 else; but leave to write subtitles into a library passes on only when that library has moved.
 """
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from pipeline.records.settings import Settings
 from pipeline.store.batch_options import FILE_NAME, BatchOptions, read_batch_options, write_batch_options
 from pipeline.store.config import load_options, load_settings
 from pipeline.text.names import printable
+from pipeline.text.shell import shell_word
 
 _ALL = "all"
 _FLAGS = {name: name for name in BatchOptions.model_fields} | {"path_maps": "map-path", "settings": "set"}
@@ -154,8 +154,8 @@ def _check_still_there(out: Path, kept: Mapping[str, Any]) -> None:
 
 def _notes(out: Path, kept: Mapping[str, Any], others: list[BatchOptions]) -> list[str]:
     notes = []
-    if words := list(_as_typed(kept)):
-        notes.append(f"Remembered in {out / FILE_NAME}: {shlex.join(words)}\n  To drop one: --forget NAME, or all.")
+    if typed := " ".join(map(shell_word, _as_typed(kept))):
+        notes.append(f"Remembered in {out / FILE_NAME}: {typed}\n  To drop one: --forget NAME, or all.")
     if "library" in kept and (
         rest := [each.library for each in others if each.library and is_there(Path(each.library))]
     ):

@@ -1,7 +1,6 @@
 """Run one film from start to finish: claim its folder, scan it, enrol the cast and publish."""
 
 import hashlib
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -35,6 +34,7 @@ from pipeline.store.out import OutFolder
 from pipeline.store.read_faults import SteadyFile
 from pipeline.store.repair import remove_damaged_scans
 from pipeline.store.scan import open_scan, scan_state
+from pipeline.text.shell import shell_word
 from pipeline.video.decode import probe
 
 _OLDER_SCAN = (
@@ -57,7 +57,7 @@ class Processor:
         if named == FROM_THE_FILM:
             return Processor(options, engine, None)
         calibration = read_calibration(Path(named)) if named else shipped_calibration(engine.embedder_model.sha256)
-        remedy = f"Make one: scene-actors calibrate PHOTOS --embedder {shlex.quote(settings.embedder)} --out my.json"
+        remedy = f"Make one: scene-actors calibrate PHOTOS --embedder {shell_word(settings.embedder)} --out my.json"
         if calibration is None:
             raise SceneActorsError(
                 f"{settings.embedder}: this embedder has no calibration. {remedy}\n"

@@ -68,8 +68,8 @@ CREATE TABLE IF NOT EXISTS suggestions (person TEXT PRIMARY KEY, json TEXT NOT N
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-# Rows of `totals`, from those of `people` that meet a condition.
-SUMMED = """SELECT person, max(name) AS name, round(sum(screen_time), 3) AS screen_time,
+# Rows of `totals`, from those of `people` that meet a condition. Of a name's spellings, capitals sort first.
+SUMMED = """SELECT person, min(name) AS name, round(sum(screen_time), 3) AS screen_time,
     CASE WHEN min(film) = max(film) THEN film END AS only_film FROM people WHERE {} GROUP BY person"""
 
 

@@ -1,7 +1,6 @@
 """Record the user's corrections and apply them. Nothing is decoded and no model is loaded."""
 
 import re
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +21,8 @@ from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
 from pipeline.text.clock import clock
-from pipeline.text.names import name_key, printable, tidy
+from pipeline.text.names import name_key, tidy
+from pipeline.text.shell import shell_word
 
 _NUMBERED = re.compile(r"(track|t|person|p|)[ :#-]*(\d{1,9})")
 
@@ -113,7 +113,7 @@ def _warn_if_sorted(file: CorrectionsFile, progress: Progress) -> None:
 
 def _next_step(folder: OutFolder, edit: Edit, undo: bool, redo: bool) -> str:
     change = change_of(edit.entries)
-    command = f"scene-actors name {shlex.quote(printable(folder.path))}"
+    command = f"scene-actors name {shell_word(folder.path)}"
     if undo:
         return f"Undid {change_title(change)}. To bring it back: {command} --redo"
     done = f"Brought back {change_title(change)}" if redo else f"Saved as change {change.number}"

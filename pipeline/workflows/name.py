@@ -1,6 +1,5 @@
 """`name`: correct one film's result and tell its library, or name someone in a whole library."""
 
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from pipeline.review.changes import moves_text
 from pipeline.store.out import OutFolder
 from pipeline.text.lists import some
 from pipeline.text.names import name_key, printable
+from pipeline.text.shell import shell_word
 from pipeline.workflows import correct
 
 
@@ -115,6 +115,8 @@ def history(out: str | Path) -> list[Change] | list[NameChange]:
 
 
 def _is_one_film(folder: Path) -> bool:
+    if not folder.exists():
+        raise SceneActorsError(f"{folder}: no such folder. Give the --out folder of `process` or `batch`.")
     out = OutFolder(folder)
     return not folder.is_dir() or any(path.exists() for path in (out.film_file, *out.published_files()))
 
@@ -136,7 +138,7 @@ def _change_library(folder: Path, make: Callable[[Library], NameChange | None], 
     said = [outcome.description, f"Results changed in {some(films)}." if films else "No film's result changed."]
     if made[0]:
         flag = "--redo" if made[0].is_undone else "--undo"
-        command = f"scene-actors name {shlex.quote(printable(folder))} {flag} --change {made[0].number}"
+        command = f"scene-actors name {shell_word(folder)} {flag} --change {made[0].number}"
         said.append(f"To {'bring it back' if made[0].is_undone else 'undo it'}: {command}")
     progress.outcome("\n".join(said))
     return outcome

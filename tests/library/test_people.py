@@ -1,7 +1,9 @@
 """One set of people across a library."""
 
 import json
+import os
 import shutil
+import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -46,6 +48,28 @@ def test_a_name_reaches_every_film_and_touches_no_other(top):
     assert all(0.9 < t.probability < 1 and not t.corrected for t in after.tracks if t.actor)
     assert "Ann" in (top / "b-actors" / "appearances.csv").read_text()
     assert len(api.find(top, ["ann"])) == len(api.find(top, ["L1"])) > 0
+
+
+def test_a_name_spelt_two_ways_can_be_made_one(top):
+    api.name(top / "a-actors", 1, "ann ray")
+    api.name(top / "b-actors", 1, "Ann Ray")
+    assert listed(top)["L1"] == ("Ann Ray", "abc")
+    api.name(top, "L1", "Ann Ray")
+    assert [names(top)[film][0] for film in "abc"] == ["Ann Ray"] * 3
+    assert api.name(top, "L1", "Ann Ray").description == "Nothing new was said."
+
+
+@pytest.mark.parametrize(("inside", "who"), [("", "L1"), ("a-actors", "1")])
+def test_the_undo_hint_can_be_pasted_whatever_the_folder_is_called(top, inside, who):
+    folder = top.rename(top.with_name(top.name + " it's caf\udce9 $x")) / inside
+    hint = next(line for line in cli("name", folder, who, "Ann").stdout.splitlines() if "--undo" in line)
+    words = subprocess.check_output(["bash", "-c", "printf '%s\\n' " + hint.partition("scene-actors name ")[2]])
+    assert words.splitlines()[:2] == [os.fsencode(folder), b"--undo"]
+
+
+def test_a_mistyped_folder_is_called_that(tmp_path):
+    with pytest.raises(api.SceneActorsError, match="nowhere: no such folder"):
+        api.name(tmp_path / "nowhere", "L1", "Ann")
 
 
 def test_a_film_added_later_gets_the_names_and_moves_nobody(top):

@@ -1,12 +1,12 @@
 """From the server's paths, which may be a container's or Windows', to this machine's."""
 
 import os
-import shlex
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.text.shell import shell_word
 
 
 def server_path(text: str) -> PurePath | None:
@@ -57,9 +57,9 @@ def suggested_map(paths: Sequence[PurePath], library: Path | None) -> str:
     for path in paths:
         for prefix in reversed(path.parents):
             if library and is_there(library.joinpath(*path.parts[len(prefix.parts) :])):
-                return f"--map-path {shlex.quote(f'{prefix}={library}')}"
+                return f"--map-path {shell_word(f'{prefix}={library}')}"
     top = paths[0].parents[-2] if len(paths[0].parents) > 1 else paths[0].parent
-    return f"--map-path {shlex.quote(f'{top}=/where/that/is/here')}"
+    return f"--map-path {shell_word(f'{top}=/where/that/is/here')}"
 
 
 def as_spelt_here(path: Path) -> Path | None:

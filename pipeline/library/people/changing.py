@@ -45,7 +45,8 @@ def give_name(library: Library, who: Who, name: str, folder: Path) -> NameChange
     if namesake and namesake.id != who.id:
         _warn_if_together(library, who, namesake)
         return _change(index, changes, who, "name", f"is {namesake.label}", namesake.name)
-    if tidy(name) == who.name and not who.is_hidden:
+    spellings = index.rows("SELECT DISTINCT shown_name FROM members WHERE NOT is_plain AND person = ?", who.id)
+    if spellings == [(tidy(name),)] and not who.is_hidden:
         return None
     return _change(index, changes, who, "name", f"is {tidy(name)}", tidy(name))
 

@@ -101,7 +101,7 @@ def by_id(index: PeopleIndex, text: str) -> Who | None:
             UNION SELECT film, link FROM members WHERE NOT is_plain AND person = ?1
             UNION SELECT film, link FROM members WHERE NOT is_plain AND place = ?2
         ) AND (person = ?1 OR ?2 IN (place, cluster) AND (?1 LIKE 'L%' OR name IS NOT NULL AND word IS NULL))
-        ORDER BY person != ?1, place != ?2, place LIKE '%-%', is_hidden""",
+        ORDER BY person != ?1, place != ?2, place LIKE '%-%', is_hidden, shown_name""",
         person,
         cluster,
         cluster.partition("-")[0],
@@ -132,8 +132,8 @@ def one_person(index: PeopleIndex, text: str, folder: Path) -> Who:
 
 
 def _named(index: PeopleIndex) -> list[Who]:
-    query = """SELECT person, shown_name, min(is_hidden) FROM members WHERE NOT is_plain AND shown_name IS NOT NULL
-        GROUP BY person"""
+    query = """SELECT person, min(shown_name), min(is_hidden) FROM members
+        WHERE NOT is_plain AND shown_name IS NOT NULL GROUP BY person"""
     return [Who(person, name, bool(is_hidden)) for person, name, is_hidden in index.rows(query)]
 
 
