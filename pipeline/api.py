@@ -3,6 +3,7 @@
 from calibration.curves import Curve
 from calibration.model import Calibration, EmbedderIdentity, HeldOutReport, Preprocessing
 from calibration.signatures import SignatureModel
+from pipeline.app.server import serve
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress, TerminalProgress
 from pipeline.identity.discounter import EvidenceDiscounter, Verdict
@@ -100,5 +101,6 @@ __all__ = [
     "people",
     "process",
     "resolve_tracks",
+    "serve",
     "sweep",
 ]

@@ -13,6 +13,7 @@ from tests.weights import ROOT
 LAYERS = [
     {"__main__"},
     {"cli", "api"},
+    {"app"},
     {"workflows"},
     {"library"},
     {"processing"},

@@ -40,7 +40,7 @@ def name(
     unknown: Annotated[bool, Option("--unknown", help="It is nobody in the cast: take the name away.")] = False,
     split: Annotated[str | None, Option(metavar="FILM", help="In DIR: this film has somebody else.")] = None,
     corrections: Annotated[
-        Path | None, Option("--from", metavar="FILE", help="Corrections saved from the report.")
+        Path | None, Option("--from", metavar="FILE", help="Another corrections file, to add to OUT's.")
     ] = None,
     same_film: Annotated[
         bool, Option("--same-film", help="FILE was made for another encode of this film: apply it all the same.")

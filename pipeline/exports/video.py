@@ -43,7 +43,7 @@ def write_annotated(
         video = output.add_stream("libx264", result.film.exact_rate, {"crf": "20", "preset": "veryfast"})
         video.width, video.height, video.pix_fmt, video.time_base = width_px, height_px, "yuv420p", _TIME_BASE
         video.codec_context.time_base, video.thread_type = _TIME_BASE, "AUTO"
-        _tag_as_bt709(video.codec_context)
+        tag_as_bt709(video.codec_context)
         audio = output.add_stream("aac", _SOUND_RATE, layout="stereo") if sound_source.streams.audio else None
         sounds = _sound(sound_source)
         sound = next(sounds, None)
@@ -52,7 +52,7 @@ def write_annotated(
                 output.mux(audio.encode(sound))
                 sound = next(sounds, None)
             if np.isfinite(time_s):
-                frame = _bt709_frame(painter.paint(picture, time_s), width_px, height_px)
+                frame = bt709_frame(av.VideoFrame.from_image(painter.paint(picture, time_s)), width_px, height_px)
                 frame.pts, frame.time_base = round(time_s / _TIME_BASE), _TIME_BASE
                 output.mux(video.encode(frame))
                 advance_to(time_s)
@@ -70,16 +70,16 @@ def font_px(height_px: int) -> int:
     return max(10, height_px // 36)
 
 
-def _bt709_frame(image: Image.Image, width_px: int, height_px: int) -> av.VideoFrame:
+def bt709_frame(rgb: av.VideoFrame, width_px: int, height_px: int) -> av.VideoFrame:
     """Left to the encoder, the conversion would be BT.601's."""
-    frame = av.VideoFrame.from_image(image).reformat(
+    frame = rgb.reformat(
         width_px, height_px, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
     )
-    _tag_as_bt709(frame)
+    tag_as_bt709(frame)
     return frame
 
 
-def _tag_as_bt709(target: av.VideoFrame | av.VideoCodecContext) -> None:
+def tag_as_bt709(target: av.VideoFrame | av.VideoCodecContext) -> None:
     target.colorspace, target.color_range = _BT709_MATRIX, ColorRange.MPEG
     target.color_primaries, target.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
 

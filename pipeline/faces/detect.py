@@ -184,3 +184,12 @@ def load_detector(model: Model, device: Device) -> Detector:
     if len(outputs) in (9, 15):
         return Scrfd(session)
     raise SceneActorsError(f"{model.path}: not a face detector with landmarks. Give a YuNet or an SCRFD 'kps' model.")
+
+
+def head(image: np.ndarray, face: Detection) -> np.ndarray:
+    """Upright, with room for the hair: the picture of a face that people are shown."""
+    reach = 0.8 * face.size_px.max()
+    if face.roll_deg:
+        return patch(image, face.centre, 1, face.roll_deg, round(2 * reach))
+    x, y = np.clip(face.centre, 0, np.array(image.shape[1::-1]) - 1)
+    return image[max(0, int(y - reach)) : int(y + reach) + 1, max(0, int(x - reach)) : int(x + reach) + 1]

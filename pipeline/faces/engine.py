@@ -9,10 +9,11 @@ from pathlib import Path
 from calibration.model import EmbedderIdentity, Preprocessing
 from pipeline.base.progress import Progress
 from pipeline.faces.align import aligned_crop
-from pipeline.faces.detect import Detector, load_detector
+from pipeline.faces.detect import Detector, head, load_detector
 from pipeline.faces.embed import Embedder
 from pipeline.faces.models import Model, locate_pair
 from pipeline.faces.photos import read_photo, upright_faces
+from pipeline.faces.pictures import jpeg
 from pipeline.faces.runtime import Device, choose_device, usable_cores
 from pipeline.records.options import RunOptions
 from pipeline.records.scan import Face
@@ -20,6 +21,7 @@ from pipeline.records.settings import Settings
 
 ARCFACE_PREPROCESSING = Preprocessing(mean=127.5, std=127.5)
 _MAX_FACES_IN_A_PHOTO = 30  # the largest; beyond these it is a crowd, not a cast photo
+_PICTURE_PX = 192
 _MAX_AUTOMATIC_THREADS = 32  # one decoder cannot feed more, and each holds a segment in memory
 
 
@@ -59,9 +61,14 @@ class Engine:
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
 
     def faces_in(self, path: Path) -> list[Face]:
+        return [face for face, _ in self.pictured_faces_in(path)]
+
+    def pictured_faces_in(self, path: Path) -> list[tuple[Face, bytes]]:
+        """Each with a JPEG of it."""
         photo, found = upright_faces(self.detector, read_photo(path))
         found = found[:_MAX_FACES_IN_A_PHOTO]
-        return self.embedder.faces([aligned_crop(photo, face.landmarks) for face in found], found)
+        faces = self.embedder.faces([aligned_crop(photo, face.landmarks) for face in found], found)
+        return list(zip(faces, (jpeg(head(photo, each), _PICTURE_PX) for each in found), strict=True))
 
 
 def with_settings(preprocessing: Preprocessing, settings: Settings) -> Preprocessing:

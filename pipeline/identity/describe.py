@@ -8,9 +8,8 @@ import numpy as np
 from calibration.signatures import lengths
 from pipeline.identity.registry import TrackState
 from pipeline.records.cast import Actor
-from pipeline.records.parameters import Parameters
 from pipeline.records.results import Appearance, CastMember, Identity, Person, Scene, Shot, Track
-from pipeline.tracking.scenes import scenes_of
+from pipeline.tracking.scenes import SceneFinder
 from pipeline.tracking.timeline import FaceTrack, Timeline
 
 
@@ -34,9 +33,7 @@ def describe_track(track: FaceTrack, identity: Identity, state: TrackState, pers
     )
 
 
-def describe_shots(
-    timeline: Timeline, tracks: Sequence[Track], parameters: Parameters
-) -> tuple[list[Shot], list[Scene]]:
+def describe_shots(timeline: Timeline, tracks: Sequence[Track], finder: SceneFinder) -> tuple[list[Shot], list[Scene]]:
     names = {track.person: track.actor for track in tracks}
     present: list[set[int]] = [set() for _ in timeline.shots]
     for track in tracks:
@@ -53,7 +50,7 @@ def describe_shots(
         return len(present[index]), timeline.shots[index].end_s - timeline.shots[index].start_s
 
     shots, scenes = [], []
-    for number, indices in enumerate(scenes_of(timeline.shots, present, parameters), 1):
+    for number, indices in enumerate(finder.scenes(present), 1):
         shots += [Shot(id=index + 1, scene=number, **common(range(index, index + 1))) for index in indices]
         keyframe = timeline.shots[max(indices, key=worth_as_keyframe)].keyframe
         scenes.append(Scene(id=number, shots=[index + 1 for index in indices], keyframe=keyframe, **common(indices)))

@@ -22,6 +22,7 @@ Every number is in `records/parameters.py`. docs/method.md explains each term, w
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,6 +64,11 @@ class Posterior:
             stage[rows] = getattr(other, name)[others_rows]
         return replace(self, **stages)
 
+    def with_more_actors(self, count: int) -> "Posterior":
+        """They have no photo, so until a correction names them nobody is any of them."""
+        stages = {name: getattr(self, name) for name in ("prior", "with_photos", "with_views", "with_context", "final")}
+        return replace(self, **{name: np.insert(stage, [-1] * count, 0, axis=1) for name, stage in stages.items()})
+
 
 @dataclass(frozen=True)
 class _Beliefs:
@@ -85,8 +91,16 @@ class IdentityModel:
         for track, sighting in enumerate(sightings):
             for signature in sighting.signatures:
                 self.registry.observe_signature(track, signature)
-        self.parameters = parameters
+        self.parameters, self._sightings, self._same_person = parameters, sightings, calibration.same_person
         self.faces = FilmFaces.of(sightings, self.registry, calibration.same_person, parameters)
+
+    def selection(self, rows: Sequence[int], cast: Sequence[Actor]) -> "IdentityModel":
+        """The model of some of the tracks, in their order, with another cast."""
+        model = copy(self)
+        model.registry, model._sightings = self.registry.selection(rows, cast), [self._sightings[row] for row in rows]
+        if len(rows) < len(self._sightings):
+            model.faces = FilmFaces.of(model._sightings, model.registry, self._same_person, self.parameters)
+        return model
 
     def posterior(self, constraints: Constraints) -> Posterior:
         cluster_of = cluster_tracks(self.faces, constraints, self.parameters)

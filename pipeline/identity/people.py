@@ -10,6 +10,7 @@ from calibration.signatures import lengths
 from pipeline.identity.faces import Galleries
 from pipeline.identity.model import Posterior
 from pipeline.records.parameters import Parameters
+from pipeline.text.names import placeholder_number
 from pipeline.tracking.timeline import FaceTrack
 
 
@@ -80,8 +81,7 @@ def numbered(
     A person keeps their number from the first of the `earlier` answers that can give one: the number that their
     name had, or else the one that most of their tracks had. The rest get new numbers, in the order given.
     """
-    numbers: dict[int, int] = {}
-    taken: set[int] = set()
+    numbers, taken = _numbers_in_names(names, earlier[0] if earlier else {})
     for before in earlier:
         claims = []
         for index, (own, name) in enumerate(zip(people, names, strict=True)):
@@ -95,7 +95,19 @@ def numbered(
             if index not in numbers and number not in taken:
                 numbers[index] = number
                 taken.add(number)
-    highest = max((was.person for before in earlier for was in before.values()), default=0)
+    highest = max([0, *taken, *(was.person for before in earlier for was in before.values())])
     fresh = [index for index in range(len(people)) if index not in numbers]
     numbers |= {index: number for number, index in enumerate(fresh, highest + 1)}
     return {track: Numbered(numbers[index], names[index]) for index, own in enumerate(people) for track in own}
+
+
+def _numbers_in_names(names: Sequence[str | None], shown: Mapping[int, Numbered]) -> tuple[dict[int, int], set[int]]:
+    """Whoever is called "Person 4" is number 4, so that nobody else has that label. One who had another keeps it."""
+    numbers: dict[int, int] = {}
+    had = {was.name: was.person for was in shown.values()}
+    for index, name in enumerate(names):
+        if name and (number := placeholder_number(name)) and number not in numbers.values():
+            is_anothers = any(was.person == number and was.name not in (None, name) for was in shown.values())
+            if had.get(name, number) == number and not is_anothers:
+                numbers[index] = number
+    return numbers, set(numbers.values())

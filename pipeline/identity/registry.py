@@ -11,6 +11,7 @@ the direction towards itself however long it is held.
 """
 
 from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -61,8 +62,8 @@ class TrackRegistry:
             return np.maximum(expit(calibration.same_view.paired(signature, views)), chosen.min_p_same_view)
 
         self._discounter = EvidenceDiscounter(p_same_view, chosen.max_views, chosen.admit_below, chosen.rho_max)
-        self._calibration, self._scale = calibration, chosen.evidence_scale
-        self.portraits = Portraits(cast, calibration, chosen.photo_likenesses)
+        self._calibration, self._scale, self._likenesses = calibration, chosen.evidence_scale, chosen.photo_likenesses
+        self.portraits = Portraits(cast, calibration, self._likenesses)
         self.tracks: dict[Hashable, TrackState] = {}
 
     def observe(self, track: Hashable, face: Face) -> None:
@@ -79,6 +80,13 @@ class TrackRegistry:
             state.views[verdict.nearest_view].repeat(signature, verdict.weight)
         state.weights.append(verdict.weight)
         state.history.append(from_pool(np.sum([view.weight * view.mean_pool for view in state.views], axis=0)))
+
+    def selection(self, tracks: Sequence[Hashable], cast: Sequence[Actor]) -> "TrackRegistry":
+        """Some tracks as they stand, numbered from 0, against another cast. Nothing is weighed again."""
+        selection = copy(self)
+        selection.portraits = Portraits(cast, self._calibration, self._likenesses)
+        selection.tracks = {number: self.tracks[track] for number, track in enumerate(tracks)}
+        return selection
 
     def signatures(self) -> np.ndarray:
         """(tracks, d), in order of first observation, as are the next two."""

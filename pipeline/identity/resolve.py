@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from pipeline.records.parameters import Parameters
 from pipeline.records.results import CastMember, Person, Scene, Shot, Track
 from pipeline.records.settings import ResolveSettings
 from pipeline.text.names import name_key
+from pipeline.tracking.scenes import SceneFinder
 from pipeline.tracking.timeline import FaceTrack, Timeline
 
 
@@ -42,26 +44,53 @@ def resolve(
     shown_before: Sequence[Track] = (),
     from_library: Sequence[Sequence[Correction]] = (),
 ) -> Resolution:
-    """People keep the numbers that they have in `shown_before`, an earlier answer for this same timeline.
+    return Resolver(timeline, cast, calibration, settings).resolve(corrections, shown_before, from_library)
 
-    `from_library` has points on each person whom the library names. It names nobody here, but the user who corrects
-    one of their tracks saw that name, and means to leave it on the others.
-    """
-    parameters = Parameters.of(settings)
-    pins, warnings = pin(timeline.tracks, corrections)
-    cast = _with_new_names(cast, pins)
-    tracks = []
-    if any(track.id not in pins or pins[track.id].action != "reject" for track in timeline.tracks):
-        earlier = [{t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}]
-        model = IdentityModel(list(map(sighting_of, timeline.tracks)), cast, calibration, parameters)
-        reading = _Reading.of(timeline.tracks, cast, model, model.posterior(Constraints.none(len(timeline.tracks))), {})
-        earlier.append(reading.numbers([]))
-        if pins:
-            reading = reading.corrected(pins, calibration, from_library)
-        tracks = reading.described(reading.numbers(earlier))
-    shots, scenes = describe_shots(timeline, tracks, parameters)
-    listed = describe_people(tracks, shots, scenes, cast)
-    return Resolution(shots, scenes, tracks, listed, describe_cast(cast, listed), warnings)
+
+class Resolver:
+    """It keeps the answer without corrections, from which every other starts."""
+
+    def __init__(
+        self, timeline: Timeline, cast: Sequence[Actor], calibration: Calibration, settings: ResolveSettings
+    ) -> None:
+        self._timeline, self._cast, self._calibration = timeline, cast, calibration
+        self._parameters = Parameters.of(settings)
+        self._scenes = SceneFinder(timeline.shots, self._parameters)
+
+    def resolve(
+        self,
+        corrections: Sequence[Correction] = (),
+        shown_before: Sequence[Track] = (),
+        from_library: Sequence[Sequence[Correction]] = (),
+    ) -> Resolution:
+        """People keep the numbers that they have in `shown_before`, an earlier answer for this same timeline.
+
+        `from_library` has points on each person whom the library names. It names nobody here, but the user who
+        corrects one of their tracks saw that name, and means to leave it on the others.
+        """
+        pins, warnings = pin(self._timeline.tracks, corrections)
+        cast, tracks = _with_new_names(self._cast, pins), []
+        if any(track.id not in pins or pins[track.id].action != "reject" for track in self._timeline.tracks):
+            reading, first_numbers = self._uncorrected
+            if pins:
+                reading = reading.with_cast(cast).corrected(pins, from_library)
+            shown = {t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}
+            tracks = reading.described(reading.numbers([shown, first_numbers]))
+        shots, scenes = describe_shots(self._timeline, tracks, self._scenes)
+        listed = describe_people(tracks, shots, scenes, cast)
+        return Resolution(shots, scenes, tracks, listed, describe_cast(cast, listed), warnings)
+
+    def prepare(self) -> None:
+        """Do now what the first answer would have to."""
+        if self._timeline.tracks and "_uncorrected" not in vars(self):
+            self.resolve()
+
+    @cached_property
+    def _uncorrected(self) -> tuple["_Reading", dict[int, Numbered]]:
+        tracks = self._timeline.tracks
+        model = IdentityModel(list(map(sighting_of, tracks)), self._cast, self._calibration, self._parameters)
+        reading = _Reading.of(tracks, self._cast, model, model.posterior(Constraints.none(len(tracks))), {})
+        return reading, reading.numbers([])
 
 
 def sighting_of(track: FaceTrack) -> Sighting:
@@ -101,9 +130,12 @@ class _Reading:
         answers = answers_of(posterior.final, model.parameters)
         return _Reading(tracks, cast, model, posterior, answers, people_of(posterior, answers), given)
 
-    def corrected(
-        self, pins: Mapping[int, Correction], calibration: Calibration, from_library: Sequence[Sequence[Correction]]
-    ) -> "_Reading":
+    def with_cast(self, cast: Sequence[Actor]) -> "_Reading":
+        """`cast` is this one's, and then the names that the user gave."""
+        posterior = self.posterior.with_more_actors(len(cast) - len(self.cast))
+        return _Reading.of(self.tracks, cast, self.model, posterior, self.given)
+
+    def corrected(self, pins: Mapping[int, Correction], from_library: Sequence[Sequence[Correction]]) -> "_Reading":
         rows = [row for row, t in enumerate(self.tracks) if t.id not in pins or pins[t.id].action != "reject"]
         tracks, nobody = [self.tracks[row] for row in rows], len(self.cast)
         index_of = {name_key(actor.name): index for index, actor in enumerate(self.cast)}
@@ -119,10 +151,7 @@ class _Reading:
             for person in [self.people[row]]
         ]
         constraints = Constraints.from_answers(given, shown, nobody)
-        model = self.model
-        if len(tracks) < len(self.tracks):
-            model = IdentityModel(list(map(sighting_of, tracks)), self.cast, calibration, model.parameters)
-        kept = list(constraints.kept)
+        model, kept = self.model.selection(rows, self.cast), list(constraints.kept)
         posterior = model.posterior(constraints).with_rows(kept, self.posterior, [rows[row] for row in kept])
         return _Reading.of(tracks, self.cast, model, posterior, given)
 

@@ -85,11 +85,17 @@ class CastLists:
         path = beside(folder.path, "movie.nfo")
         return self._nfo(path).cast if path and self._subject(path, folder) else []
 
+    def own_nfos(self, film: Path, homes: Homes) -> Iterator[Nfo]:
+        """Those that may be about the film, the likeliest first."""
+        return map(self._nfo, filter(None, self._candidates(film, homes)))
+
+    def show_nfos(self, homes: Homes) -> Iterator[Nfo]:
+        return (self._nfo(path) for home in homes.all if (path := beside(home, "tvshow.nfo")))
+
     def _own(self, film: Path, homes: Homes) -> list[CastEntry]:
         """A release note often has the film's name and lists nobody. A damaged list is the last resort."""
         saved: list[CastEntry] = []
-        for path in filter(None, self._candidates(film, homes)):
-            nfo = self._nfo(path)
+        for nfo in self.own_nfos(film, homes):
             if nfo.cast and not nfo.fault:
                 return nfo.cast
             saved = saved or nfo.cast

@@ -3,7 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
@@ -43,6 +43,7 @@ class Nfo:
     cast: list[CastEntry] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
     fault: str | None = None  # with one, `cast` is what could be saved
+    year: str = ""
 
 
 def read_nfo(path: Path) -> list[CastEntry]:
@@ -96,7 +97,8 @@ def _from_xml(text: str) -> Nfo:
         {tag: ["".join(found.itertext()) for found in actor.iter(tag)] for tag in _FIELDS}
         for actor in root.iter("actor")
     ]
-    return _nfo(actors, [root.findtext(tag) or "" for tag in _TITLES])
+    year = re.match(r"\s*(\d{4})", root.findtext("year") or root.findtext("premiered") or "")
+    return replace(_nfo(actors, [root.findtext(tag) or "" for tag in _TITLES]), year=year[1] if year else "")
 
 
 def _from_loose_markup(text: str) -> Nfo:

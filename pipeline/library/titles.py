@@ -118,6 +118,16 @@ def title_of(name: str, keep_part: bool = False) -> str:
     return _words(_TAG.sub(" ", key))
 
 
+def without_tags(name: str) -> str:
+    """A file's name as a title to show, in its own letter case: "The.Film.1999.1080p.x264" is "The Film (1999)"."""
+    name = " ".join(re.sub(r"_" if " " in name else r"[._]", " ", name).split())
+    bare = re.sub(r"\{[^}]*\}|\[(?:imdb|tmdb|tvdb)[^\]]*\]", "", name, flags=re.IGNORECASE)
+    tail = re.search(rf"(?<=.)[ (\[-]+(?:\d{{3,4}}[pi]|blu-?ray|web-?(?:dl|rip)|hdtv|[xh] ?26[45]){_END}", bare, re.I)
+    if tail:
+        bare = re.sub(rf"(?<=\S) \(?({_YEAR})\)?$", r" (\1)", bare[: tail.start()])
+    return bare.strip() or name
+
+
 def without_label(name: str, folder: Path) -> str:
     """A version may have any label, as in "Film (1999) - Workprint", after a year or after the folder's name."""
     key, prefix = file_key(name), file_key(folder.name)

@@ -17,15 +17,19 @@ from pipeline.text.names import printable
 
 def enrol_cast(
     entries: Sequence[CastEntry], engine: Engine, calibration: Calibration, cache: Path, progress: Progress
-) -> tuple[list[Actor], list[str]]:
+) -> tuple[list[Actor], dict[str, bytes], list[str]]:
+    """The actors, a picture of each one's largest face, and warnings."""
     if not entries:
-        return [], []
+        return [], {}, []
+    pictures: dict[int, bytes] = {}  # by the `id` of their face
 
     def read(path: Path) -> Photo | str:
         try:
-            return Photo(printable(path), cached_faces(cache, engine.key(READER_VERSION), path, engine.faces_in))
+            found = cached_faces(cache, engine.key(READER_VERSION), path, engine.pictured_faces_in)
         except PhotoError as error:
             return printable(error)
+        pictures.update((id(face), picture) for face, picture in found)
+        return Photo(printable(path), [face for face, _ in found])
 
     paths = [path for entry in entries for path in entry.photos]
     outcomes = {}
@@ -42,4 +46,9 @@ def enrol_cast(
         warnings += skipped
     if without := [actor.name for actor in cast if not actor.faces]:
         warnings.append(f"No usable photo, so not measured: {', '.join(without)}.")
-    return cast, warnings + shared_faces(cast, calibration)
+    largest = {actor.name: max(actor.faces, key=lambda face: face.traits.height_px) for actor in cast if actor.faces}
+    return (
+        cast,
+        {name: pictures[id(face)] for name, face in largest.items()},
+        warnings + shared_faces(cast, calibration),
+    )

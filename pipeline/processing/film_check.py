@@ -14,17 +14,15 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError
 from pipeline.identity.pins import Landing, landings
 from pipeline.processing.carry import on_player_clock
+from pipeline.processing.loaded import LoadedFilm
 from pipeline.records.annotations import Correction
 from pipeline.records.results import FilmInfo, Result
-from pipeline.records.scan import Film
 from pipeline.store.correction_rows import Entry
 from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import DamagedFile
 from pipeline.store.inputs import Inputs
 from pipeline.store.out import OutFolder
-from pipeline.store.scan import open_scan
 from pipeline.text.names import name_key
-from pipeline.tracking.timeline import FaceTrack, build_timeline
 
 # In face heights. Over ten films, 97% of points are this near after a rescan, and 0.1% of another film's are.
 _AT_CENTRE = 0.1
@@ -39,26 +37,20 @@ class FilmFaces:
     """Every face of an OUT's film, the rejected ones too. The scan is read only if it is needed."""
 
     out: OutFolder
-    unpublished: Inputs | None = None  # of a first run
+    loaded: LoadedFilm | None = None  # if the caller has it, or OUT does not yet hold its inputs
 
     @cached_property
-    def _inputs(self) -> Inputs:
-        return self.unpublished or self.out.inputs()
-
-    @cached_property
-    def _scanned(self) -> tuple[Sequence[FaceTrack], Film]:
-        inputs = self._inputs
-        with open_scan(self.out.scan_file(inputs.scan_key)) as stored:
-            scan = stored.load()
-        return build_timeline(scan, inputs.calibration, inputs.settings).tracks, scan.film
+    def _film(self) -> LoadedFilm:
+        return self.loaded or LoadedFilm(self.out)
 
     @property
     def frame_px(self) -> tuple[int, int]:
-        return self._scanned[1].frame_px
+        return self._film.scan.film.frame_px
 
     def under(self, entries: Sequence[Entry]) -> list[Landing | None]:
-        tracks, film = self._scanned
-        return landings(tracks, on_player_clock([entry.correction for entry in entries], self._inputs), film)
+        film = self._film
+        points = on_player_clock([entry.correction for entry in entries], film.inputs)
+        return landings(film.timeline.tracks, points, film.scan.film)
 
 
 def brought_in(file: CorrectionsFile, faces: FilmFaces, same_film: bool) -> list[Entry]:
@@ -90,7 +82,7 @@ def check_before_run(out: OutFolder, inputs: Inputs) -> None:
             if out.inputs_file.exists() or out.summary_file.exists():
                 check_own_file(file, FilmFaces(out), out.result())
             else:
-                _check_points(file, FilmFaces(out, inputs), None)
+                _check_points(file, FilmFaces(out, LoadedFilm(out, inputs)), None)
 
 
 def _check_points(file: CorrectionsFile, faces: FilmFaces, shown: Result | None) -> None:

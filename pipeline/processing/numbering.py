@@ -62,12 +62,14 @@ def _state(result: Result, corrections: Sequence[Correction]) -> str:
 
 
 def _renumbered(result: Result, numbers: Mapping[int, int]) -> Result:
-    content = result.model_dump()
+    content = result.model_dump(exclude={"tracks"})
     for person in content["people"]:
         person["id"] = numbers[person["id"]]
         person["label"] = person["name"] or f"Person {person['id']}"
-    for track in content["tracks"]:
-        track["person"] = numbers.get(track["person"])
+    content["tracks"] = [track.model_copy(update={"person": numbers.get(track.person or 0)}) for track in result.tracks]
+    content["people"].sort(key=lambda person: (-person["screen_time"], person["id"]))
+    names = {person["id"]: person["name"] for person in content["people"]}
     for span in (*content["shots"], *content["scenes"]):
-        span["people"] = [numbers[person] for person in span["people"]]
+        span["people"] = sorted(numbers[person] for person in span["people"])
+        span["actors"] = [names[person] for person in span["people"] if names[person]]
     return Result.model_validate(content)

@@ -28,6 +28,7 @@ from pipeline.records.options import FROM_THE_FILM, RunOptions
 from pipeline.records.results import Result
 from pipeline.records.scan import Film, Scan
 from pipeline.scanning.film import scan_film
+from pipeline.store.cast_photos import cast_photos_text
 from pipeline.store.config import read_calibration, shipped_calibration
 from pipeline.store.inputs import Inputs, StoredActor
 from pipeline.store.out import OutFolder
@@ -103,7 +104,7 @@ class Processor:
             with open_scan(out.scan_file(name.key)) as stored:
                 scan_device = stored.facts()["device"]
                 calibration = self.calibration or _calibration_from(film, stored.load(), self.engine.identity)
-            cast, warnings = enrol_cast(entries, self.engine, calibration, photo_cache, progress)
+            cast, photos, warnings = enrol_cast(entries, self.engine, calibration, photo_cache, progress)
             inputs = Inputs(
                 film_path=record.path,
                 film_sha256=record.sha256,
@@ -117,7 +118,8 @@ class Processor:
             )
             check_before_run(out, inputs)
             inputs.pieces = pieces_for(out, inputs)
-            result = publish(out, inputs, out.corrections(), {out.inputs_file: inputs.model_dump_json()})
+            also = {out.inputs_file: inputs.model_dump_json(), out.cast_photos_file: cast_photos_text(photos)}
+            result = publish(out, inputs, out.corrections(), also)
             history.remove_before(name)
             return result
 

@@ -2,44 +2,78 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.exports.appearances import appearances_csv
 from pipeline.identity.library_answers import answers_for, with_answers
 from pipeline.identity.pins import in_scanned_eye
-from pipeline.identity.resolve import resolve
 from pipeline.processing.carry import carried
+from pipeline.processing.loaded import LoadedFilm
 from pipeline.processing.one_eye import in_whole_frame, one_eye_notice
 from pipeline.records.annotations import Correction
 from pipeline.records.library import FilmLinks, Link
 from pipeline.records.results import FORMAT_VERSION, FilmInfo, Result, StereoInfo, Summary, Track
 from pipeline.records.scan import Scan
-from pipeline.review.report import pictures_needed, report_html, views_in
+from pipeline.review.report import report_html, views_in
 from pipeline.store.files import DamagedFile, read_versioned, write_all
 from pipeline.store.inputs import Inputs
 from pipeline.store.links import on_present_clock, read_links
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
-from pipeline.tracking.timeline import build_timeline
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A result that is not yet written."""
+
+    out: OutFolder
+    inputs: Inputs
+    alone: Result  # without the library's names
+    links: Sequence[Link]
+
+    @cached_property
+    def result(self) -> Result:
+        return with_answers(self.alone, answers_for(self.alone, self.links), self.inputs.settings.min_probability)
+
+    def write(self, also: Mapping[Path, str | bytes]) -> Result:
+        """`also` holds other files that must change together with the result."""
+        out, result, alone = self.out, self.result, self.alone
+        views = views_in(out.report_file) if _has_inputs(out, self.inputs) else {}
+        with open_scan(out.scan_file(self.inputs.scan_key)) as stored:
+            report = report_html(result, stored, out.path, views)
+        # One that is about to go is written too, so that a kill cannot leave it behind the result.
+        kept = {out.alone_file: alone.model_dump_json()} if result is not alone or out.alone_file.exists() else {}
+        write_all(
+            {
+                out.result_file: result.model_dump_json(),
+                out.summary_file: result.model_dump_json(include=set(Summary.model_fields), indent=1),
+                out.appearances_file: appearances_csv(result),
+                out.report_file: report,
+                **kept,
+                **also,
+            }
+        )
+        if result is alone:
+            out.alone_file.unlink(missing_ok=True)
+        return result
 
 
 def publish(
     out: OutFolder, inputs: Inputs, corrections: Sequence[Correction], also: Mapping[Path, str | bytes]
 ) -> Result:
-    """`also` holds other files that must change together with the result."""
-    alone, links = _resolved(out, inputs, corrections)
-    return _write(out, inputs, alone, links, also, {})
+    return draft_of(LoadedFilm(out, inputs), corrections, _shown_before(out, inputs)).write(also)
 
 
 def show_answers(out: OutFolder, links: FilmLinks) -> Result:
     """Store `links` and show their names. Nothing is resolved again, so a feature film takes about a second."""
     inputs, alone = out.inputs(), result_alone(out)
-    views = views_in(out.report_file)
     if is_from_older_release(alone):
-        alone = _resolved(out, inputs, out.corrections())[0]
-    return _write(out, inputs, alone, links.links, {out.library_file: links.model_dump_json()}, views)
+        alone = _resolved_again(out)
+    return Draft(out, inputs, alone, links.links).write({out.library_file: links.model_dump_json()})
 
 
 def is_from_older_release(result: Result) -> bool:
@@ -54,67 +88,36 @@ def result_alone(out: OutFolder) -> Result:
             return result
     with suppress(DamagedFile):
         return read_versioned(out.alone_file, Result, FORMAT_VERSION, "result", "")
-    return _resolved(out, out.inputs(), out.corrections())[0]
+    return _resolved_again(out)
 
 
-def _resolved(out: OutFolder, inputs: Inputs, corrections: Sequence[Correction]) -> tuple[Result, list[Link]]:
-    with open_scan(out.scan_file(inputs.scan_key)) as stored:
-        scan = stored.load()
-    linked = read_links(out)
-    links = on_present_clock(linked, film_info(scan, inputs).start, inputs).links if linked else []
-    return result_of(scan, inputs, corrections, _shown_before(out, inputs), links), links
+def _resolved_again(out: OutFolder) -> Result:
+    film = LoadedFilm(out)
+    return draft_of(film, out.corrections(), _shown_before(out, film.inputs)).alone
 
 
-def _write(
-    out: OutFolder,
-    inputs: Inputs,
-    alone: Result,
-    links: Sequence[Link],
-    also: Mapping[Path, str | bytes],
-    views: Mapping[int, str],
-) -> Result:
-    result = with_answers(alone, answers_for(alone, links), inputs.settings.min_probability)
-    with open_scan(out.scan_file(inputs.scan_key)) as stored:
-        pictures = stored.pictures(pictures_needed(result, views))
-    # One that is about to go is written too, so that a kill cannot leave it behind the result.
-    kept = {out.alone_file: alone.model_dump_json()} if result is not alone or out.alone_file.exists() else {}
-    write_all(
-        {
-            out.result_file: result.model_dump_json(),
-            out.summary_file: result.model_dump_json(include=set(Summary.model_fields), indent=1),
-            out.appearances_file: appearances_csv(result),
-            out.report_file: report_html(result, pictures, out.path, views),
-            **kept,
-            **also,
-        }
-    )
-    if result is alone:
-        out.alone_file.unlink(missing_ok=True)
-    return result
+def _has_inputs(out: OutFolder, inputs: Inputs) -> bool:
+    with suppress(SceneActorsError):
+        return out.inputs() == inputs
+    return False
 
 
 def _shown_before(out: OutFolder, inputs: Inputs) -> list[Track]:
     """The tracks as the user last saw them, if nothing but the corrections has changed since."""
     with suppress(SceneActorsError):  # a missing or damaged result is about to be replaced
-        if out.inputs() == inputs:
+        if _has_inputs(out, inputs):
             return out.result().tracks
     return []
 
 
-def result_of(
-    scan: Scan,
-    inputs: Inputs,
-    corrections: Sequence[Correction],
-    shown_before: Sequence[Track],
-    links: Sequence[Link] = (),
-) -> Result:
-    timeline = build_timeline(scan, inputs.calibration, inputs.settings)
+def draft_of(film: LoadedFilm, corrections: Sequence[Correction], shown_before: Sequence[Track]) -> Draft:
+    scan, inputs, timeline, linked = film.scan, film.inputs, film.timeline, read_links(film.out)
+    links = on_present_clock(linked, film_info(scan, inputs).start, inputs).links if linked else []
     corrections, uncovered = carried(corrections, inputs)
     corrections, unused = in_scanned_eye(timeline.tracks, corrections, scan.film)
     lent = [in_scanned_eye(timeline.tracks, points, scan.film)[0] for points in _lent_names(links) if corrections]
-    cast, calibration = inputs.actors(), inputs.calibration
-    resolution = resolve(timeline, cast, calibration, inputs.settings, corrections, shown_before, lent)
-    return Result(
+    resolution = film.resolver.resolve(corrections, shown_before, lent)
+    alone = Result(
         film=film_info(scan, inputs),
         provenance=inputs.provenance,
         warnings=[
@@ -131,6 +134,7 @@ def result_of(
         shots=resolution.shots,
         tracks=in_whole_frame(resolution.tracks, scan.film),
     )
+    return Draft(film.out, inputs, alone, links)
 
 
 def _lent_names(links: Sequence[Link]) -> list[list[Correction]]:

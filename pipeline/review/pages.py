@@ -4,14 +4,16 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from pydantic_core import to_json
 
 from pipeline.text.clock import clock
 
 
-def render(template: str, **values: object) -> str:
-    environment = Environment(loader=PackageLoader("pipeline.review"), autoescape=True, undefined=StrictUndefined)
+def render(template: str, package: str = "pipeline.review", **values: object) -> str:
+    """A template of another `package` may include these."""
+    loader = ChoiceLoader([PackageLoader(package), PackageLoader("pipeline.review")])
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters["clock"] = clock
     # A feature's page has megabytes of data, for which the standard encoder is slow.
     environment.policies |= {"json.dumps_function": lambda value: to_json(value).decode(), "json.dumps_kwargs": {}}

@@ -3,25 +3,25 @@
 import base64
 import io
 import json
-from collections.abc import Container, Mapping
+import sqlite3
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from PIL import Image
 
-from pipeline.exports.palette import person_colour
+from pipeline.exports.palette import COLOURS
 from pipeline.records.results import Result
+from pipeline.records.scan import eye_grid
 from pipeline.review.pages import link, render
-from pipeline.store.correction_rows import FORMAT_VERSION, film_tag
+from pipeline.store import batch_options
+from pipeline.store.scan import ScanFile
 from pipeline.text.names import as_path, printable
 
 _VIEWS_SHOWN = 4
+_LANDMARKS = 5
 _VIEW_PX = 72
 _VIEWS_BLOCK = b'<script type="application/json" id="views">'
-
-
-def pictures_needed(result: Result, views: Container[int] = ()) -> set[int]:
-    return _shown_large(result) | {view for view in _shown_small(result) if view not in views}
 
 
 def views_in(report: Path) -> dict[int, str]:
@@ -32,23 +32,42 @@ def views_in(report: Path) -> dict[int, str]:
     return {}
 
 
-def report_html(
-    result: Result, pictures: Mapping[int, bytes], folder: Path, views: Mapping[int, str] | None = None
-) -> str:
-    film, large, views = as_path(result.film.path), _shown_large(result), views or {}
-    data = result.model_dump(include={"film", "people", "scenes", "tracks"})
-    for track, entry in zip(result.tracks, data["tracks"], strict=True):
-        entry |= {"anchor": track.anchor, "view_count": len(track.views), "views": track.views[:_VIEWS_SHOWN]}
-    for person in data["people"]:
-        person["colour"] = person_colour(person["id"])
-    data["corrections"] = {"format_version": FORMAT_VERSION, "for_film": film_tag(result.film.sha256)}
-    data["sources"] = [link(film, folder), film.as_uri()]
-    data["pictures"] = {number: base64.b64encode(pictures.get(number, b"")).decode() for number in sorted(large)}
-    small = {
-        number: views[number] if number in views else base64.b64encode(_shrunk(pictures.get(number, b""))).decode()
-        for number in sorted(_shown_small(result) - large)
+def report_html(result: Result, scan: ScanFile, folder: Path, views: Mapping[int, str]) -> str:
+    """`views` holds small pictures that are made already."""
+    film, large = as_path(result.film.path), _shown_large(result)
+    small = sorted(_shown_small(result) - large)
+    pictures = scan.pictures(large | {number for number in small if number not in views})
+    extras = {
+        "sources": [link(film, folder), film.as_uri()],
+        "landmarks": _landmarks(result, scan),
+        "pictures": {number: base64.b64encode(pictures.get(number, b"")).decode() for number in sorted(large)},
     }
-    return render("report.html", result=result, title=printable(film.stem), data=data, views=small)
+    shrunk = {
+        number: views[number] if number in views else base64.b64encode(_shrunk(pictures.get(number, b""))).decode()
+        for number in small
+    }
+    library = next((each for each in folder.resolve().parents if (each / batch_options.FILE_NAME).is_file()), None)
+    index = link(library / "index.html", folder) if library else None
+    title = printable(film.stem)
+    return render("report.html", title=title, index=index, data=film_data(result), extras=extras, views=shrunk)
+
+
+def film_data(result: Result) -> dict[str, object]:
+    """What the components of both the report and the app are given."""
+    across, down = eye_grid(result.film.stereo.layout if result.film.stereo else None)
+    models = [result.provenance[role]["name"] for role in ("detector", "embedder")]
+    parts = {
+        name: getattr(result, name) for name in ("film", "warnings", "people", "cast", "scenes", "shots", "tracks")
+    }
+    return {**parts, "colours": COLOURS, "eyes": [across, down], "models": models}
+
+
+def _landmarks(result: Result, scan: ScanFile) -> list[tuple[int, float]]:
+    """Keyframes and their times, by which the page can tell whether a file that it is given is this film."""
+    spread = result.scenes[:: 1 + len(result.scenes) // _LANDMARKS]
+    with suppress(sqlite3.DatabaseError):  # a damaged segment is no reason to lose the report
+        return list(scan.keyframe_times([scene.keyframe for scene in spread]).items())
+    return []
 
 
 def _shown_small(result: Result) -> set[int]:

@@ -10,7 +10,7 @@ import numpy as np
 from pipeline.base.limits import MAX_FACES_IN_FRAME
 from pipeline.faces import colours, monochrome, roll
 from pipeline.faces.align import aligned_crop
-from pipeline.faces.detect import Detection, Detector, patch
+from pipeline.faces.detect import Detection, Detector, head
 from pipeline.faces.embed import Embedder
 from pipeline.faces.pictures import jpeg
 from pipeline.records.scan import Film, Observation, Segment, Tracklet
@@ -130,19 +130,11 @@ class SegmentScanner:
             detection = detector.second_look(image, first)
             detection = detection and roll.straightened(detector, image, detection)
             if detection and detection.confidence >= _MIN_CONFIDENCE_TO_EMBED:
-                thumbnail = jpeg(_head(image, detection), _PORTRAIT_PX if rank == 0 else _THUMBNAIL_PX)
+                thumbnail = jpeg(head(image, detection), _PORTRAIT_PX if rank == 0 else _THUMBNAIL_PX)
                 crop = aligned_crop(image, detection.landmarks)
                 clothes = colours.clothes_of(image, first)
                 cutouts.append(_Cutout(tracklet, sample, detection, crop, clothes, rank == 0, thumbnail))
         return sorted(cutouts, key=lambda cutout: (cutout.tracklet, cutout.sample))
-
-
-def _head(image: np.ndarray, face: Detection) -> np.ndarray:
-    reach = 0.8 * face.size_px.max()
-    if face.roll_deg:
-        return patch(image, face.centre, 1, face.roll_deg, round(2 * reach))
-    x, y = np.clip(face.centre, 0, np.array(image.shape[1::-1]) - 1)
-    return image[max(0, int(y - reach)) : int(y + reach) + 1, max(0, int(x - reach)) : int(x + reach) + 1]
 
 
 def _stretches(sampled: SampledSegment, is_skipped: list[bool]) -> tuple[tuple[float, float], ...]:

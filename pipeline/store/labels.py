@@ -11,19 +11,21 @@ from pipeline.store.label_times import time_reader
 from pipeline.store.table import Row, read_table
 from pipeline.text.clock import clock
 from pipeline.text.names import name_key, tidy
+from pipeline.text.spreadsheet import unguarded
 
-_COLUMNS = {
+COLUMNS = {
     "start": ("start_s", "start time", "start seconds", "in", "from", "begin"),
     "end": ("end_s", "end time", "end seconds", "out", "to", "stop"),
     "actors": ("actor", "names", "people", "cast"),
     "optional": ("optionals", "optional actors"),
 }
 _NOBODY = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "na", "#n/a", "none", "null", "nan"}
+_MAX_PIECES = 9  # of one name: its parts, and the separators between them
 
 
 def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list[Label], list[str]]:
     """Labels with names spelled as the cast spells them, and a warning for each name that it lacks."""
-    rows = read_table(path, _COLUMNS, required=("start", "end", "actors"))
+    rows = read_table(path, COLUMNS, required=("start", "end", "actors"))
     if not rows:
         raise SceneActorsError(f"{path}: has no rows under its header. Add a row for each shot.")
     spelling = {name_key(name): name for name in cast}
@@ -31,12 +33,12 @@ def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list
     warnings = []
 
     def names(row: Row, column: str) -> frozenset[str]:
-        written = [part for name in re.split(r"[;|\n]", row[column]) for part in _split_at_commas(name, spelling)]
+        written = names_in(row[column], spelling)
         for name in written:
-            if name_key(name) not in spelling and name_key(name) not in _NOBODY:
+            if name_key(name) not in spelling:
                 spelling[name_key(name)] = tidy(name)
                 warnings.append(f'{path}, line {row.line}: "{tidy(name)}" is not in the cast.{suggestion(name, cast)}')
-        return frozenset(spelling[name_key(name)] for name in written if name_key(name) in spelling)
+        return frozenset(spelling[name_key(name)] for name in written)
 
     seconds = time_reader(rows, "start", film)
     labels = []
@@ -74,5 +76,12 @@ def _check_for_spilt_names(rows: list[Row], known: Collection[str]) -> None:
             )
 
 
-def _split_at_commas(name: str, known: Collection[str]) -> list[str]:
-    return [name] if name_key(name) in known else name.split(",")
+def names_in(cell: str, known: Collection[str]) -> list[str]:
+    """A name whose key is `known` is kept whole, whatever separators it holds."""
+    pieces, names = re.split(r"([;|,\n])", unguarded(cell)), []
+    while pieces:
+        lengths = range(min(len(pieces), _MAX_PIECES), 0, -2)
+        length = next((each for each in lengths if name_key("".join(pieces[:each])) in known), 1)
+        names.append("".join(pieces[:length]))
+        del pieces[: length + 1]
+    return [name for name in names if name_key(name) in known or name_key(name) not in _NOBODY]

@@ -22,8 +22,9 @@ from pipeline.store.inputs import Inputs
 
 _RUN_AGAIN = "Run `scene-actors process` with this folder as --out."
 _WRITTEN_HERE = re.compile(
-    r"(actors|summary|inputs|film|library|alone)\.json|appearances\.csv|report\.html|corrections(\.csv|-.+\.bak)"
-    r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked|numbers\.json)"
+    r"(actors|summary|inputs|film|library|alone|cast-photos)\.json|appearances\.csv|report\.html|corrections(\.csv|-.+\.bak)"
+    r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked|unapplied|numbers\.json)"
+    r"|(shot|scene)-labels\.csv"
 )
 
 
@@ -58,6 +59,22 @@ class OutFolder:
     @property
     def alone_file(self) -> Path:
         return self.path / "alone.json"
+
+    @property
+    def cast_photos_file(self) -> Path:
+        return self.path / "cast-photos.json"
+
+    @property
+    def shot_labels_file(self) -> Path:
+        return self.path / "shot-labels.csv"
+
+    @property
+    def scene_labels_file(self) -> Path:
+        return self.path / "scene-labels.csv"
+
+    @property
+    def unapplied_file(self) -> Path:
+        return self.path / ".unapplied"
 
     @property
     def appearances_file(self) -> Path:
@@ -107,11 +124,13 @@ class OutFolder:
     def made_files(self) -> list[Path]:
         """All that can be made again from the film. Some may not exist."""
         scans = [path for key in self.scan_keys() for path in self._scan_files(key)]
-        return [*self.published_files(), self.alone_file, self.path / ".numbers.json", *scans]
+        caches = self.cast_photos_file, self.unapplied_file, self.path / ".numbers.json"
+        return [*self.published_files(), self.alone_file, *caches, *scans]
 
     def work_files(self) -> list[Path]:
         """What the user has said of this folder's film, which cannot be made again."""
         found = [*sorted(self.path.glob("corrections*")), self.library_file]
+        found += [self.shot_labels_file, self.scene_labels_file]
         return [path for path in found if path.is_file() and not set_aside.is_set_aside(path)]
 
     def remove_results(self) -> None:

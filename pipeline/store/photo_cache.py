@@ -1,5 +1,6 @@
 """The faces found in each photo, kept by the photo's content so that it is embedded only once."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,14 +16,16 @@ from pipeline.store.inputs import StoredFace
 from pipeline.store.read_faults import reading
 
 _FORMAT_VERSION = 1
+Pictured = list[tuple[Face, bytes]]
 
 
 class _Entry(BaseModel):
     format_version: int = _FORMAT_VERSION
     faces: list[StoredFace]
+    pictures: list[str]  # a JPEG of each, in base 64
 
 
-def cached_faces(folder: Path, models_key: str, photo: Path, find: Callable[[Path], list[Face]]) -> list[Face]:
+def cached_faces(folder: Path, models_key: str, photo: Path, find: Callable[[Path], Pictured]) -> Pictured:
     try:
         content = content_hash(photo)
     except OSError as error:
@@ -33,8 +36,12 @@ def cached_faces(folder: Path, models_key: str, photo: Path, find: Callable[[Pat
     entry = folder / f"{models_key}-{content[:32]}.json"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / f".{content[0]}.lock"):  # a cluster's workers may want one photo at once
-        with suppress(SceneActorsError):  # a missing or damaged entry is simply made again
-            return [stored.face() for stored in read_versioned(entry, _Entry, _FORMAT_VERSION, "entry", "").faces]
-        faces = find(photo)
-        write_all({entry: _Entry(faces=[StoredFace.of(face) for face in faces]).model_dump_json()})
-        return faces
+        with suppress(SceneActorsError, ValueError):  # a missing or damaged entry is simply made again
+            stored = read_versioned(entry, _Entry, _FORMAT_VERSION, "entry", "")
+            return [(face.face(), b64decode(text)) for face, text in zip(stored.faces, stored.pictures, strict=True)]
+        found = find(photo)
+        pictures = [b64encode(picture).decode() for _, picture in found]
+        write_all(
+            {entry: _Entry(faces=[StoredFace.of(face) for face, _ in found], pictures=pictures).model_dump_json()}
+        )
+        return found

@@ -14,7 +14,7 @@ import numpy as np
 
 from pipeline.records.scan import Face, Film, Observation, Scan, Segment, Tracklet
 from pipeline.store.files import DamagedFile, cannot_write, check_version
-from pipeline.store.segment_rows import observations_in, row_from, segment_from
+from pipeline.store.segment_rows import observations_in, row_from, sample_times_in, segment_from
 
 FORMAT_VERSION = 3
 _SCHEMA = f"""
@@ -134,6 +134,22 @@ class ScanFile:
         """Every embedded face, by its picture's id."""
         rows = self._database.execute("SELECT * FROM segments")
         return {seen.picture_id: seen.face for row in rows for _, seen in observations_in(dict(row))}
+
+    def keyframe_times(self, ids: list[int]) -> dict[int, float]:
+        """When each was taken, on the clock that `load` uses."""
+        query = "SELECT * FROM segments WHERE keyframe IN (SELECT value FROM json_each(?))"
+        times_s = {
+            row["keyframe"]: sample_times_in(dict(row)) for row in self._database.execute(query, [json.dumps(ids)])
+        }
+        return {keyframe: float(each[len(each) // 2]) + self._shift_s() for keyframe, each in times_s.items()}
+
+    def keyframe_near(self, time_s: float) -> bytes:
+        query = "SELECT keyframe FROM segments WHERE start_s <= ? ORDER BY id DESC LIMIT 1"
+        ids = [row[0] for row in self._database.execute(query, [time_s - self._shift_s()])]
+        return next(iter(self.pictures(ids).values()), b"")
+
+    def _shift_s(self) -> float:
+        return self.film().start_s - Film(**self.facts()["film"]).start_s
 
     def pictures(self, ids: Iterable[int]) -> dict[int, bytes]:
         query = "SELECT id, jpeg FROM pictures WHERE id IN (SELECT value FROM json_each(?))"

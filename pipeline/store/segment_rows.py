@@ -79,6 +79,10 @@ def segment_from(row: Mapping[str, Any]) -> Segment:
     )
 
 
+def sample_times_in(row: Mapping[str, Any]) -> np.ndarray:
+    return _arrays(row)["times"]
+
+
 def observations_in(row: Mapping[str, Any]) -> Iterator[tuple[int, Observation]]:
     """Each with the index of its tracklet."""
     return _observations(_arrays(row))

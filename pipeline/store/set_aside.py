@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from pipeline.store.out import OutFolder
 
 HASH_LETTERS = 8
-_TAGGED = re.compile(r"(corrections.*?|library|film)-([0-9a-f]{8}(?:-\d+)?)(\.[^.]+)?")
+_TAGGED = re.compile(r"(corrections.*?|library|film|shot-labels|scene-labels)-([0-9a-f]{8}(?:-\d+)?)(\.[^.]+)?")
 _SPENT = ".bak"
 _RECORD = "film.json"
 

@@ -30,6 +30,16 @@ def name_key(name: str) -> str:
     return tidy(name.replace("_", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")).rstrip(". ").casefold()
 
 
+def placeholder_number(name: str) -> int | None:
+    """Of a name such as "Person 4", which holds someone's tracks together and says nothing of who they are."""
+    found = re.fullmatch(r"person ([1-9]\d{0,8})( \(.*\))?", name_key(name))
+    return int(found[1]) if found else None
+
+
+def is_placeholder(name: str) -> bool:
+    return placeholder_number(name) is not None
+
+
 def printable(text: object) -> str:
     r"""A path or message with each undecodable byte, which JSON cannot hold, spelt as \xe9. `as_path` reads it back."""
     return str(text).translate(_BYTE_ESCAPES).encode(errors="backslashreplace").decode()

@@ -10,7 +10,9 @@ far end, and the two are averaged. Each scene pays a prior, and dynamic programm
 in a product partition model (Barry and Hartigan, 1992).
 """
 
-from collections.abc import Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Sequence, Set
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -23,44 +25,80 @@ _BACKGROUND_SHOTS = 100  # on each side: the film at large, bounded so that the 
 
 def scenes_of(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p: Parameters) -> list[range]:
     """The shot indices of each scene. `people` says who is in each shot."""
-    if not shots:
-        return []
-    before, after = _likelihood_ratios(shots, people, p)
-    opening, closing = _edge_scores(before, p), _edge_scores(after[::-1], p)[::-1]
-    opening = opening / 2 - _scene_costs(shots, p)[:, None]
-    # A shot with nobody in it pays as an insert even when it stands alone, or it would escape that by doing so.
-    opening[[not present for present in people], 0] += np.log(p.insert_probability)
-    starts = _best_starts(shots, opening, closing / 2, p)
-    return [range(first, past) for first, past in pairwise([*starts, len(shots)])]
+    return SceneFinder(shots, p).scenes(people)
 
 
-def _likelihood_ratios(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p: Parameters) -> np.ndarray:
-    """(2, shots, reach): K between each shot and those before it, then those after, nearest first."""
-    palettes, set_ups = np.array([shot.look.palette for shot in shots]), np.array([s.look.set_ups for s in shots])
-    reach = max(2, p.scene_reach_shots)
-    ratios, around = np.ones((2, len(shots), reach)), max(_BACKGROUND_SHOTS, reach)
-    for index in range(len(shots)):
-        first, past = max(0, index - around), min(len(shots), index + around + 1)
-        distances = np.sqrt((1 - palettes[first:past] @ palettes[index]).clip(min=0))
-        palette = (p.usual_palette_distance / distances.clip(min=p.same_palette_distance)) ** p.palette_exponent
-        here = index - first
-        ratio = _against_the_film(palette, here, p) * _people_ratios(people[first:past], here, p)
-        near = slice(max(0, here - reach), here + reach + 1)
-        likeness = (set_ups[first:past][near] @ set_ups[index].T).max(axis=(1, 2))
-        ratio[near] *= np.exp((p.set_up_slope * (likeness - p.chance_set_up_likeness)).clip(0, p.set_up_log_ratio))
-        for side, row in zip(ratios, (ratio[:here][::-1][:reach], ratio[here + 1 :][:reach]), strict=True):
-            side[index, : len(row)] = row
-    return ratios
+class SceneFinder:
+    """It keeps what the pictures say, since a correction changes only who is in them."""
 
+    def __init__(self, shots: Sequence[ShotSpan], p: Parameters) -> None:
+        self._shots, self._p = shots, p
+        self._reach = max(2, p.scene_reach_shots)
+        self._around = max(_BACKGROUND_SHOTS, self._reach)
 
-def _people_ratios(people: Sequence[Set[int]], own: int, p: Parameters) -> np.ndarray:
-    """A shot with no known face says nothing either way."""
-    ratios, peopled = np.ones(len(people)), [index for index, present in enumerate(people) if present]
-    if people[own]:
-        are_others = [people[own].isdisjoint(people[index]) for index in peopled]
-        raw = np.exp(np.where(are_others, p.other_people_log_ratio, p.same_person_log_ratio))
-        ratios[peopled] = _against_the_film(raw, peopled.index(own), p)
-    return ratios
+    def scenes(self, people: Sequence[Set[int]]) -> list[range]:
+        shots, p = self._shots, self._p
+        if not shots:
+            return []
+        before, after = self.likelihood_ratios(people)
+        opening, closing = _edge_scores(before, p), _edge_scores(after[::-1], p)[::-1]
+        opening = opening / 2 - _scene_costs(shots, p)[:, None]
+        # A shot with nobody in it pays as an insert even when it stands alone, or it would escape that by doing so.
+        opening[[not present for present in people], 0] += np.log(p.insert_probability)
+        starts = _best_starts(shots, opening, closing / 2, p)
+        return [range(first, past) for first, past in pairwise([*starts, len(shots)])]
+
+    def likelihood_ratios(self, people: Sequence[Set[int]]) -> np.ndarray:
+        """(2, shots, reach): K between each shot and those before it, then those after, nearest first."""
+        return np.asarray(self._look_ratios * self._people_ratios(people))
+
+    @cached_property
+    def _look_ratios(self) -> np.ndarray:
+        shots, p = self._shots, self._p
+        palettes, set_ups = np.array([shot.look.palette for shot in shots]), np.array([s.look.set_ups for s in shots])
+
+        def ratios(index: int, window: slice) -> np.ndarray:
+            distances, here = np.sqrt((1 - palettes[window] @ palettes[index]).clip(min=0)), index - window.start
+            palette = (p.usual_palette_distance / distances.clip(min=p.same_palette_distance)) ** p.palette_exponent
+            ratio = _against_the_film(palette, here, p).astype(float)
+            near = slice(max(0, here - self._reach), here + self._reach + 1)
+            likeness = (set_ups[window][near] @ set_ups[index].T).max(axis=(1, 2))
+            ratio[near] *= np.exp((p.set_up_slope * (likeness - p.chance_set_up_likeness)).clip(0, p.set_up_log_ratio))
+            return ratio
+
+        return self._on_both_sides(ratios)
+
+    def _people_ratios(self, people: Sequence[Set[int]]) -> np.ndarray:
+        """A shot with no known face says nothing either way."""
+        p, is_peopled = self._p, np.array(list(map(bool, people)))
+        shots_of = defaultdict(list)
+        for index, present in enumerate(people):
+            for person in present:
+                shots_of[person].append(index)
+        as_arrays = {person: np.array(indices) for person, indices in shots_of.items()}
+        same, other = np.exp([p.same_person_log_ratio, p.other_people_log_ratio])
+
+        def ratios(index: int, window: slice) -> np.ndarray:
+            peopled = is_peopled[window]
+            if not people[index]:
+                return np.ones(len(peopled))
+            raw = peopled * other
+            for theirs in (as_arrays[person] for person in people[index]):
+                raw[theirs[slice(*theirs.searchsorted([window.start, window.stop]))] - window.start] = same
+            raw[peopled] = _against_the_film(raw[peopled], int(peopled[: index - window.start].sum()), p)
+            return np.where(peopled, raw, 1)
+
+        return self._on_both_sides(ratios)
+
+    def _on_both_sides(self, ratios: Callable[[int, slice], np.ndarray]) -> np.ndarray:
+        """One factor of K. `ratios` compares a shot with each of the film's around it."""
+        sides = np.ones((2, len(self._shots), self._reach))
+        for index in range(len(self._shots)):
+            window = slice(max(0, index - self._around), index + self._around + 1)
+            ratio, here = ratios(index, window), index - window.start
+            for side, row in zip(sides, (ratio[:here][::-1], ratio[here + 1 :]), strict=True):
+                side[index, : len(row)] = row[: self._reach]
+        return sides
 
 
 def _against_the_film(ratios: np.ndarray, own: int, p: Parameters) -> np.ndarray:

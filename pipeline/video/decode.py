@@ -8,8 +8,9 @@ stay on their frame.
 import heapq
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -36,6 +37,7 @@ _FULL_HD_PX = 1800
 _LARGE_PACKET_RATIO = 1.6
 _MIN_FRAMES_PER_SAMPLE_TO_SKIP = 4
 _MIN_MISSING_END_S = 0.5
+_SEEK_BACK_S = 0.5  # sound may be stored ahead of its pictures
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,45 @@ class Decoder:
 
     def frames(self, from_keyframe_s: float = -1.0) -> Iterator[tuple[float, av.VideoFrame]]:
         """Progressive frames with strictly rising times, from a point that `restart_point` gave."""
+        return self._progressive(self._decoded(iter(self.clock), from_keyframe_s))
+
+    def frames_around(self, time_s: float, may_seek: bool) -> Iterator[tuple[float, av.VideoFrame]]:
+        """The same, from the last keyframe before `time_s`. Only a film whose clock never jumps may seek.
+
+        Others are read, though not decoded, from the start.
+        """
+        return self._progressive(self._decoded(self._packets_around(time_s, may_seek), -1.0))
+
+    def _packets_around(self, time_s: float, may_seek: bool) -> Iterator[av.Packet]:
+        back_s = _SEEK_BACK_S
+        while True:
+            is_from_start = not may_seek or back_s >= time_s
+            packets = self._packets_after_seeking(None if is_from_start else time_s - back_s)
+            run_up: list[av.Packet] = []
+            for packet in packets:
+                at_s = (packet.pts or 0) * self.clock.tick_s
+                if packet.is_keyframe and at_s <= time_s:
+                    run_up = []
+                if run_up or is_from_start or (packet.is_keyframe and at_s <= time_s):
+                    run_up.append(packet)
+                if at_s > time_s:
+                    break
+            if run_up or is_from_start:  # otherwise the seek overshot, as it does in a transport stream
+                yield from chain(run_up, packets)
+                return
+            back_s *= 4
+
+    def _packets_after_seeking(self, time_s: float | None) -> Iterator[av.Packet]:
+        on_other, origin = self.clock.on_other, self.container.start_time or 0
+        if time_s is not None or self.clock.end_s:
+            self._file.watched(lambda: _seek(self.container, origin + round((time_s or 0) * av.time_base)))
+            self.clock = PacketClock(self.container, self.stream, self.damage, self._file)
+            self.clock.on_other = on_other
+        return iter(self.clock)
+
+    def _progressive(self, decoded: Iterator[av.VideoFrame]) -> Iterator[tuple[float, av.VideoFrame]]:
         last_s = -1.0
-        for frame in deinterlaced(self._decoded(from_keyframe_s)):
+        for frame in deinterlaced(decoded):
             time_s = round(frame.time, 6)
             if time_s > last_s and time_s > -self.clock.frame_s / 2:
                 check_frame_size(self._path, frame.width, frame.height)
@@ -99,10 +138,10 @@ class Decoder:
         """A keyframe from which decoding and cut detection have settled by `time_s`; -1 for the start."""
         return next((at_s for at_s in reversed(self._keyframes_s) if at_s <= time_s - RUN_UP_S), -1.0)
 
-    def _decoded(self, from_keyframe_s: float) -> Iterator[av.VideoFrame]:
+    def _decoded(self, packets: Iterator[av.Packet], from_keyframe_s: float) -> Iterator[av.VideoFrame]:
         leading_pts, leading_size, near_cut = -1, 0, True
         started = from_keyframe_s < 0
-        for packet in self.clock:
+        for packet in packets:
             pts = packet.pts or 0
             if pts > leading_pts:
                 near_cut = packet.is_keyframe or packet.size > _LARGE_PACKET_RATIO * leading_size
@@ -141,6 +180,11 @@ class Decoder:
         is_estimate = self.container.format.name in ("mpegts", "mpeg", "mpegvideo")
         if declared_s - reached_s > max(_MIN_MISSING_END_S, 2 * self.clock.frame_s) and not is_estimate:
             self.damage.add(self.clock.end_s, declared_s)
+
+
+def _seek(container: InputContainer, stamp: int) -> None:
+    with suppress(av.FFmpegError):  # a raw stream cannot, and is read on from where it is
+        container.seek(stamp)
 
 
 def _open(path: Path, use_cuda: bool, file: FilmFile) -> tuple[InputContainer, VideoStream]:

@@ -4,7 +4,7 @@ Working on packets, before any decoding, makes the clock the same however much i
 scan therefore reads packets up to its place instead of seeking, which some containers do badly.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import av
@@ -48,12 +48,14 @@ class PacketClock:
         self._may_jump = container.format.name in _FORMATS_WITH_CLOCK_JUMPS
         self._last_stamp: int | None = None
         self._part = 0  # of a disc's title
+        self.on_other: Callable[[av.Packet, float], None] = lambda *_: None  # with what to add to its times, in seconds
 
     def __iter__(self) -> Iterator[av.Packet]:
         last_position, bytes_since = None, 0
         for packet in self._readable_packets():
             if packet.stream_index != self._stream.index:
                 bytes_since += packet.size
+                self.on_other(packet, self._offset * self.tick_s)
                 if packet.pts is not None and packet.time_base:
                     end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                     self.others_end_s = max(self.others_end_s, end_s + self._offset * self.tick_s)

@@ -56,6 +56,10 @@ class Renderer(threading.local):
         whole = self._for_pixels[scale].bgr(frame, self._with_both_eyes((width_px, height_px), quarter_turns))
         return self._first_eye(_turned(whole, quarter_turns))
 
+    def scale_within(self, frame: av.VideoFrame, side_px: int) -> float:
+        """The `scale` at which the picture's longer side is no more than this."""
+        return min(1.0, side_px / max(self._working_size(frame, 0)))
+
     def _working_size(self, frame: av.VideoFrame, turns: int) -> Size:
         sides = (self._film.width_px, self._film.height_px)
         scale = min(1.0, (_MAX_HDR_SIDE_PX if frame.color_trc in HDR_TRANSFERS else _MAX_SIDE_PX) / max(sides))

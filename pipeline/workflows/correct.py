@@ -1,29 +1,31 @@
 """Record the user's corrections and apply them. Nothing is decoded and no model is loaded."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
 from pipeline.base.progress import SILENT, Progress
+from pipeline.library.people.home import Home, title_of
 from pipeline.processing.edits import Edit, added, change_of, redone, undone
 from pipeline.processing.film_check import FilmFaces, brought_in, check_own_file
+from pipeline.processing.loaded import LoadedFilm
 from pipeline.processing.numbering import Numberings
-from pipeline.processing.publish import publish
+from pipeline.processing.publish import Draft, draft_of
 from pipeline.processing.restating import restated
 from pipeline.records.annotations import Action, Change, Correction
 from pipeline.records.results import Result, Track
 from pipeline.review.changes import change_title
 from pipeline.store.correction_rows import Entry
 from pipeline.store.corrections import CorrectionsFile
-from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
 from pipeline.text.clock import clock
-from pipeline.text.names import name_key, tidy
+from pipeline.text.names import is_placeholder, name_key, printable, tidy
 from pipeline.text.shell import shell_word
 
+WAIT_FOR_LOCK_S = 10  # the app and the command line take turns
 _NUMBERED = re.compile(r"(track|t|person|p|)[ :#-]*(\d{1,9})")
 
 
@@ -52,16 +54,22 @@ def name(
     """Correct one film's result. The arguments are those of `name.name`, which checks them."""
     folder = OutFolder(Path(out))
     folder.inputs()  # before the lock creates a folder that was only mistyped
-    with folder.locked():
-        file, faces, before = _own_file(folder), FilmFaces(folder), _shown(folder)
+    with folder.locked(WAIT_FOR_LOCK_S):
+        film = LoadedFilm(folder)
+        file, faces, before = own_file(folder), FilmFaces(folder, film), _shown(folder)
         check_own_file(file, faces, before)
         entries = brought_in(CorrectionsFile.read(Path(corrections)), faces, same_film) if corrections else []
         if who is not None:
             action: Action = "reject" if reject else "unknown" if unknown else "name"
-            entries += map(Entry, _corrections_for(folder, str(who), action, tidy(new_name or "")))
+            shown = before or folder.result()  # which says what is wrong with it
+            tracks = _tracks_of(shown, str(who), folder.path)
+            entries += map(Entry, corrections_for(folder, shown, tracks, action, new_name or ""))
         entries = restated(entries, faces) + entries
         edit = undone(file, change) if undo else redone(file, change) if redo else added(file, entries, faces, before)
-        after = _apply(folder, file, edit, before, progress)
+        also = files_for(folder, file, edit, before, progress) if edit else {}
+        numberings = Numberings.read(folder) if edit else None
+        after = draft_with(film, (edit.file if edit else file).in_force(), before, numberings).write(also)
+        folder.unapplied_file.unlink(missing_ok=True)
     _warn_if_sorted(edit.file if edit else file, progress)
     if edit:
         return Corrected(before, after, _next_step(folder, edit, undo, redo))
@@ -73,10 +81,10 @@ def history(out: str | Path) -> list[Change]:
     """Every change in OUT/corrections.csv, oldest first, with those that were undone."""
     folder = OutFolder(Path(out))
     folder.inputs()  # a mistyped folder is not one with no history
-    return list(map(change_of, _own_file(folder).changes()))
+    return list(map(change_of, own_file(folder).changes()))
 
 
-def _own_file(folder: OutFolder) -> CorrectionsFile:
+def own_file(folder: OutFolder) -> CorrectionsFile:
     path = folder.corrections_file
     return CorrectionsFile.read(path) if path.exists() else CorrectionsFile.empty(path)
 
@@ -87,20 +95,24 @@ def _shown(folder: OutFolder) -> Result | None:
     return None
 
 
-def _apply(
-    folder: OutFolder, file: CorrectionsFile, edit: Edit | None, before: Result | None, progress: Progress
-) -> Result:
-    numberings, also = Numberings.read(folder), dict[Path, Any]()
-    if edit:
-        edit.file.check_film(folder.film_ids())  # a redo could bring another film's rows into force
-        numberings = numberings.with_result(before, file.in_force()) if before else numberings
-        also = {file.path: edit.file.content(progress), numberings.path: numberings.text()}
-    in_force = (edit.file if edit else file).in_force()
-    after = publish(folder, folder.inputs(), in_force, also)
-    if edit and (restored := numberings.restored(after, in_force)):
-        write_all({folder.result_file: restored.model_dump_json()})  # publishing keeps the stored result's numbers
-        return publish(folder, folder.inputs(), in_force, {})
-    return after
+def files_for(
+    folder: OutFolder, file: CorrectionsFile, edit: Edit, before: Result | None, progress: Progress
+) -> dict[Path, str | bytes]:
+    """What stores an edit. `before` is the result that `file` gave, whose numbers an undo is to bring back."""
+    edit.file.check_film(folder.film_ids())  # a redo could bring another film's rows into force
+    numberings = Numberings.read(folder)
+    numberings = numberings.with_result(before, file.in_force()) if before else numberings
+    return {file.path: edit.file.content(progress), numberings.path: numberings.text()}
+
+
+def draft_with(
+    film: LoadedFilm, in_force: Sequence[Correction], before: Result | None, numberings: Numberings | None
+) -> Draft:
+    draft = draft_of(film, in_force, before.tracks if before else [])
+    if numberings and (restored := numberings.restored(draft.result, in_force)):
+        is_alone = draft.result is draft.alone
+        return replace(draft, alone=restored) if is_alone else draft_of(film, in_force, restored.tracks)
+    return draft
 
 
 def _warn_if_sorted(file: CorrectionsFile, progress: Progress) -> None:
@@ -123,17 +135,30 @@ def _next_step(folder: OutFolder, edit: Edit, undo: bool, redo: bool) -> str:
     return f"{done}. To undo it: {command} --undo --change {change.number}" if change.number else f"{done}."
 
 
-def _corrections_for(folder: OutFolder, who: str, action: Action, new_name: str) -> list[Correction]:
-    result = folder.result()
-    labels = result.labels()
-    namesakes = {p.id for p in result.people if p.name is None and name_key(p.label) == name_key(new_name)}
+def corrections_for(
+    folder: OutFolder, result: Result, tracks: Sequence[Track], action: Action, new_name: str
+) -> list[Correction]:
+    """An unnamed person's label, given as the name, merges the tracks with that person."""
+    labels, new_name = result.labels(), tidy(new_name)
+    namesake = next((p for p in result.people if p.name is None and name_key(p.label) == name_key(new_name)), None)
+    if namesake:
+        tracks = [*tracks, *(track for track in result.tracks if track.person == namesake.id)]
+    if is_placeholder(new_name):
+        new_name = _own_placeholder(folder, result, namesake.label if namesake else new_name)
     return [
         Correction(
             *track.anchor, action, new_name, f"{clock(track.anchor[0])}, was {labels.get(track.person or 0, 'unnamed')}"
         )
-        for track in _tracks_of(result, who, folder.path)
-        + [track for track in result.tracks if track.person in namesakes]
+        for track in tracks
     ]
+
+
+def _own_placeholder(folder: OutFolder, result: Result, label: str) -> str:
+    """A library takes one name for one person, and another film's Person 4 is somebody else."""
+    home = Home.around(folder.path.resolve().parent)
+    if home is None or "(" in label or any(name_key(member.name) == name_key(label) for member in result.cast):
+        return label
+    return f"{label} ({printable(title_of(folder.path.resolve().relative_to(home.path).as_posix()))})"
 
 
 def _tracks_of(result: Result, who: str, out: Path) -> list[Track]:

@@ -1,6 +1,6 @@
 """`name`: correct one film's result and tell its library, or name someone in a whole library."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
@@ -42,7 +42,7 @@ def name(
     """Correct one film's OUT and return its new result, or change a library's DIR and return what that did.
 
     In a film, `who` is a person (3, "Person 3" or their name) or one track ("track:12"), and `corrections` is a file
-    saved from the report; `same_film` accepts one that was made for another encode. In a library, `who` is an id or a
+    of rows to add; `same_film` accepts one that was made for another encode. In a library, `who` is an id or a
     name from `people`, `reject` hides them, and `split` says which film has somebody else. `undo` takes back the
     latest change, and `redo` the latest undo, or either the `change` with that number. With none of these, what is
     stored is applied as it stands. A note to `progress` says what changed.
@@ -59,7 +59,7 @@ def name(
     if same_film and not corrections:
         raise SceneActorsError("--same-film is for a file from elsewhere. Add --from FILE.")
 
-    if _is_one_film(folder):
+    if is_one_film(folder):
         if split is not None:
             raise SceneActorsError(
                 f"{folder}: is one film's folder, and --split is for a library's. Here, give a name."
@@ -90,38 +90,58 @@ def name(
             f"{folder}: is not one film's folder. Give --from with the OUT of the film that it is for."
         )
 
-    def make(library: Library) -> NameChange | None:
-        index, changes = library.index, library.changes
-        if who is None:
-            return changing.undo(changes, change, is_redo=redo) if undo or redo else None
-        person = one_person(index, str(who), folder)
-        if split is not None:
-            return changing.split(library.home, index, changes, person, str(split))
-        if new_name is not None:
-            return changing.give_name(library, person, new_name, folder)
-        return (changing.hide if reject else changing.unname)(index, changes, person)
+    asked = LibraryRequest(None if who is None else str(who), new_name, reject, split, undo, redo, change)
+    return _change_library(folder, asked, progress)
 
-    return _change_library(folder, make, progress)
+
+@dataclass(frozen=True)
+class LibraryRequest:
+    """The arguments of `name` for a library. A person with nothing else has their name taken away."""
+
+    who: str | None = None
+    new_name: str | None = None
+    hide: bool = False
+    split: str | Path | None = None
+    undo: bool = False
+    redo: bool = False
+    change: int | None = None
+
+    def store(self, library: Library, folder: Path) -> NameChange | None:
+        """The films follow at the library's next update."""
+        made = self._made(library, folder)
+        library.home.save(library.changes)
+        return made
+
+    def _made(self, library: Library, folder: Path) -> NameChange | None:
+        index, changes = library.index, library.changes
+        if self.who is None:
+            return changing.undo(changes, self.change, is_redo=self.redo) if self.undo or self.redo else None
+        person = one_person(index, self.who, folder)
+        if self.split is not None:
+            return changing.split(library.home, index, changes, person, str(self.split))
+        if self.new_name is not None:
+            return changing.give_name(library, person, self.new_name, folder)
+        return (changing.hide if self.hide else changing.unname)(index, changes, person)
 
 
 @plain_errors()
 def history(out: str | Path) -> list[Change] | list[NameChange]:
     """Every change to one film's OUT or to a library's DIR, oldest first, with those that were undone."""
-    if _is_one_film(Path(out)):
+    if is_one_film(Path(out)):
         return correct.history(out)
     home = home_for(Path(out))
     require_results(home, home.stamps(SILENT))
     return home.changes().changes
 
 
-def _is_one_film(folder: Path) -> bool:
+def is_one_film(folder: Path) -> bool:
     if not folder.exists():
         raise SceneActorsError(f"{folder}: no such folder. Give the --out folder of `process` or `batch`.")
     out = OutFolder(folder)
     return not folder.is_dir() or any(path.exists() for path in (out.film_file, *out.published_files()))
 
 
-def _change_library(folder: Path, make: Callable[[Library], NameChange | None], progress: Progress) -> LibraryChange:
+def _change_library(folder: Path, asked: LibraryRequest, progress: Progress) -> LibraryChange:
     home = home_for(folder)
     require_results(home, home.stamps(progress))
     made: list[NameChange | None] = []
@@ -129,12 +149,11 @@ def _change_library(folder: Path, make: Callable[[Library], NameChange | None], 
     def work(library: Library) -> list[str]:
         changed = library.update()
         if not made:  # only once, even if the index turns out to be damaged
-            made.append(make(library))
-            home.save(library.changes)
+            made.append(asked.store(library, folder))
         return list(dict.fromkeys(changed + library.update()))
 
     films = [printable(title_of(place)) for place in with_library(home, progress, work)]
-    outcome = LibraryChange(_description(made[0]), films)
+    outcome = LibraryChange(description_of(made[0]), films)
     said = [outcome.description, f"Results changed in {some(films)}." if films else "No film's result changed."]
     if made[0]:
         flag = "--redo" if made[0].is_undone else "--undo"
@@ -144,7 +163,7 @@ def _change_library(folder: Path, make: Callable[[Library], NameChange | None], 
     return outcome
 
 
-def _description(change: NameChange | None) -> str:
+def description_of(change: NameChange | None) -> str:
     if change is None:
         return "Nothing new was said."
     return f"{'Undid change' if change.is_undone else 'Change'} {change.number}: {change.description}."

@@ -74,7 +74,7 @@ def test_no_partition_scores_higher(film, reach):
     shots, people = shots_of([place for place, _ in film]), [present for _, present in film]
     found = scenes.scenes_of(shots, people, p)
     assert [index for scene in found for index in scene] == list(range(len(shots)))
-    ratios, cuts = scenes._likelihood_ratios(shots, people, p), range(1, len(shots))
+    ratios, cuts = scenes.SceneFinder(shots, p).likelihood_ratios(people), range(1, len(shots))
     best = max(
         total_score(shots, people, *ratios, [0, *each], p) for n in range(len(shots)) for each in combinations(cuts, n)
     )

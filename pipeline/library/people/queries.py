@@ -13,6 +13,8 @@ from pipeline.records.library import LibraryPerson
 from pipeline.store.people_index import SUMMED, IndexedFilm, PeopleIndex
 from pipeline.text.names import name_key
 
+_UNNAMED = "(name IS NULL OR name GLOB 'Person [0-9]*')"
+_CONDITIONS = {"all": "TRUE", "named": f"NOT {_UNNAMED}", "unnamed": _UNNAMED}
 _ID = re.compile(r"([la]) ?(\d+(?:-[0-9a-f]{8})*)")
 
 
@@ -66,9 +68,15 @@ class Listing:
             for person, name, time_s, only_film in self._longest("TRUE", limit)
         ]
 
-    def _longest(self, condition: str, limit: int | None) -> list[tuple[str, str | None, float, int | None]]:
-        query = f"SELECT * FROM {self._table} WHERE {condition} ORDER BY screen_time DESC, person LIMIT ?"
-        return self._index.rows(query, -1 if limit is None else limit)
+    def ids(self, which: str, skip: int, count: int) -> list[str]:
+        """One page of "all", the "named" or the "unnamed", longest first."""
+        return [person for person, *_ in self._longest(_CONDITIONS[which], count, skip)]
+
+    def _longest(
+        self, condition: str, limit: int | None, skip: int = 0
+    ) -> list[tuple[str, str | None, float, int | None]]:
+        query = f"SELECT * FROM {self._table} WHERE {condition} ORDER BY screen_time DESC, person LIMIT ? OFFSET ?"
+        return self._index.rows(query, -1 if limit is None else limit, skip)
 
     def _films_of(self, person: str) -> list[str]:
         rows = self._index.rows("SELECT film FROM people WHERE person = ? ORDER BY screen_time DESC, film", person)

@@ -1,36 +1,63 @@
-// Fill the page.
-function personCard(person) {
-  const confidence = person.confidence === null ? "unnamed" : `${percent(person.confidence)} sure`;
-  const about = el("span", {}, el("h3", {}, person.label), person.role && note(`as ${person.role}`),
-    note(`#${person.id} · ${counted(person.shots, "shot")}`), note(confidence));
+// A film's page, in the report and in the app: the player, the timeline, the people, the close calls and the scenes.
+// `actions` has openTrack, openPerson, and personButtons for each card.
+function totalsText({ info, data }) {
+  return joined(clock(info.duration), `${info.width}×${info.height}`, counted(data.people.length, "person", "people"),
+    counted(data.scenes.length, "scene"), counted(data.tracks.length, "track"));
+}
+
+function personCard(film, person, actions) {
+  const about = el("span", {}, el("h3", {}, film.nameOf(person)), person.role && note(`as ${person.role}`),
+    note(joined(`#${person.id}`, counted(person.shots, "shot"))), note(isNamed(person) ? `${percent(person.confidence)} sure` : "unnamed"));
   return el(
     "article",
-    { className: "card person", style: `border-top: 4px solid ${person.colour}` },
-    el("div", { className: "with-face" }, picture(person.picture, "face large"), about),
-    figures([["Face visible", length(person.screen_time)], ["In shot", length(person.time_in_shot)], ["In scene", length(person.time_in_scene)]]),
-    nameForm(tracksOf.get(person.id), person.label, () => button("Tracks", () => showPerson(person))),
+    { className: "card person", style: `--colour: ${film.colourOf(person.id)}` },
+    el("div", { className: "with-face" }, film.picture(person.picture, "face large"), about),
+    figures([["Face visible", clock(person.screen_time)], ["In shot", clock(person.time_in_shot)], ["In scene", clock(person.time_in_scene)]]),
+    el("div", { className: "row" }, ...actions.personButtons(person)),
   );
 }
 
-function sceneCard(scene) {
-  const chips = scene.people.map((id) => el("span", { className: "chip", style: `background: ${people.get(id).colour}` }, people.get(id).label));
-  const when = note(` ${clock(scene.start)}–${clock(scene.end)} · ${counted(scene.shots.length, "shot")}`);
-  const text = el("span", {}, el("b", {}, `Scene ${scene.id}`), when, el("span", { className: "chips" }, ...chips));
-  return el("button", { className: "scene", onclick: () => seek(scene.start, true) }, picture(scene.keyframe, ""), text);
+function sceneCard(film, scene, player) {
+  const chips = scene.people.slice(0, 8).map((id) => el("span", { className: "chip", style: `background: ${film.colourOf(id)}` }, film.nameOf(film.people.get(id))));
+  const when = note(` ${joined(spanText(scene), counted(scene.shots.length, "shot"))}`);
+  const more = scene.people.length > 8 && note(`and ${scene.people.length - 8} more`);
+  const text = el("span", {}, el("b", {}, `Scene ${scene.id}`), when, el("span", { className: "chips" }, ...chips, more));
+  const onclick = () => (player.seek(scene.start), player.reveal());
+  return el("button", { className: "scene", onclick, "data-key": `scene ${scene.id}` }, film.picture(scene.keyframe, ""), text);
 }
 
-byId("totals").textContent = [
-  clock(data.film.duration),
-  `${data.film.width}×${data.film.height}`,
-  counted(data.people.length, "person", "people"),
-  counted(data.scenes.length, "scene"),
-  counted(data.tracks.length, "track"),
-].join(" · ");
-byId("lanes").append(lane("Scenes", data.scenes, (scene) => (scene.id % 2 ? "#8b939f" : "#b9bfc8")));
-paged(byId("lanes"), data.people, 20, (person) => lane(person.label, person.appearances, () => person.colour), drawLanes);
-paged(byId("people-list"), data.people, 24, personCard);
-paged(byId("review-list"), data.tracks.filter((track) => !track.corrected).sort((a, b) => a.margin - b.margin), 10, trackButton);
-paged(byId("scene-list"), data.scenes, 48, sceneCard);
-addEventListener("resize", () => (drawLanes(), showNow()));
-tryNextSource();
-showNow();
+function filmSections(film, player, actions, signal) {
+  const warnings = el("ul", { className: "warnings" }), absent = el("div", { className: "absent" });
+  const [people, scenes] = ["people-list", "scene-list"].map((id) => el("div", { className: "grid", id }));
+  const doubts = el("div", { className: "grid", id: "review-list" });
+  const doubtful = section("review", "Worth a look", "The closest calls come first. Open one to see why.", doubts);
+
+  function fill() {
+    const { data } = film;
+    refill(warnings, ...data.warnings.map((text) => el("li", {}, text))).hidden = !data.warnings.length;
+    paged(people, data.people, 24, (person) => personCard(film, person, actions));
+    const unseen = [["not seen", "Not seen"], ["not measured", "Not measured (no usable photo)"]].map(([status, heading]) => {
+      const names = data.cast.filter((member) => member.status === status).map((member) => member.name);
+      return names.length && el("p", { className: "soft" }, el("b", {}, `${heading}: `), names.join(", "));
+    });
+    const empty = data.tracks.length ? "No face showed clearly enough to be listed as a person." : "No faces were found.";
+    refill(absent, !data.people.length && el("p", { className: "soft" }, empty), ...unseen);
+    const close = data.tracks.filter((track) => !track.corrected && track.runner_up).sort((a, b) => a.margin - b.margin);
+    paged(doubts, close, 12, (track) => trackButton(film, track, actions.openTrack));
+    doubtful.hidden = !close.length;
+    paged(scenes, data.scenes, 24, (scene) => sceneCard(film, scene, player));
+  }
+
+  film.addEventListener("change", fill, { signal });
+  fill();
+  player.node.append(nowPanel(film, player, actions, signal));
+  const times = "Face visible is time with the face in view. In shot and in scene are the whole length of the shots and scenes in which it shows.";
+  return [
+    warnings,
+    player.node,
+    section("timeline", "Timeline", "When each face is visible. Click to go there, or use the arrow keys on a lane.", timeline(film, player, signal)),
+    section("people", "People", times, people, absent),
+    doubtful,
+    section("scenes", "Scenes", "Shots that share a look and a cast.", scenes),
+  ];
+}

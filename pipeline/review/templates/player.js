@@ -1,77 +1,126 @@
-// The player, its boxes, and who is in this scene. `now` moves on a click even where the film cannot play.
-const player = byId("player");
-const sources = [...data.sources];
-let now = data.film.start, shownKey = null;
+// The player. Its controls are its own, since the browser's would show another clock, and the bare film in full screen.
+// `now` is on the result's clock, and moves even where the film cannot be played. It fires "time" when that changes.
+class Player extends EventTarget {
+  offset = 0; // what the browser's clock adds to ours
+  eyes = [1, 1];
+  isReady = false;
+  marked = null;
+  stopAt = Infinity;
 
-function tryNextSource() {
-  const failed = !sources.length;
-  if (!failed) player.src = sources.shift();
-  player.hidden = byId("overlay").hidden = failed;
-  byId("no-player").hidden = !failed;
-}
+  constructor(film, onOpenTrack, signal) {
+    super();
+    const { info } = (this.film = film);
+    this.now = info.start;
+    this.video = el("video", { id: "player", preload: "auto", playsInline: true, onclick: () => this.toggle() });
+    this.boxes = boxesLayer(film, onOpenTrack);
+    this.message = el("div", { id: "no-player", hidden: true, role: "status" });
+    const shape = info.stereo ? `${info.stereo.eye_width} / ${info.stereo.eye_height}` : `${info.width} / ${info.height}`;
+    this.screen = el("div", { className: "screen", style: `aspect-ratio: ${shape}` }, this.video, this.boxes, this.message);
+    this.stage = el("div", { id: "stage" }, this.screen, this.controls());
+    this.node = el("section", { className: "watch" }, this.stage);
+    const follow = () => {
+      if (!this.isReady) return;
+      if (!this.video.seeking) this.now = this.video.currentTime - this.offset;
+      if (this.now >= this.stopAt - 1.5 / info.fps) {
+        this.video.pause();
+        this.seek(this.stopAt - 1 / info.fps);
+      }
+      this.show();
+    };
+    const everyFrame = () => this.video.paused || (follow(), (this.frame = requestAnimationFrame(everyFrame)));
+    this.video.addEventListener("play", () => (cancelAnimationFrame(this.frame), everyFrame()));
+    for (const name of ["pause", "seeked", "timeupdate", "volumechange"]) this.video.addEventListener(name, follow);
+    for (const name of ["waiting", "seeking", "seeked", "playing"]) {
+      this.video.addEventListener(name, () => this.screen.classList.toggle("waiting", name === "waiting" || name === "seeking"));
+    }
+    const sizes = new ResizeObserver(() => this.show());
+    sizes.observe(this.screen);
+    film.addEventListener("change", () => this.show(), { signal });
+    signal?.addEventListener("abort", () => {
+      sizes.disconnect();
+      this.isReady = false;
+      this.video.removeAttribute("src");
+      this.video.load();
+    });
+  }
 
-function seek(time, reveal = false) {
-  now = time;
-  if (player.readyState) player.currentTime = time;
-  if (reveal) byId("stage").scrollIntoView({ behavior: "smooth", block: "center" });
-  showNow();
-}
+  controls() {
+    const { start, duration } = this.film.info;
+    this.playButton = iconButton("play", "Play", () => this.toggle());
+    this.soundButton = iconButton("sound", "Mute", () => (this.video.muted = !this.video.muted));
+    this.time = el("span", { className: "time" });
+    this.bar = el("input", { type: "range", min: start, max: duration, step: "any", ariaLabel: "Position" });
+    this.bar.oninput = () => this.seek(this.bar.valueAsNumber);
+    this.bar.onkeydown = (event) => {
+      const step = { ArrowLeft: -5, ArrowRight: 5 }[event.key];
+      if (step) event.preventDefault(), this.seek(this.now + step);
+    };
+    const full = iconButton("full", "Full screen", () => {
+      if (document.fullscreenElement) document.exitFullscreen();
+      else if (document.fullscreenEnabled) this.node.requestFullscreen();
+      else this.node.classList.toggle("fills-window"); // an iPhone
+    });
+    return el("div", { className: "controls" }, this.playButton, this.time, this.bar, this.soundButton, full);
+  }
 
-function boxAt(track, time) {
-  const next = track.boxes.findIndex((box) => box[0] >= time);
-  const after = track.boxes.at(next), before = next > 0 ? track.boxes[next - 1] : after;
-  const share = after[0] > before[0] ? (time - before[0]) / (after[0] - before[0]) : 0;
-  return [1, 2, 3, 4].map((i) => before[i] + share * (after[i] - before[i]));
-}
+  // Half a frame on: a stored time is rounded, and may lie just inside the frame before.
+  get target() {
+    return this.now + this.offset + 0.5 / this.film.info.fps;
+  }
 
-function drawBoxes(tracks) {
-  const { pen, width, height } = surface(byId("overlay"));
-  const scale = Math.min(width / data.film.width, height / data.film.height);
-  pen.translate((width - scale * data.film.width) / 2, (height - scale * data.film.height) / 2);
-  pen.font = "600 12px system-ui, sans-serif";
-  pen.lineWidth = 2;
-  for (const track of tracks) {
-    const [left, top, boxWidth, boxHeight] = boxAt(track, now).map((value) => value * scale);
-    pen.strokeStyle = pen.fillStyle = colourOf(track);
-    pen.strokeRect(left, top, boxWidth, boxHeight);
-    if (track.person === null) continue;
-    const labelTop = Math.max(0, top - 18);
-    pen.fillRect(left - 1, labelTop, pen.measureText(labelOf(track)).width + 10, 18);
-    pen.fillStyle = "#111";
-    pen.fillText(labelOf(track), left + 4, labelTop + 13);
+  ready(offset = 0) {
+    Object.assign(this, { offset, isReady: true });
+    this.message.hidden = true;
+    this.video.currentTime = this.target;
+    if (this.isWanted) this.toggle();
+  }
+
+  fail(...words) {
+    this.isReady = false;
+    this.video.pause();
+    this.screen.classList.remove("waiting");
+    refill(this.message, el("div", {}, ...words)).hidden = false;
+  }
+
+  toggle() {
+    Object.assign(this, { isWanted: !this.isReady, stopAt: Infinity });
+    if (!this.isReady) return;
+    if (this.video.paused) this.video.play().catch(() => {}); // refused if it is paused again first
+    else this.video.pause();
+  }
+
+  playSpan({ start, end }) {
+    if (!this.video.paused) return this.video.pause();
+    this.seek(start, this.marked);
+    this.toggle();
+    this.stopAt = end;
+  }
+
+  seek(time, marked = null) {
+    const { start, duration, fps } = this.film.info;
+    Object.assign(this, { now: clamp(time, start, duration - 1 / fps), marked, stopAt: Infinity });
+    if (this.isReady) this.video.currentTime = this.target;
+    this.show();
+  }
+
+  showFace(track) {
+    this.video.pause();
+    this.seek(this.film.middleOf(track), track.id);
+  }
+
+  reveal() {
+    this.stage.scrollIntoView({ block: "center" });
+  }
+
+  show() {
+    const { video, film } = this;
+    this.playButton.show(...(video.paused ? ["play", "Play"] : ["pause", "Pause"]));
+    this.soundButton.show(...(video.muted ? ["muted", "Unmute"] : ["sound", "Mute"]));
+    this.node.classList.toggle("playing", !video.paused);
+    this.bar.value = this.now;
+    this.bar.ariaValueText = clock(this.now);
+    this.time.textContent = `${clock(this.now)} / ${clock(film.info.duration)}`;
+    this.boxes.draw(this.now, this.marked, video.videoWidth / video.videoHeight || film.info.width / film.info.height, this.eyes);
+    this.dispatchEvent(new Event("time"));
   }
 }
-
-function showNow() {
-  const time = now + 0.001; // stored times are rounded to the millisecond
-  const showing = data.tracks.filter((track) => track.start <= time && time < track.end);
-  const scene = data.scenes.findLast((each) => each.start <= time) ?? data.scenes[0];
-  drawBoxes(showing);
-  movePlayhead();
-  const key = [scene.id, ...showing.map((track) => track.id)].join();
-  if (key === shownKey) return;
-  shownKey = key;
-  byId("now-scene").textContent = `Scene ${scene.id} · ${clock(scene.start)}–${clock(scene.end)}`;
-  const entries = scene.people.map((id) => {
-    const person = people.get(id), track = showing.find((each) => each.person === id);
-    const open = () => (track ? showTrack(track) : showPerson(person));
-    const state = [person.role, track && "on screen"].filter(Boolean).join(" · ");
-    const text = el("span", {}, el("b", {}, person.label), note(state));
-    return el("button", { className: `with-face ${track ? "" : "away"}`, onclick: open }, picture(person.picture, "face"), text);
-  });
-  byId("now-people").replaceChildren(...(entries.length ? entries : [note("Nobody was recognised.")]));
-}
-
-function followPlayer() {
-  now = player.currentTime;
-  showNow();
-  if (!player.paused) requestAnimationFrame(followPlayer);
-}
-
-player.onerror = tryNextSource;
-player.onloadedmetadata = () => (player.videoWidth ? seek(now) : tryNextSource()); // sound alone is no use
-player.onplay = player.onseeked = followPlayer;
-byId("pick-film").onchange = (event) => {
-  sources.push(URL.createObjectURL(event.target.files[0]));
-  tryNextSource();
-};

@@ -1,93 +1,42 @@
-// A track explains itself.
-const detail = byId("detail");
-const nameOf = (candidate) => candidate.name ?? "Nobody in the cast";
+// The dialog in which a track explains itself. Opening it leaves the player alone.
+const detailTitle = el("h3", { id: "detail-title" }), detailBody = el("div", { id: "detail-body" });
+const detail = el("dialog", { id: "detail", "aria-labelledby": "detail-title", onclick: (event) => event.target === detail && detail.close() },
+  el("div", {}, el("div", { className: "row spread" }, detailTitle, button("Close", () => detail.close())), detailBody));
+document.body.append(detail);
 
 function openDetail(title, ...content) {
-  byId("detail-title").textContent = title;
-  byId("detail-body").replaceChildren(...content.filter(Boolean));
+  detailTitle.textContent = title;
+  refill(detailBody, ...content);
   if (!detail.open) detail.showModal();
+  else detail.querySelector("button").focus();
 }
 
-function beliefChart(track) {
-  const svg = (tag, attributes, text = "") => {
-    const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-    node.textContent = text;
-    return node;
-  };
-  const values = [0, ...track.belief], high = Math.max(1, ...values), low = Math.min(-1, ...values);
-  const points = values.map((value, i) => [44 + (400 * i) / track.belief.length, 12 + (86 * (high - value)) / (high - low)]);
-  const [[, even]] = points, [lastX, lastY] = points.at(-1);
-  const chart = svg("svg", { viewBox: "0 0 500 110", role: "img", "aria-label": "Log-odds after each face" });
-  chart.append(
-    svg("line", { x1: 44, x2: 444, y1: even, y2: even, stroke: "#888", "stroke-dasharray": 3 }),
-    svg("text", { x: 4, y: even + 4, fill: "#888" }, "even"),
-    svg("polyline", { points: points.join(" "), fill: "none", stroke: colourOf(track), "stroke-width": 2.5 }),
-    ...points.slice(1, 60).map(([cx, cy]) => svg("circle", { cx, cy, r: 3.5, fill: colourOf(track) })),
-    svg("text", { x: lastX + 9, y: lastY + 4, fill: "currentColor" }, values.at(-1).toFixed(1)),
-  );
-  return chart;
-}
-
-const TERMS = {
-  prior: "Before looking",
-  photos: "This face against the photos",
-  views: "The film's other faces",
-  context: "Who is about, and clothes",
-  other_faces: "Others in the frame",
-};
-
-function evidenceBars({ evidence }) {
-  const rows = Object.entries(TERMS).map(([key, label]) => [label, evidence[key]]);
-  rows.push(["In all", rows.reduce((total, [, value]) => total + value, 0)]);
-  const widest = Math.max(4, ...rows.map(([, value]) => Math.abs(value)));
-  const bar = (value) => el("i", { className: value < 0 ? "against" : "for", style: `width: ${(50 * Math.abs(value)) / widest}%` });
-  const signed = (value) => (Math.abs(value) < 0.05 ? "0.0" : `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`);
-  return el("div", { className: "terms" }, ...rows.flatMap(([label, value]) => [el("span", {}, label), el("span", {}, bar(value)), el("b", {}, signed(value))]));
-}
-
-function showTrack(track) {
-  seek(track.anchor[0]);
-  const leading = track.evidence?.name ?? track.actor ?? track.candidates.find((each) => each.name)?.name ?? track.runner_up?.name;
-  const watch = button("Show in the player", () => (detail.close(), seek(track.anchor[0], true)));
-  const mark = (text, action) => (status) => button(text, () => choose([track], action, "", status));
+// `corrections` is what this page offers for putting it right.
+function showTrack(film, track, showFace, corrections) {
+  const { runner_up: rival, evidence } = track;
+  const watch = button("Show in the player", () => (detail.close(), showFace(track)));
   openDetail(
-    `Track ${track.id}: ${labelOf(track)}`,
-    el("div", { className: "row spread" }, note(`${clock(track.start)}–${clock(track.end)} · shot ${track.shot}`), watch),
-    el("h4", {}, `Distinct views (${track.view_count})`),
-    el("div", { className: "row" }, ...track.views.map((id) => picture(id, "face large"))),
-    figures([
-      [track.actor ?? "Nobody in the cast", percent(track.probability)],
-      ["Runner-up", track.runner_up ? `${nameOf(track.runner_up)}, ${percent(track.runner_up.probability)}` : "none"],
-      ["Margin", track.margin >= 99 ? "no rival" : track.margin.toFixed(1)],
-      ["Frames sampled", track.frames],
-      ["Faces embedded", track.observations],
-      ["Effective samples", track.n_eff.toFixed(1)],
-    ]),
-    !track.actor && track.runner_up?.probability > track.probability && note("The runner-up leads, but is not likely enough to be given as a name. "),
-    track.corrected && note("You set this one yourself."),
-    track.library_probability && note(`The name comes from your library, whose other films show this person (${percent(track.library_probability)} sure). `),
-    track.changed_by_joint_naming && note("The other faces in this frame changed its answer. "),
-    track.duplicate && note("Two faces in this frame are taken for this person: a mirror, a poster, a split screen or a mistake. The time counts once."),
-    track.evidence && el("h4", {}, `For and against ${track.evidence.name} (log-odds)`),
-    track.evidence && evidenceBars(track),
-    track.belief.length && el("h4", {}, `Belief in ${leading} from the photos alone, face by face (log-odds)`),
-    track.belief.length && beliefChart(track),
-    el("h4", {}, "Correct this track"),
-    nameForm([track], `track ${track.id}`, mark("Not in the cast", "unknown"), mark("Not a face", "reject")),
+    film.labelOf(track),
+    el("div", { className: "row spread" }, note(joined(spanText(track), `shot ${track.shot}`, `track ${track.id}`)), watch),
+    el("div", { className: "row views" }, ...track.views.slice(0, 4).map((id) => film.picture(id, "face large"))),
+    el("p", { className: "why" }, whySentence(track)),
+    track.actor && rival?.probability >= 0.01 && el("p", { className: "soft" }, `The next likeliest is ${rival.name ?? "somebody who is not in the cast"}, at ${percent(rival.probability)}.`),
+    track.duplicate && el("p", { className: "soft" }, "Two faces in this frame are taken for this person: a mirror, a poster, a split screen or a mistake. The time counts once."),
+    evidence && el("h4", {}, `The chance that it is ${evidence.name}, as each kind of evidence is added`),
+    evidence && whyChart(track),
+    el("p", { className: "soft small" }, `${counted(track.observations, "picture")} of this face ${track.observations === 1 ? "was" : "were"} compared` +
+      (track.observations === 1 ? "." : `. Pictures that are alike count for less, so they weigh as ${track.n_eff.toFixed(1)}.`)),
+    corrections,
   );
 }
 
-function trackButton(track) {
-  const doubt = track.actor ? percent(track.probability) : track.runner_up && `or ${nameOf(track.runner_up)}`;
-  const margin = track.margin < 99 ? ` · margin ${track.margin.toFixed(1)}` : "";
-  const text = el("span", {}, el("b", {}, labelOf(track)), doubt && note(doubt), note(clock(track.start) + margin), track.duplicate && note("twice in the frame"));
-  return el("button", { className: "with-face", onclick: () => showTrack(track) }, picture(track.views[0], "face"), text);
+function doubtText(track) {
+  if (track.corrected) return "confirmed";
+  if (track.actor) return `${percent(track.probability)} sure`;
+  return track.runner_up?.probability >= 0.01 ? `${track.runner_up.name}? ${percent(track.runner_up.probability)}` : "";
 }
 
-function showPerson(person) {
-  const list = el("div", { className: "grid dense", style: "margin-top: 12px" });
-  openDetail(`${person.label}: ${counted(tracksOf.get(person.id).length, "track")}`, paged(list, tracksOf.get(person.id), 40, trackButton));
+function trackButton(film, track, openTrack) {
+  const text = el("span", {}, el("b", {}, film.labelOf(track)), note(joined(clock(track.start), doubtText(track))), track.duplicate && note("twice in the frame"));
+  return el("button", { className: "with-face", onclick: () => openTrack(track), "data-key": `track ${track.id}` }, film.picture(track.views[0], "face"), text);
 }
-
-byId("detail-close").onclick = () => detail.close();

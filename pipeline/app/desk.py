@@ -1,0 +1,174 @@
+"""Changes made in the app. Each is stored before it is answered, and one worker then brings the results up to date."""
+
+import gc
+import logging
+import threading
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+
+from pipeline.app.open_film import OpenFilm
+from pipeline.app.shelf import Shelf, ShelvedFilm
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import Progress
+from pipeline.identity.moves import what_changed
+from pipeline.library.people.sharing import share_with_library
+from pipeline.library.people.updating import Library, with_library
+from pipeline.records.library import NameChange
+from pipeline.records.results import Result
+from pipeline.review.changes import moves_text
+from pipeline.text.lists import some
+from pipeline.text.names import printable
+from pipeline.workflows import deferred
+from pipeline.workflows.name import LibraryRequest
+
+_FILMS_KEPT, _NOTICES_KEPT = 3, 50  # an open feature film takes a few hundred MB
+
+
+@dataclass
+class Notice(Progress):
+    """What some work did, for every page to show."""
+
+    film: str | None
+    lines: list[str] = field(default_factory=list)
+    is_fault: bool = False
+    number: int = 0
+
+    def note(self, message: str) -> None:
+        self.lines += printable(message).splitlines()
+
+
+class Desk:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf, self._numbers = shelf, count(1)
+        self._films: OrderedDict[str, OpenFilm] = OrderedDict()
+        self._lock, self._worker, self._last = threading.Lock(), ThreadPoolExecutor(1), Future[None]()
+        self._last.set_result(None)
+        self._warming = threading.Lock()
+        self.notices: deque[Notice] = deque(maxlen=_NOTICES_KEPT)
+        for film in shelf.films().values():
+            if film.out.unapplied_file.exists():  # an earlier run was killed
+                self._later(film)
+
+    @property
+    def is_busy(self) -> bool:
+        return not self._last.done()
+
+    def finish(self) -> None:
+        self._last.result()
+
+    def open(self, film: ShelvedFilm) -> OpenFilm:
+        with self._lock:
+            opened = self._films.setdefault(film.id, OpenFilm(film.out))
+            self._films.move_to_end(film.id)
+            while len(self._films) > _FILMS_KEPT:
+                self._films.popitem(last=False)
+            return opened
+
+    def warm(self, film: ShelvedFilm) -> None:
+        """One at a time, and only the film that was opened last."""
+
+        def work() -> None:
+            with self._warming, _collecting_rarely():
+                if next(reversed(self._films)) == film.id:
+                    self.open(film).warm()
+
+        threading.Thread(target=work, daemon=True).start()
+
+    def change_film(
+        self, film: ShelvedFilm, store: Callable[[OpenFilm, Progress], deferred.Stored]
+    ) -> tuple[deferred.Stored, list[str]]:
+        """With any warnings."""
+        notice = Notice(film.id)
+        stored = store(self.open(film), notice)
+        if stored.change:
+            self._later(film)
+        return stored, notice.lines
+
+    def change_library(self, asked: LibraryRequest) -> tuple[NameChange | None, list[str]]:
+        assert self._shelf.home
+        notice, made = Notice(None), list[NameChange | None]()
+
+        def work(library: Library) -> None:
+            library.update()
+            if not made:  # only once, even if the index turns out to be damaged
+                made.append(asked.store(library, self._shelf.folder))
+
+        self.finish()  # the later of two changes holds, so the library must have heard the earlier
+        with_library(self._shelf.home, notice, work)
+        if made[0]:
+            self._later(None)
+        return made[0], notice.lines
+
+    def _later(self, film: ShelvedFilm | None) -> None:
+        """Bring one film up to date, or with None the library."""
+
+        def reported() -> None:
+            fault = Notice(film.id if film else None, is_fault=True)
+            try:
+                with plain_errors(), _collecting_rarely():
+                    if film:
+                        self._catch_up(film)
+                    else:
+                        self._update_library()
+            except SceneActorsError as error:
+                fault.note(f"Your change is saved, but the results do not show it yet. {error}")
+            except Exception as error:
+                logging.exception("A result could not be brought up to date")
+                fault.note(f"Your change is saved, but the results do not show it yet: unexpected {error!r}")
+            self._post(fault)
+
+        with self._lock:
+            self._last = self._worker.submit(reported)
+
+    def _post(self, notice: Notice) -> None:
+        if notice.lines:
+            notice.number = next(self._numbers)
+            self.notices.append(notice)
+
+    def _catch_up(self, film: ShelvedFilm) -> None:
+        opened, result = self.open(film), None
+        while film.out.unapplied_file.exists():
+            notice, (before, stamp) = Notice(film.id), opened.shown()
+            with opened.resolving:
+                published = deferred.catch_up(opened.loaded(), before, stamp, notice)
+            if published:
+                opened.remember(*published)
+                result = published[0]
+                notice.lines[:0] = _moves(before, result)
+                self._post(notice)
+        if result:
+            notice = Notice(film.id)
+            shared = share_with_library(film.out, result, notice)
+            if what_changed(result, shared):
+                notice.lines[:0] = _moves(result, shared)
+            self._post(notice)
+
+    def _update_library(self) -> None:
+        assert self._shelf.home
+        home, notice = self._shelf.home, Notice(None)
+        titles = {film.out.path: self._shelf.title(film) for film in self._shelf.films().values()}
+        places = with_library(home, notice, Library.update)
+        changed = [titles.get(home.path / place) or printable(place) for place in places]
+        notice.note(f"Results changed in {some(changed)}." if changed else "No film's result changed.")
+        self._post(notice)
+
+
+def _moves(before: Result, after: Result) -> list[str]:
+    return moves_text(what_changed(before, after), with_numbers=False).splitlines()
+
+
+_USUAL_GC = gc.get_threshold()
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A result is many small records with no cycles, which the collector would walk again and again."""
+    gc.set_threshold(500_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*_USUAL_GC)

@@ -1,0 +1,105 @@
+"""How a film reaches the browser: as it lies if every browser agrees on its picture and clock, or else converted."""
+
+import secrets
+import threading
+from collections import OrderedDict
+from contextlib import closing
+from pathlib import Path
+
+import av
+
+from pipeline.app.converting import CODECS, Pieces, converted, sound_of
+from pipeline.base.errors import SceneActorsError
+from pipeline.records.pictures import is_same_size
+from pipeline.records.results import FilmInfo
+from pipeline.records.scan import Film
+from pipeline.store.film_record import FilmRecord
+from pipeline.store.hashing import file_stamp
+from pipeline.store.out import OutFolder
+from pipeline.store.parts import parts_of
+from pipeline.text.names import as_path, printable
+from pipeline.video.colour import HDR_TRANSFERS
+from pipeline.video.decode import DecodeOptions, Decoder, probe
+from pipeline.video.identify import read_opening
+
+_MAX_CONVERSIONS = 4  # each holds a decoder's frames; a page whose own was closed asks for another
+_RUN_AGAIN = "Run `scene-actors process` on it, or `batch` on its library"
+
+
+def checked_film(out: OutFolder, shown: FilmInfo) -> tuple[Path, Film]:
+    """The result's film. Names are never drawn on another file that has taken its place."""
+    path, record = as_path(shown.path), out.film_record()
+    if not all(part.is_file() for part in parts_of(path)):
+        raise SceneActorsError(f"{printable(path)}: the film is not there. Has it moved? {_RUN_AGAIN}.")
+    film = probe(path)
+    if not _is_the_film(path, film, shown, record):
+        raise SceneActorsError(f"{printable(path)}: this file has changed since it was processed. {_RUN_AGAIN}.")
+    return path, film
+
+
+def _is_the_film(path: Path, film: Film, shown: FilmInfo, record: FilmRecord | None) -> bool:
+    """Hashing a feature takes minutes. A copy has the same size, and a retagged one the same opening and length."""
+    stamp = file_stamp(path)
+    if record and record.is_unchanged(path, stamp):
+        return True
+    if record and record.pictures and read_opening(path) != record.pictures.opening:
+        return False
+    is_as_long = bool(record and record.stamp[:1] == stamp[:1]) or abs(film.duration_s - shown.duration) < 1
+    is_in_step = abs(film.start_s - shown.start) < 1 / shown.fps
+    return is_as_long and is_in_step and is_same_size(film.frame_px, (shown.width, shown.height))
+
+
+def ways_to_play(path: Path, film: Film) -> dict[str, object]:
+    with closing(Decoder(path, DecodeOptions(threads=1))) as decoder:
+        container, sound, (_, frame) = decoder.container, sound_of(decoder.container), next(decoder.frames())
+        is_plain = (
+            parts_of(path) == [path]
+            and "mp4" in container.format.name
+            and not (container.start_time or film.start_s or film.stereo)  # browsers' clocks differ on a late start
+            and (decoder.stream.codec_context.name, frame.format.name) in (("h264", "yuv420p"), ("h264", "yuvj420p"))
+            and decoder.stream.codec_context.field_order in (0, 1)  # unknown, or progressive
+            and frame.color_trc not in HDR_TRANSFERS
+            and all(each.codec_context and each.codec_context.name == "aac" for each in container.streams.audio)
+        )
+    names = {key: ",".join(codecs.names[: 2 if sound else 1]) for key, codecs in CODECS.items()}
+    return {"direct": is_plain, "types": {key: f'video/mp4; codecs="{each}"' for key, each in names.items()}}
+
+
+class Conversions:
+    """Each runs only while a page is asking for its next piece, so a paused film costs nothing."""
+
+    def __init__(self) -> None:
+        self._running: OrderedDict[str, Pieces] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def start(self, path: Path, film: Film, shown: FilmInfo, from_s: float, codecs: str) -> str:
+        key = secrets.token_hex(8)
+        self._keep(key, converted(path, film, shown, from_s, CODECS[codecs]))
+        return key
+
+    def next_piece(self, key: str) -> bytes | None:
+        """Empty at the film's end, and None if there is no longer such a conversion."""
+        with self._lock:
+            pieces = self._running.pop(key, None)
+        if pieces is None:
+            return None
+        try:
+            piece = next(pieces, b"")
+        except av.FFmpegError as error:
+            raise SceneActorsError(f"The film cannot be converted here ({error.strerror}). Seek past this.") from error
+        if piece:
+            self._keep(key, pieces)
+        return piece
+
+    def stop(self, key: str) -> None:
+        with self._lock:
+            pieces = self._running.pop(key, None)
+        if pieces:
+            pieces.close()
+
+    def _keep(self, key: str, pieces: Pieces) -> None:
+        with self._lock:
+            self._running[key] = pieces
+            oldest = list(self._running)[:-_MAX_CONVERSIONS]
+        for each in oldest:
+            self.stop(each)

@@ -1,0 +1,149 @@
+"""`serve`: put the app's routes together behind its guard, and listen."""
+
+import errno
+import logging
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+
+import ifaddr
+from flask import Flask, Response, request
+from pydantic import ValidationError
+from waitress.server import create_server
+from werkzeug.exceptions import HTTPException
+
+from pipeline.app.desk import Desk
+from pipeline.app.film_routes import film_routes, film_stamps
+from pipeline.app.guard import HEADERS, Guard, is_loopback
+from pipeline.app.library_routes import library_routes
+from pipeline.app.replies import json_reply
+from pipeline.app.shelf import Shelf
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.limits import MAX_NAME_LETTERS
+from pipeline.base.progress import SILENT, Progress
+from pipeline.review.pages import render
+from pipeline.text.names import printable
+
+_USUAL_PORT = 8437
+_SECRET_LETTERS, _SECRET_LENGTH = "abcdefghjkmnpqrstuvwxyz23456789", 20  # 99 bits, and easy to type on a phone
+_MAX_BODY_BYTES = 1_000_000
+_POLICY = (
+    "default-src 'none'; img-src 'self' data:; media-src 'self' blob:; connect-src 'self'; style-src 'unsafe-inline'; "
+    "script-src 'nonce-{}'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+@plain_errors()
+def serve(
+    folder: str | Path,
+    *,
+    port: int | None = None,
+    host: str = "127.0.0.1",
+    browser: bool = True,
+    on_ready: Callable[[str], None] = lambda address: print(address, flush=True),
+    progress: Progress = SILENT,
+) -> None:
+    """Serve the app for one film's OUT or a library's DIR, until Ctrl-C. `on_ready` is given its secret address."""
+    shelf, secret = (
+        Shelf(Path(folder), progress),
+        "".join(secrets.choice(_SECRET_LETTERS) for _ in range(_SECRET_LENGTH)),
+    )
+    with _listening(host, port) as listener:
+        desk = Desk(shelf)
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of faces always queues
+        server = create_server(
+            Guard(make_app(shelf, desk), secret, host),
+            sockets=[listener],
+            threads=8,
+            max_request_body_size=_MAX_BODY_BYTES,
+        )
+        first, *others = (f"http://{name}:{listener.getsockname()[1]}/{secret}/" for name in _names(host, listener))
+        on_ready(first)
+        for address in others:
+            progress.note(f"Also at {address}")
+        if not is_loopback(host):
+            progress.note("Anyone on this network who has the address can see and change this. It is not encrypted.")
+        progress.note("Changes are saved as you make them. Press Ctrl-C to stop.")
+        if browser:
+            threading.Thread(target=webbrowser.open, args=[first], daemon=True).start()
+        try:
+            server.run()
+        finally:
+            server.close()
+            if desk.is_busy:
+                progress.note("Bringing the results up to date. Your changes are saved already.")
+            desk.finish()
+
+
+def make_app(shelf: Shelf, desk: Desk) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.register_blueprint(film_routes(shelf, desk))
+    if shelf.home:
+        app.register_blueprint(library_routes(shelf, desk))
+
+    @app.get("/")
+    def page() -> Response:
+        nonce = secrets.token_urlsafe()
+        setup = {"name": shelf.name, "is_library": bool(shelf.home), "max_name": MAX_NAME_LETTERS}
+        text = render("app.html", "pipeline.app", title=shelf.name, setup=setup, nonce=nonce)
+        return Response(text, headers={"Content-Security-Policy": _POLICY.format(nonce)})
+
+    @app.get("/api/state")
+    def state() -> Response:
+        """Every page asks this often, and so learns of changes from other tabs and from the command line."""
+        is_busy, film = desk.is_busy, shelf.films().get(request.args.get("film", ""))
+        stamps = {"library": shelf.stamp(), **(film_stamps(film.out) if film else {})}
+        return json_reply({"is_busy": is_busy, "stamps": stamps, "notices": list(desk.notices)})
+
+    @app.after_request
+    def with_headers(reply: Response) -> Response:
+        reply.headers.update(HEADERS)
+        reply.headers.setdefault("Cache-Control", "no-store")
+        return reply
+
+    @app.errorhandler(Exception)
+    def as_words(error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            return json_reply({"error": error.description}, error.code or 500)
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            return json_reply({"error": f"{' '.join(map(str, first['loc']))}: {first['msg']}."}, 400)
+        if isinstance(error, OSError):
+            return json_reply({"error": printable(f"{error.filename or 'A file'}: {error.strerror or error}.")}, 422)
+        if isinstance(error, SceneActorsError):
+            return json_reply({"error": printable(error)}, 422)
+        logging.exception("A request failed")
+        return json_reply({"error": printable(f"Unexpected {type(error).__name__}: {error}")}, 500)
+
+    return app
+
+
+def _listening(host: str, port: int | None) -> socket.socket:
+    """With no port given, the usual one or else any."""
+    if not host.strip() or not 0 <= (port or 0) < 2**16:
+        raise SceneActorsError("Give --host an address of this machine, and --port a number up to 65535.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, _USUAL_PORT if port is None else port), family=family)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) not in (errno.EADDRINUSE, errno.EACCES):
+            raise SceneActorsError(
+                f"{host}: is not an address of this machine. For a phone, give --host 0.0.0.0."
+            ) from error
+        if port is None:
+            return _listening(host, 0)
+        raise SceneActorsError(f"Port {port} is in use, or not allowed. Give another --port, or none.") from error
+
+
+def _names(host: str, listener: socket.socket) -> list[str]:
+    """Where a browser can reach it, with those that a phone can use first."""
+    if listener.getsockname()[0] not in ("0.0.0.0", "::"):
+        return [f"[{host}]" if ":" in host else host]
+    own = [each.ip for adapter in ifaddr.get_adapters() for each in adapter.ips]
+    if listener.family == socket.AF_INET6:
+        found = [each[0] for each in own if isinstance(each, tuple) and not each[0].startswith("fe80")]
+        return [f"[{each}]" for each in sorted(found, key=is_loopback) or ["::1"]]
+    return sorted((each for each in own if isinstance(each, str)), key=is_loopback) or ["127.0.0.1"]

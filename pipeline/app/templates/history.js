@@ -1,0 +1,21 @@
+// Every change, from any tab or the command line, each of which can be taken back or brought back.
+async function historyPage(scope, signal) {
+  const list = el("div", { className: "history" });
+
+  async function fill() {
+    const changes = (await ask(scope ? `films/${scope}/history` : "history")).reverse();
+    // A row that was typed has no number, so only the latest of its kind can be told from the others.
+    const canChange = (change) => change.number || (!change.is_undone && change === changes.find((each) => !each.is_undone));
+    const when = ({ date }) => (isNaN(new Date(date)) ? date : new Date(date).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }));
+    const row = (change) => el("div", { className: `card row spread ${change.is_undone ? "undone" : ""}` },
+      el("div", {}, el("b", {}, change.description), el("div", {}, note(joined(change.number && `Change ${change.number}`, when(change), change.is_undone && "undone")))),
+      canChange(change) && button(change.is_undone ? "Redo" : "Undo", () => undo(scope, change.number, change.is_undone).then(fill), "", { "data-key": `change ${change.number}` }));
+    if (changes.length) paged(list, changes, 50, row);
+    else refill(list, el("p", { className: "empty" }, "Nothing has been changed yet."));
+  }
+
+  server.addEventListener(scope ? "corrections" : "library", () => fill().catch(showFault), { signal });
+  await fill();
+  const elsewhere = scope ? "Changes to someone in every film are in the library's History." : "These are changes to someone in every film. A film's own corrections are in its History.";
+  return [!scope && el("h1", {}, "History"), setup.is_library && el("p", { className: "soft" }, elsewhere), list];
+}

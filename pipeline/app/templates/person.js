@@ -1,0 +1,59 @@
+// One person across the whole library: every appearance, and the changes that reach every film.
+const appearancesIn = (film) => ask(`films/${film.id}/appearances?${film.numbers.map((number) => `person=${number}`).join("&")}`);
+const choiceFace = (choice) => (choice.photo ? { face: photoUrl(choice.photo.film, choice.photo.name), source: "Cast photo" } : { face: choice.face, source: choice.face ? "In your library" : "Listed in the cast" });
+
+function askNameInLibrary(person, isMerge = false) {
+  const card = (other) => ({ name: other.name ?? other.id, face: other.face, hint: joined(clock(other.screen_time), counted(other.films, "film")), id: other.id });
+  async function suggest(text) {
+    const offered = person.choices.map((choice) => ({ name: choice.name, hint: "suggested", ...choiceFace(choice) })).filter((each) => fits(text, each.name));
+    const others = text.trim() ? (await ask(`search?q=${encodeURIComponent(text)}`)).people : (await ask(`people/${isMerge ? "all" : "named"}`)).items;
+    const listed = (await libraryNames(text)).map((name) => ({ name, hint: "in a film's cast" }));
+    return [...offered, ...others.map(card), ...listed].filter((each) => each.id !== person.id && each.name !== person.name);
+  }
+  const words = isMerge ? { title: `Merge ${calledBy(person)} with…`, verb: "Merge", about: "Choose a face, or type a name or an id." } : { title: "Who is this?", about: "The name goes with the face to every film. Giving someone else's name merges the two." };
+  return askName({ faces: [person.face], draftKey: person.id, suggest, ...words });
+}
+
+async function personPage(id, signal) {
+  const top = el("div", { className: "hero" }), films = el("div", {});
+  const nearby = new IntersectionObserver((entries) => entries.forEach(({ isIntersecting, target }) => isIntersecting && (nearby.unobserve(target), target.load())), { rootMargin: "300px" });
+  signal.addEventListener("abort", () => nearby.disconnect());
+  let shown = null;
+
+  function filmSection(person, film) {
+    const tile = ([start, end, face]) => el("a", { className: "tile", href: `#/film/${film.id}?t=${start}`, title: spanText({ start, end }) }, picture(`api/films/${film.id}/pictures/${face}`, ""), note(clock(start)));
+    const grid = el("div", { className: "tiles small-tiles moments" });
+    grid.load = () => appearancesIn(film).then((all) => paged(grid, all, 20, tile), (error) => refill(grid, nothing(error.message)));
+    nearby.observe(grid);
+    const split = person.seen_in.length > 1 && button("Somebody else", () => changeLibrary({ action: "split", person: person.id, film: film.id }), "", { title: "Split this film's person off from the others" });
+    return el("div", { className: "in-film" }, el("div", { className: "row spread" },
+      el("h3", {}, el("a", { href: `#/film/${film.id}?t=0` }, film.title), " ", note(clock(film.screen_time))),
+      el("div", { className: "row" }, el("a", { className: "button", href: `#/film/${film.id}/person/${film.numbers[0]}` }, "Correct tracks"), split)), grid);
+  }
+
+  async function fill() {
+    const person = await ask(`person/${id}`), title = el("h1", {}, calledBy(person));
+    if (JSON.stringify(person) === shown) return;
+    shown = JSON.stringify(person);
+    const change = (action) => () => changeLibrary({ action, person: person.id });
+    async function give(name) {
+      if (!name) return;
+      title.textContent = name;
+      if (!(await changeLibrary({ action: "name", person: person.id, name }))?.change) title.textContent = calledBy(person);
+    }
+    const buttons = person.is_hidden ? [button("Show again", change("unname"), "primary")] : [
+      button(person.name ? "Rename" : "Name", async () => give(await askNameInLibrary(person)), "primary", { "data-key": "name" }),
+      ...person.choices.map((choice) => button(`It is ${choice.name}`, () => give(choice.name))),
+      button("Merge…", async () => give(await askNameInLibrary(person, true))),
+      person.name && button("Take the name away", change("unname")),
+      button("Hide", change("hide"), "", { title: "In every film: for a poster, a presenter or a passer-by" }),
+    ];
+    const about = person.is_hidden ? "Hidden in every film" : person.films ? `${clock(person.screen_time)} on screen, in ${counted(person.films, "film")}` : "In none of these films";
+    refill(top, person.face && picture(person.face, "face"), el("div", {}, title, el("p", { className: "soft" }, joined(person.name && person.id, about)), el("div", { className: "row" }, ...buttons)));
+    paged(films, person.seen_in, 20, (film) => filmSection(person, film));
+  }
+
+  server.addEventListener("library", () => fill().catch((error) => error.status === 404 ? refill(films, nothing(error.message)) : showFault(error)), { signal });
+  await fill();
+  return [top, films];
+}

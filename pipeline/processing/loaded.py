@@ -1,0 +1,38 @@
+"""What no correction changes: a film's scan, its tracks, and who they are before the user's word.
+
+That is most of the cost of a result, so a command reads it once, and the app keeps it between changes.
+"""
+
+from functools import cached_property
+
+from pipeline.identity.resolve import Resolver
+from pipeline.records.scan import Scan
+from pipeline.store.inputs import Inputs
+from pipeline.store.out import OutFolder
+from pipeline.store.scan import open_scan
+from pipeline.tracking.timeline import Timeline, build_timeline
+
+
+class LoadedFilm:
+    """Each part is read when it is first needed."""
+
+    def __init__(self, out: OutFolder, inputs: Inputs | None = None) -> None:
+        self.out, self.inputs = out, inputs or out.inputs()
+        self.small_pictures: dict[int, str] = {}  # the report's, by id
+
+    def is_current(self) -> bool:
+        """False once the film has been processed again with anything different."""
+        return self.out.inputs() == self.inputs
+
+    @cached_property
+    def scan(self) -> Scan:
+        with open_scan(self.out.scan_file(self.inputs.scan_key)) as stored:
+            return stored.load()
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return build_timeline(self.scan, self.inputs.calibration, self.inputs.settings)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.timeline, self.inputs.actors(), self.inputs.calibration, self.inputs.settings)

@@ -1,0 +1,2 @@
+{% for name in ("common", "film", "boxes", "player", "now", "timeline", "why", "track", "lists") %}{% include name ~ ".js" %}
+{% endfor %}

@@ -1,0 +1,52 @@
+// One film's result, with the look-ups that every component needs. It fires "change" when it is loaded again.
+const UNLISTED = "Unidentified";
+const ROUNDING_S = 0.001; // of stored times
+
+class Film extends EventTarget {
+  constructor(data, pictureUrl) {
+    super();
+    this.pictureUrl = pictureUrl;
+    // In the app: answers that are saved and not yet in the result, by track and by person.
+    this.saidOfTracks = new Map();
+    this.saidOfPeople = new Map();
+    this.load(data);
+  }
+
+  load(data) {
+    this.data = data;
+    this.info = data.film;
+    this.people = new Map(data.people.map((person) => [person.id, person]));
+    this.tracks = new Map(data.tracks.map((track) => [track.id, track]));
+    [this.byPerson, this.byShot] = [new Map(), new Map()];
+    for (const track of data.tracks) {
+      for (const [groups, key] of [[this.byPerson, track.person], [this.byShot, track.shot]]) {
+        if (!groups.has(key)) groups.set(key, []);
+        groups.get(key).push(track);
+      }
+    }
+    this.changed();
+  }
+
+  changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+
+  tracksOf = (personId) => this.byPerson.get(personId) ?? [];
+  tracksIn = (shot) => this.byShot.get(shot.id) ?? [];
+  shotAt = (time) => this.data.shots.findLast((shot) => shot.start <= time + ROUNDING_S) ?? this.data.shots[0];
+  sceneOf = (shot) => this.data.scenes[shot.scene - 1];
+  tracksAt = (time) => this.tracksIn(this.shotAt(time)).filter(({ start, end }) => start <= time + ROUNDING_S && time + ROUNDING_S < end);
+  nameOf = (person) => this.saidOfPeople.get(person.id)?.label ?? person.label;
+  labelOf = (track) => this.saidOfTracks.get(track.id)?.label ?? this.people.get(track.person)?.label ?? UNLISTED;
+  colourOf = (personId) => (personId ? this.data.colours[(personId - 1) % this.data.colours.length] : "#c3c8cf");
+  picture = (id, className) => picture(this.pictureUrl(id), className);
+  middleOf = (track) => track.boxes[track.boxes.length >> 1][0];
+}
+
+const isPlaceholder = (name) => /^person \d+( \(.*\))?$/i.test(name);
+const isNamed = (person) => Boolean(person.name) && !isPlaceholder(person.name);
+
+// The start of the span after this moment, or of the one before. Just after a start, "before" passes it by.
+function neighbour(spans, time, step) {
+  return step > 0 ? spans.find((span) => span.start > time + 2 * ROUNDING_S) : spans.findLast((span) => span.start < time - 0.5);
+}

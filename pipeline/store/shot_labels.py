@@ -1,0 +1,131 @@
+"""The labels that are made in the app. shot-labels.csv is their one store, and `evaluate` and `sweep` read it as it is.
+
+It has a row only for a shot that was reviewed, so the others are not scored. In scene-labels.csv, which is made from
+it, the start of an unreviewed shot is a change of scene that counts neither way.
+"""
+
+import hashlib
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.records.results import Result, Shot
+from pipeline.store import labels
+from pipeline.store.correction_rows import film_tag
+from pipeline.store.files import check_version, write_all
+from pipeline.store.label_times import time_reader
+from pipeline.store.out import OutFolder
+from pipeline.store.table import Row, parse_table
+from pipeline.store.table_edit import Cells, edited
+from pipeline.store.typed import TypedText, read_text
+from pipeline.text.names import name_key, tidy
+from pipeline.text.numbers import readings
+from pipeline.text.spreadsheet import guarded
+
+FORMAT_VERSION = 1
+_COLUMNS = {**labels.COLUMNS, **dict.fromkeys(("starts_scene", "for_film", "format_version"), ())}
+_YES = ("yes", "y", "true", "1", "x")
+_SCENES_TITLE = "# Made from shot-labels.csv; check {}\n"
+
+
+@dataclass(frozen=True)
+class ShotLabel:
+    actors: list[str]
+    optional: list[str]
+    starts_scene: bool
+
+
+class ShotLabels:
+    """A shot's label is the row that covers its middle, so labels outlast a scan that moves the cuts."""
+
+    def __init__(self, out: OutFolder, result: Result, text: str | None = None) -> None:
+        self._out, self._result, self._path = out, result, out.shot_labels_file
+        self._saved = read_text(self._path) if self._path.exists() else TypedText(",".join(_COLUMNS) + "\n")
+        self._text = self._saved.text if text is None else text
+        self._table = parse_table(self._path, self._text, _COLUMNS, ("start", "end", "actors"))
+        self._spellings = {name_key(member.name): member.name for member in result.cast}
+        self._rows = self._rows_by_shot()
+
+    def by_shot(self) -> dict[int, ShotLabel]:
+        def names(row: Row, column: str) -> list[str]:
+            written = labels.names_in(row[column], self._spellings)
+            return [self._spellings.get(name_key(name), tidy(name)) for name in written]
+
+        return {
+            shot: ShotLabel(names(row, "actors"), names(row, "optional"), row["starts_scene"].casefold() in _YES)
+            for shot, row in self._rows.items()
+        }
+
+    def store(self, shot: Shot, label: ShotLabel | None) -> list[str]:
+        """Under the lock. None makes the shot unreviewed again, and leaves its row as a comment. Returns warnings."""
+        row = self._rows.get(shot.id)
+        if label is None:
+            lines = self._text.splitlines(keepends=True)
+            text = "".join(
+                f"# {line}" if row and row.line <= n <= row.last_line else line for n, line in enumerate(lines, 1)
+            )
+        elif row:
+            text = edited(self._text, self._table, {row.line: self._cells(label)}, [])
+        else:
+            span = {self._heading("start"): f"{shot.start:.3f}", self._heading("end"): f"{shot.end:.3f}"}
+            about = {"for_film": film_tag(self._out.film_ids()[0]), "format_version": str(FORMAT_VERSION)}
+            text = edited(self._text, self._table, {}, [{**span, **self._cells(label), **about}])
+        files = {self._path: text.encode("utf-8" if text.isascii() else "utf-8-sig")}
+        scenes = self._out.scene_labels_file
+        if scenes.exists() and not _is_unedited(read_text(scenes).text):
+            write_all(files)
+            return [f"{scenes}: was edited, so it is left alone and lacks this change. Move it away for a new one."]
+        write_all({**files, scenes: ShotLabels(self._out, self._result, text)._scenes_text()})
+        return []
+
+    def _heading(self, column: str) -> str:
+        header = self._table.headers[-1]
+        return header.headings[header.header.index(column)] if column in header.header else column
+
+    def _cells(self, label: ShotLabel) -> Cells:
+        optional = [name for name in label.optional if name not in label.actors]
+        return {
+            self._heading("actors"): _cell(label.actors, self._spellings),
+            self._heading("optional"): _cell(optional, self._spellings),
+            "starts_scene": "yes" if label.starts_scene else "no",
+        }
+
+    def _rows_by_shot(self) -> dict[int, Row]:
+        rows, tags = self._table.rows, ["", *map(film_tag, self._out.film_ids())]
+        seconds, by_shot = time_reader(rows, "start", self._result.film), dict[int, Row]()
+        middles_s = [(shot.start + shot.end) / 2 for shot in self._result.shots]
+        for row in rows:
+            check_version(self._path, min(readings(row["format_version"]).values(), default=1), FORMAT_VERSION, "file")
+            if row["for_film"].casefold() not in tags:
+                raise row.error("labels another film. Move the file out of this folder.")
+            first, past = (bisect_left(middles_s, seconds(row, column)) for column in ("start", "end"))
+            by_shot |= {shot.id: row for shot in self._result.shots[first:past]}
+        return by_shot
+
+    def _scenes_text(self) -> str:
+        known, lines = self.by_shot(), ["earliest,latest,required\n"]
+        for before, shot in pairwise(self._result.shots):
+            is_inside_a_row = shot.id in known and self._rows.get(before.id) is self._rows[shot.id]
+            if shot.id not in known or (known[shot.id].starts_scene and not is_inside_a_row):
+                lines.append(f"{shot.start:.3f},{shot.start:.3f},{'yes' if shot.id in known else 'no'}\n")
+        return _titled("".join(lines))
+
+
+def _cell(names: Sequence[str], known: Collection[str]) -> str:
+    for name in names:
+        if list(map(name_key, labels.names_in(guarded(name), known))) != [name_key(name)]:
+            raise SceneActorsError(
+                f'"{name}" would be read back from the labels as something else. Give one of their faces that name '
+                "first, or type it without , ; or |."
+            )
+    return guarded("; ".join(map(tidy, names)))
+
+
+def _titled(table: str) -> str:
+    return _SCENES_TITLE.format(hashlib.sha256(table.encode()).hexdigest()[:8]) + table
+
+
+def _is_unedited(text: str) -> bool:
+    return text == _titled(text.partition("\n")[2])

@@ -1,0 +1,41 @@
+"""Match what someone types against names and titles, whatever the case, accents, apostrophes and spaces."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from anyascii import anyascii
+
+_BETWEEN_NAMES = re.compile(r"[,;+&]|\s(?:and|with)\s", re.IGNORECASE)
+_MAX_WORDS = 12
+
+
+@lru_cache(2**18)
+def folded(text: str) -> tuple[str, ...]:
+    """Its words, in plain small letters."""
+    return tuple(re.findall(r"[a-z0-9]+", anyascii(text).lower().replace("'", "")))
+
+
+def closeness(typed: tuple[str, ...], text: str) -> int:
+    """4 for all of `text`, 3 for whole words of it, 2 for words' starts in any order, 1 for any part, else 0."""
+    words = folded(text)
+    wanted, whole = "".join(typed), "".join(words)
+    if not wanted or not all(word in whole for word in typed):
+        return 0
+    if wanted == whole:
+        return 4
+    if all(word in words for word in typed) or wanted in words:
+        return 3
+    tails = ["".join(words[first:]) for first in range(len(words))]
+    if all(any(tail.startswith(word) for tail in tails) for word in typed):
+        return 2
+    return int(wanted in whole)
+
+
+def as_several_names(text: str) -> Iterator[list[tuple[str, ...]]]:
+    """Each way of reading it so: by its commas or "and", or else as two names that meet at any space."""
+    parts = [words for words in map(folded, _BETWEEN_NAMES.split(text)) if words]
+    if len(parts) > 1:
+        yield parts
+    elif len(words := folded(text)) <= _MAX_WORDS:
+        yield from ([words[:cut], words[cut:]] for cut in range(1, len(words)))
