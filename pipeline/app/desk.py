@@ -25,6 +25,7 @@ from pipeline.text.names import printable
 from pipeline.workflows import deferred
 from pipeline.workflows.name import LibraryRequest
 
+_NEWS_WAIT_S = 1
 _FILMS_KEPT, _NOTICES_KEPT = 3, 50  # an open feature film takes a few hundred MB
 
 
@@ -47,7 +48,7 @@ class Desk:
         self._films: OrderedDict[str, OpenFilm] = OrderedDict()
         self._lock, self._worker, self._last = threading.Lock(), ThreadPoolExecutor(1), Future[None]()
         self._last.set_result(None)
-        self._warming = threading.Lock()
+        self._warming, self._news = threading.Lock(), threading.Condition()
         self.notices: deque[Notice] = deque(maxlen=_NOTICES_KEPT)
         for film in shelf.films().values():
             if film.out.unapplied_file.exists():  # an earlier run was killed
@@ -56,6 +57,13 @@ class Desk:
     @property
     def is_busy(self) -> bool:
         return not self._last.done()
+
+    def wait_for_news(self, last_notice: int) -> None:
+        """For a moment, while there is work in hand. Asking again and again would slow that work."""
+        with self._news:
+            self._news.wait_for(
+                lambda: not self.is_busy or (self.notices and self.notices[-1].number > last_notice), _NEWS_WAIT_S
+            )
 
     def finish(self) -> None:
         self._last.result()
@@ -123,11 +131,17 @@ class Desk:
 
         with self._lock:
             self._last = self._worker.submit(reported)
+            self._last.add_done_callback(lambda _: self._tell())
+
+    def _tell(self) -> None:
+        with self._news:
+            self._news.notify_all()
 
     def _post(self, notice: Notice) -> None:
         if notice.lines:
             notice.number = next(self._numbers)
             self.notices.append(notice)
+            self._tell()
 
     def _catch_up(self, film: ShelvedFilm) -> None:
         opened, result = self.open(film), None

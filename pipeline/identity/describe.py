@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,25 +14,33 @@ from pipeline.records.results import Appearance, CastMember, Identity, Person, S
 from pipeline.tracking.scenes import SceneFinder
 from pipeline.tracking.timeline import FaceTrack, Timeline
 
+_SEEN: WeakKeyDictionary[FaceTrack, dict[str, Any]] = WeakKeyDictionary()
+
 
 def describe_track(track: FaceTrack, identity: Identity, state: TrackState, person_probability: float) -> Track:
+    if track not in _SEEN:
+        _SEEN[track] = _as_seen(track)
+    belongs = None if identity.person is None else round(person_probability, 4)
+    seen, order = track.tracklet.observations, track.tracklet.best_first
+    views = [seen[order[view.observation]].picture_id for view in state.views]
+    return Track(**vars(identity), **_SEEN[track], views=views, person_probability=belongs)
+
+
+def _as_seen(track: FaceTrack) -> dict[str, Any]:
+    """What neither a correction nor a setting changes."""
     tracklet = track.tracklet
     seen = [tracklet.observations[index] for index in tracklet.best_first]
-    return Track(
-        **dict(identity),
-        id=track.id,
-        shot=track.shot + 1,
-        start=round(track.start_s, 3),
-        end=round(track.end_s, 3),
-        frames=len(tracklet.times_s),
-        views=[seen[view.observation].picture_id for view in state.views],
-        portrait=next((observation.picture_id for observation in seen if observation.is_portrait), None),
-        quality=round(float(lengths(tracklet.signatures).max()), 3),
-        person_probability=None if identity.person is None else round(person_probability, 4),
-        boxes=list(
-            zip(tracklet.times_s.round(3).tolist(), *tracklet.boxes.round().astype(int).T.tolist(), strict=True)
-        ),
-    )
+    boxes = zip(tracklet.times_s.round(3).tolist(), *tracklet.boxes.round().astype(int).T.tolist(), strict=True)
+    return {
+        "id": track.id,
+        "shot": track.shot + 1,
+        "start": round(track.start_s, 3),
+        "end": round(track.end_s, 3),
+        "frames": len(tracklet.times_s),
+        "portrait": next((observation.picture_id for observation in seen if observation.is_portrait), None),
+        "quality": round(float(lengths(tracklet.signatures).max()), 3),
+        "boxes": list(boxes),
+    }
 
 
 def describe_shots(timeline: Timeline, tracks: Sequence[Track], finder: SceneFinder) -> tuple[list[Shot], list[Scene]]:

@@ -15,6 +15,7 @@ _MAX_CANDIDATES, _MIN_CANDIDATE_PROBABILITY = 4, 0.001
 MAX_PROBABILITY = 0.9999  # only the user is certain
 _MAX_STATED_LOG_ODDS = float(logit(MAX_PROBABILITY))
 _LEAST = 1e-18
+_TERMS = ("prior", "photos", "views", "context", "other_faces")
 
 
 def identities(
@@ -28,7 +29,7 @@ def identities(
     names = [*(actor.name for actor in cast), None]
     answers, alone = (answers_of(each, model.parameters) for each in (posterior.final, posterior.with_context))
     meets = model.faces.cannot_link
-    found = []
+    terms, found = _evidence_terms(posterior), []
     for track, (answer, person) in enumerate(zip(answers.tolist(), persons, strict=True)):
         row, state, is_corrected = posterior.final[track], model.registry.tracks[track], track in corrected
         stated = row if is_corrected else np.minimum(row, MAX_PROBABILITY)
@@ -51,10 +52,10 @@ def identities(
                 observations=len(state.weights),
                 n_eff=round(state.n_eff, 3),
                 log_odds=round(_log_ratio(row[leading], row[-1]), 2) if is_explained else None,
-                belief=model.registry.growth(track, leading).round(2).tolist()
+                belief=model.belief(track, leading, cast[leading].name)
                 if leading is not None and cast[leading].faces
                 else [],
-                evidence=_evidence(posterior, track, leading, cast[leading].name)
+                evidence=Evidence(name=cast[leading].name, **dict(zip(_TERMS, terms[track], strict=True)))
                 if leading is not None and is_explained
                 else None,
             )
@@ -62,17 +63,18 @@ def identities(
     return found
 
 
-def _evidence(posterior: Posterior, track: int, actor: int, name: str) -> Evidence:
-    """Each term is how far the log-odds move when it is added to those before it."""
+def _evidence_terms(posterior: Posterior) -> list[list[float]]:
+    """For each track's leading actor, how far the log-odds move when each term is added to those before it."""
+    if posterior.final.shape[1] == 1:
+        return []
+    is_leading = np.arange(posterior.final.shape[1]) == posterior.final[:, :-1].argmax(axis=1)[:, None]
     stages = (posterior.prior, posterior.with_photos, posterior.with_views, posterior.with_context, posterior.final)
-    rows = [stage[track] for stage in stages]
-    totals = [_log_ratio(row[actor], row[:actor].sum() + row[actor + 1 :].sum()) for row in rows]
-    if not rows[0][actor]:  # named by the user, with no photo: the film's views say it all
-        totals[:2] = 0, 0
+    odds = [each[is_leading].clip(min=_LEAST) / (each * ~is_leading).sum(axis=1).clip(min=_LEAST) for each in stages]
+    totals = np.log(np.column_stack(odds))
+    totals[posterior.prior[is_leading] == 0, :2] = 0  # named by the user, with no photo: the film's views say it all
     # Beyond what is ever stated, a step from one certainty to another would read as evidence against.
-    stated = np.clip([0, *totals], -_MAX_STATED_LOG_ODDS, _MAX_STATED_LOG_ODDS)
-    prior, photos, views, context, other_faces = np.diff(stated.round(2)).round(2).tolist()
-    return Evidence(name=name, prior=prior, photos=photos, views=views, context=context, other_faces=other_faces)
+    stated = totals.clip(-_MAX_STATED_LOG_ODDS, _MAX_STATED_LOG_ODDS).round(2)
+    return list(np.diff(stated, prepend=0).round(2).tolist())
 
 
 def _margin(best_first: np.ndarray) -> float:

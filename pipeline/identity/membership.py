@@ -61,7 +61,8 @@ def link(faces: FilmFaces, cluster_of: np.ndarray, sides: np.ndarray, parameters
         left_out = Galleries(galleries.sums[own] - seen.sums)
         ratios[np.arange(len(tracks)), np.searchsorted(clusters, own)] = faces.paired(seen, left_out)
         expected = context.log_odds(tracks, clusters)
-        np.add.at(mean_context, own, expected[:, hosts] / galleries.sizes[own, None])
+        present, which = np.unique(own, return_inverse=True)
+        mean_context[present] += members_of(which) @ expected[:, : len(hosts)] / galleries.sizes[present, None]
         views = np.where(np.isfinite(expected), weight * seen.strengths[:, None] * ratios, -np.inf)
         of_tracks.append(_shortlist(clusters, views, np.minimum(expected, parameters.max_context_log_odds)))
 

@@ -92,6 +92,8 @@ class IdentityModel:
             for signature in sighting.signatures:
                 self.registry.observe_signature(track, signature)
         self.parameters, self._sightings, self._same_person = parameters, sightings, calibration.same_person
+        self._last_selected: tuple[Sequence[int], FilmFaces] | None = None
+        self._beliefs_by_face: dict[tuple[int, str], list[float]] = {}  # shared with every selection
         self.faces = FilmFaces.of(sightings, self.registry, calibration.same_person, parameters)
 
     def selection(self, rows: Sequence[int], cast: Sequence[Actor]) -> "IdentityModel":
@@ -99,8 +101,17 @@ class IdentityModel:
         model = copy(self)
         model.registry, model._sightings = self.registry.selection(rows, cast), [self._sightings[row] for row in rows]
         if len(rows) < len(self._sightings):
-            model.faces = FilmFaces.of(model._sightings, model.registry, self._same_person, self.parameters)
+            if self._last_selected is None or self._last_selected[0] != rows:
+                faces = FilmFaces.of(model._sightings, model.registry, self._same_person, self.parameters)
+                self._last_selected = rows, faces
+            model.faces = self._last_selected[1]
         return model
+
+    def belief(self, track: int, column: int, name: str) -> list[float]:
+        """The photos' log-odds for one actor after each of a track's faces, which no correction changes."""
+        if (key := (id(self.registry.tracks[track]), name)) not in self._beliefs_by_face:
+            self._beliefs_by_face[key] = self.registry.growth(track, column).round(2).tolist()
+        return self._beliefs_by_face[key]
 
     def posterior(self, constraints: Constraints) -> Posterior:
         cluster_of = cluster_tracks(self.faces, constraints, self.parameters)

@@ -66,7 +66,7 @@ def is_worth_listing(tracks: Sequence[FaceTrack], views: Galleries, parameters: 
     surest = max(seen.confidence for track in tracks for seen in track.tracklet.observations)
     if surest < parameters.min_person_confidence:
         return False
-    quality = float(lengths(views.summed(np.zeros(len(tracks), int)).signatures)[0])
+    quality = float(lengths(Galleries(views.sums.sum(axis=0, keepdims=True)).signatures)[0])
     if len({track.shot for track in tracks}) > 1:
         return quality >= parameters.min_recurring_quality
     seen_s = sum(track.end_s - track.start_s for track in tracks)

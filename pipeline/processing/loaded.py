@@ -18,11 +18,14 @@ class LoadedFilm:
 
     def __init__(self, out: OutFolder, inputs: Inputs | None = None) -> None:
         self.out, self.inputs = out, inputs or out.inputs()
-        self.small_pictures: dict[int, str] = {}  # the report's, by id
+        self._checked = b""  # the text of inputs.json when it last agreed
 
     def is_current(self) -> bool:
         """False once the film has been processed again with anything different."""
-        return self.out.inputs() == self.inputs
+        text = self.out.inputs_file.read_bytes()
+        if text != self._checked and self.out.inputs() == self.inputs:
+            self._checked = text
+        return text == self._checked
 
     @cached_property
     def scan(self) -> Scan:

@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
@@ -15,7 +16,7 @@ from pipeline.base.limits import MAX_TEXT_FILE_BYTES
 from pipeline.base.progress import SILENT, Progress
 from pipeline.records.annotations import Correction
 from pipeline.store.correction_rows import COLUMNS, FORMAT_VERSION, REQUIRED, Entry, cells_of, entry_of, is_remark
-from pipeline.store.table import Table, parse_table
+from pipeline.store.table import Row, Table, parse_table
 from pipeline.store.table_edit import Cells, edited
 from pipeline.store.typed import TypedText, read_text
 
@@ -33,6 +34,17 @@ def read_corrections(path: Path, film_ids: Sequence[str] | None = None) -> list[
 def corrections_text(corrections: Sequence[Correction]) -> str:
     """A file that names no film, and has no history."""
     return CorrectionsFile.empty(Path()).with_entries(list(map(Entry, corrections))).content().decode()
+
+
+@lru_cache(maxsize=2)  # one change reads the same text several times, and naming a lead adds a thousand rows
+def _parsed(path: Path, text: str) -> tuple[Table, Sequence[Entry]]:
+    table = parse_table(path, text, dict.fromkeys(COLUMNS, ()), REQUIRED, header_may_change=True)
+    return table, [entry for row in table.rows if (entry := _entry_or_remark(row))]
+
+
+@lru_cache(maxsize=2**15)  # an edit leaves the other rows as they were
+def _entry_or_remark(row: Row) -> Entry | None:
+    return None if is_remark(row) else entry_of(row)
 
 
 @dataclass(frozen=True)
@@ -54,8 +66,7 @@ class CorrectionsFile:
 
     @staticmethod
     def _parse(path: Path, as_saved: TypedText, text: str) -> "CorrectionsFile":
-        table = parse_table(path, text, dict.fromkeys(COLUMNS, ()), REQUIRED, header_may_change=True)
-        return CorrectionsFile(path, as_saved, text, table, [entry_of(row) for row in table.rows if not is_remark(row)])
+        return CorrectionsFile(path, as_saved, text, *_parsed(path, text))
 
     def entries_in_force(self) -> list[Entry]:
         """Neither undone, nor overruled by a later row for the same spot."""

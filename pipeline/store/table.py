@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -25,9 +26,9 @@ class Row:
     line: int
     last_line: int  # a quoted cell can hold line breaks
     separator: str
-    header: Sequence[str | None]  # None for a heading that is not ours
-    headings: Sequence[str]  # as they were typed
-    cells: Sequence[str]
+    header: tuple[str | None, ...]  # None for a heading that is not ours
+    headings: tuple[str, ...]  # as they were typed
+    cells: tuple[str, ...]
 
     def __getitem__(self, column: str) -> str:
         return next((cell for name, cell in zip(self.header, self.cells, strict=False) if name == column), "")
@@ -67,8 +68,8 @@ def parse_table(
     headers: list[Row] = []
     rows: list[Row] = []
     for count, (line, last_line, raw) in enumerate(_records(path, lines, separator) if separator else ()):
-        cells = [cell.strip() for cell in raw]
-        columns = [column_of.get(bare(cell)) for cell in cells]
+        cells = tuple(cell.strip() for cell in raw)
+        columns = tuple(column_of.get(bare(cell)) for cell in cells)
         if set(required) <= set(columns) and (not headers or header_may_change or columns == headers[0].header):
             headers.append(Row(path, line, last_line, separator, columns, cells, cells))
             _check_header(headers[-1])
@@ -90,6 +91,7 @@ def has_header(path: Path, headings: Sequence[str]) -> bool:
     return any({bare(cell) for _, cell in _SEPARATOR_AND_CELL.findall(line)} >= set(headings) for line in lines)
 
 
+@lru_cache(1024)  # most cells repeat the one above
 def bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
@@ -137,5 +139,5 @@ def _check(row: Row, raw: Sequence[str]) -> None:
     # A stray quote further down closes an open one, and leaves whole rows in a cell. Notes may have lines of their own.
     two_numbers = rf"\n *(\d[\w.,:; ]{{0,20}}[{row.separator}] *){{2}}"
     for column, cell in zip(row.header, raw, strict=False):
-        if re.search(two_numbers, cell) or (column and re.search(r"\n\s*\d", cell.strip())):
+        if "\n" in cell and (re.search(two_numbers, cell) or (column and re.search(r"\n\s*\d", cell.strip()))):
             raise row.error(_OPEN_QUOTE)

@@ -80,10 +80,12 @@ def catch_up(film: LoadedFilm, shown: Result, shown_stamp: str, progress: Progre
     with keeping_sidecar(out, progress), out.locked(WAIT_FOR_LOCK_S):
         if stamp_of(out.path) != shown_stamp or not film.is_current():
             return None
-        numberings = Numberings.read(out).with_result(draft.result, file.in_force())
-        draft.write({numberings.path: numberings.text(), out.unapplied_file: str(_latest(file))})
         if own_file(out).text == file.text:
-            out.unapplied_file.unlink()
+            draft.write({})
+            out.unapplied_file.unlink(missing_ok=True)
+        else:  # more was said meanwhile
+            numberings = Numberings.read(out).with_result(draft.result, file.in_force())
+            draft.write({numberings.path: numberings.text(), out.unapplied_file: str(_latest(file))})
         return draft.result, stamp_of(out.path)
 
 

@@ -38,7 +38,7 @@ function showSaving() {
 async function keepInStep() {
   let lastNotice = null;
   for (;;) {
-    const film = currentFilm?.id ?? "", state = await ask(`state?film=${film}`).catch(() => null);
+    const film = currentFilm?.id ?? "", state = await ask(`state?film=${film}&notice=${lastNotice}`).catch(() => null);
     if (!state && !server.isAway) toast(AWAY, { key: "away", isFault: true });
     if (state && server.isAway) dropToast("away");
     server.isAway = !state;
@@ -52,7 +52,7 @@ async function keepInStep() {
     showSaving();
     await new Promise((resolve) => {
       server.addEventListener("wake", resolve, { once: true });
-      setTimeout(() => (server.removeEventListener("wake", resolve), resolve()), server.isBusy ? 150 : document.hidden ? 5000 : 1000);
+      setTimeout(() => (server.removeEventListener("wake", resolve), resolve()), server.isBusy && state ? 10 : document.hidden ? 5000 : 1000);
     });
   }
 }
