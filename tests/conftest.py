@@ -12,6 +12,8 @@ from pipeline.records.settings import Settings
 from tests.support import AWKWARD_NAME, ffmpeg
 from tests.weights import models_folder
 
+pytest_plugins = ["tests.browsers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

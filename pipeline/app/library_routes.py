@@ -17,6 +17,7 @@ from pipeline.text.names import name_key
 from pipeline.text.search import folded
 from pipeline.workflows.name import LibraryRequest
 
+_NOBODY = "This person is no longer in the library."
 _PAGE, _NAMES_OFFERED = 60, 8
 
 
@@ -37,6 +38,12 @@ def library_routes(shelf: Shelf, desk: Desk) -> Blueprint:
         with shelf.index() as index:
             return Directory(shelf, index)
 
+    def changes_here() -> list[NameChange]:
+        if shelf.folder == home.path:
+            return home.changes().changes
+        with shelf.index() as index:
+            return list(filter(People(shelf, index).is_about_anyone_here, home.changes().changes))
+
     def skipped() -> int:
         return min(max(0, request.args.get("skip", 0, int)), 10**9)
 
@@ -49,13 +56,14 @@ def library_routes(shelf: Shelf, desk: Desk) -> Blueprint:
     @routes.get("/hidden")
     def hidden() -> Response:
         with shelf.index() as index:
-            return json_reply([{"id": who.id, "name": who.name} for who in hidden_people(index)])
+            is_here = People(shelf, index).is_here
+            return json_reply([{"id": who.id, "name": who.name} for who in hidden_people(index) if is_here(who.id)])
 
     @routes.get("/person/<person>")
     def person(person: str) -> Response:
         with shelf.index() as index:
             people = People(shelf, index)
-            who = people.who(person) or abort(404, "Nobody in the library has this id any more.")
+            who = people.who(person) or abort(404, _NOBODY)
             card: Card = next(iter(people.cards([who.id])), {"id": who.id, "name": who.name, "suggestions": []})
             films: dict[str, dict] = {}
             for film, number, _, time_s, _ in people.seen(who.id):
@@ -86,11 +94,18 @@ def library_routes(shelf: Shelf, desk: Desk) -> Blueprint:
 
     @routes.get("/history")
     def history() -> Response:
-        return json_reply(list(map(_listed, home.changes().changes)))
+        return json_reply(list(map(_listed, changes_here())))
 
     @routes.post("/changes")
     def change() -> Response:
-        made, warnings = desk.change_library(_request(body(_Change), shelf))
+        asked = body(_Change)
+        if asked.action not in ("undo", "redo"):
+            with shelf.index() as index:
+                if People(shelf, index).who(asked.person) is None:
+                    abort(404, _NOBODY)
+        elif asked.change not in [each.number for each in changes_here()]:
+            abort(404, "There is no such change.")
+        made, warnings = desk.change_library(_request(asked, shelf))
         return json_reply({"change": made and _listed(made), "warnings": warnings})
 
     return routes

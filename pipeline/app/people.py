@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pipeline.app.shelf import Shelf, ShelvedFilm
+from pipeline.identity.standing import root_of
 from pipeline.library.people.queries import Listing, Who, by_id, by_name, is_id, scenes_with
+from pipeline.records.library import NameChange
 from pipeline.store.cast_photos import read_cast_photos
 from pipeline.store.people_index import PeopleIndex
 from pipeline.text.names import name_key
@@ -52,7 +54,19 @@ class People:
         return [(self._films[row], *rest) for row, *rest in self._index.rows(query, person) if row in self._films]  # type: ignore[misc]
 
     def who(self, text: str) -> Who | None:
-        return by_id(self._index, text) if is_id(text) else by_name(self._index, text)
+        who = by_id(self._index, text) if is_id(text) else by_name(self._index, text)
+        return who if who and self.is_here(who.id) else None
+
+    def is_here(self, person: str) -> bool:
+        """A folder within a library shows only the people of its own films, the hidden ones among them."""
+        query = "SELECT film FROM members WHERE NOT is_plain AND person = ?"
+        return bool(self.seen(person)) or any(row in self._films for (row,) in self._index.rows(query, person))
+
+    def is_about_anyone_here(self, change: NameChange) -> bool:
+        roots = [*change.roots, *map(root_of, change.clusters)]
+        return any(
+            row in self._films for (row,) in self._index.rows(f"SELECT film FROM members WHERE root {_IN}", roots)
+        )
 
     def choice(self, text: str) -> Card:
         """A name or an id that is offered as an answer, with a cast photo or else a face to compare."""

@@ -5,10 +5,10 @@ it, the start of an unreviewed shot is a change of scene that counts neither way
 """
 
 import hashlib
+import io
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.records.results import Result, Shot
@@ -53,25 +53,25 @@ class ShotLabels:
             written = labels.names_in(row[column], self._spellings)
             return [self._spellings.get(name_key(name), tidy(name)) for name in written]
 
+        def starts_scene(shot: int, row: Row) -> bool:
+            return row["starts_scene"].casefold() in _YES and self._rows.get(shot - 1) is not row
+
         return {
-            shot: ShotLabel(names(row, "actors"), names(row, "optional"), row["starts_scene"].casefold() in _YES)
+            shot: ShotLabel(names(row, "actors"), names(row, "optional"), starts_scene(shot, row))
             for shot, row in self._rows.items()
         }
 
     def store(self, shot: Shot, label: ShotLabel | None) -> list[str]:
         """Under the lock. None makes the shot unreviewed again, and leaves its row as a comment. Returns warnings."""
         row = self._rows.get(shot.id)
-        if label is None:
-            lines = self._text.splitlines(keepends=True)
-            text = "".join(
-                f"# {line}" if row and row.line <= n <= row.last_line else line for n, line in enumerate(lines, 1)
-            )
-        elif row:
+        others = [each for each in self._result.shots if row and each != shot and self._rows.get(each.id) is row]
+        if row and label and not others:
             text = edited(self._text, self._table, {row.line: self._cells(label)}, [])
-        else:
-            span = {self._heading("start"): f"{shot.start:.3f}", self._heading("end"): f"{shot.end:.3f}"}
-            about = {"for_film": film_tag(self._out.film_ids()[0]), "format_version": str(FORMAT_VERSION)}
-            text = edited(self._text, self._table, {}, [{**span, **self._cells(label), **about}])
+        else:  # a row of several shots gives way to a row for each
+            known = self.by_shot() if others else {}
+            rows = [self._new_row(each, known[each.id]) for each in others]
+            text = edited(self._text, self._table, {}, rows + ([self._new_row(shot, label)] if label else []))
+            text = _commented_out(text, row) if row else text
         files = {self._path: text.encode("utf-8" if text.isascii() else "utf-8-sig")}
         scenes = self._out.scene_labels_file
         if scenes.exists() and not _is_unedited(read_text(scenes).text):
@@ -79,6 +79,11 @@ class ShotLabels:
             return [f"{scenes}: was edited, so it is left alone and lacks this change. Move it away for a new one."]
         write_all({**files, scenes: ShotLabels(self._out, self._result, text)._scenes_text()})
         return []
+
+    def _new_row(self, shot: Shot, label: ShotLabel) -> Cells:
+        span = {self._heading("start"): f"{shot.start:.3f}", self._heading("end"): f"{shot.end:.3f}"}
+        about = {"for_film": film_tag(self._out.film_ids()[0]), "format_version": str(FORMAT_VERSION)}
+        return {**span, **self._cells(label), **about}
 
     def _heading(self, column: str) -> str:
         header = self._table.headers[-1]
@@ -106,10 +111,10 @@ class ShotLabels:
 
     def _scenes_text(self) -> str:
         known, lines = self.by_shot(), ["earliest,latest,required\n"]
-        for before, shot in pairwise(self._result.shots):
-            is_inside_a_row = shot.id in known and self._rows.get(before.id) is self._rows[shot.id]
-            if shot.id not in known or (known[shot.id].starts_scene and not is_inside_a_row):
-                lines.append(f"{shot.start:.3f},{shot.start:.3f},{'yes' if shot.id in known else 'no'}\n")
+        for shot in self._result.shots[1:]:
+            is_said = shot.id in known and bool(self._rows[shot.id]["starts_scene"])
+            if not is_said or known[shot.id].starts_scene:
+                lines.append(f"{shot.start:.3f},{shot.start:.3f},{'yes' if is_said else 'no'}\n")
         return _titled("".join(lines))
 
 
@@ -121,6 +126,11 @@ def _cell(names: Sequence[str], known: Collection[str]) -> str:
                 "first, or type it without , ; or |."
             )
     return guarded("; ".join(map(tidy, names)))
+
+
+def _commented_out(text: str, row: Row) -> str:
+    lines = enumerate(io.StringIO(text, newline=""), 1)
+    return "".join(f"# {line}" if row.line <= number <= row.last_line else line for number, line in lines)
 
 
 def _titled(table: str) -> str:

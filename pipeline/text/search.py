@@ -8,6 +8,7 @@ from anyascii import anyascii
 
 _BETWEEN_NAMES = re.compile(r"[,;+&]|\s(?:and|with)\s", re.IGNORECASE)
 _MAX_WORDS = 12
+_MIN_LETTERS = 3  # fewer are part of almost any name
 
 
 @lru_cache(2**18)
@@ -17,7 +18,7 @@ def folded(text: str) -> tuple[str, ...]:
 
 
 def closeness(typed: tuple[str, ...], text: str) -> int:
-    """4 for all of `text`, 3 for whole words of it, 2 for words' starts in any order, 1 for any part, else 0."""
+    """4 for all of `text`, 3 for whole words of it, 2 for words' starts in any order, 1 for any parts, else 0."""
     words = folded(text)
     wanted, whole = "".join(typed), "".join(words)
     if not wanted or not all(word in whole for word in typed):
@@ -29,7 +30,7 @@ def closeness(typed: tuple[str, ...], text: str) -> int:
     tails = ["".join(words[first:]) for first in range(len(words))]
     if all(any(tail.startswith(word) for tail in tails) for word in typed):
         return 2
-    return int(wanted in whole)
+    return int(wanted in whole or min(map(len, typed)) >= _MIN_LETTERS)
 
 
 def as_several_names(text: str) -> Iterator[list[tuple[str, ...]]]:

@@ -28,6 +28,7 @@ SIGNATURES = {
     "find": "folder, names, *, progress",
     "name": "out, who=None, new_name=None, *, reject=False, unknown=False, corrections=None",
     "sweep": "outs, labels, to=None, *, rho_max=(), admit_below=(), max_views=(), progress",
+    "serve": "folder, *, port=None, host='127.0.0.1', browser=True, progress",
     "load_calibration": "path=None",
     "resolve_tracks": "tracks, cast, calibration, parameters=None",
     "FaceEmbedder": "embedder=None, calibration=None, *, models=None, device='auto'",
@@ -47,6 +48,7 @@ FLAGS = {
     "export": "--format --to --start-timecode",
     "find": "--json",
     "name": "--reject --unknown --from",
+    "serve": "--port --host --no-browser",
     "sweep": "--labels --to --out --rho-max --admit-below --max-views",
 }
 

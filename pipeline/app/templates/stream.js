@@ -52,6 +52,11 @@ async function streamInto(player, source, codecs, type, signal) {
         if (reply.status === 410) run.isLost = true;
         else if (piece.byteLength) await updated(() => buffer.appendBuffer(piece));
         else (run.hasEnded = true), source.endOfStream();
+        if (!run.hasPicture && buffer.buffered.length) {
+          run.hasPicture = true;
+          // A seek to just before the old pieces has settled for their first picture.
+          if (player.isReady && video.paused && !video.seeking) video.currentTime += 0;
+        }
         if (!run.hasEnded && video.currentTime - first > 2 * BEHIND_S && video.currentTime < reached) await updated(() => buffer.remove(0, video.currentTime - BEHIND_S));
       } else await new Promise((resolve) => (wake = resolve));
     }

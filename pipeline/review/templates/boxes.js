@@ -11,13 +11,13 @@ function overlap(a, b) {
   return along("x", "w") * along("y", "h");
 }
 
-// Of the places round a face, the nearest that covers no other name, and then least of the other faces.
+// Of the places round a face: one that covers no other name, then one that touches the face, then least of other faces.
 function placeFor(face, w, h, bounds, names, faces) {
   const columns = [face.x - 2, face.x + face.w - w + 2, face.x + (face.w - w) / 2];
   const rows = [face.y - h, face.y + face.h, face.y, face.y + face.h - h, ...[2, 3, 4].flatMap((n) => [face.y - n * h, face.y + face.h + (n - 1) * h])];
   const places = rows.flatMap((y) => columns.map((x) => ({ x: clamp(x, 0, bounds.w - w), y: clamp(y, 0, bounds.h - h), w, h })));
   const covered = (place, others) => others.reduce((sum, other) => sum + overlap(place, other), 0);
-  const costs = places.map((place, order) => 1000 * covered(place, names) + covered(place, faces.filter((other) => other !== face)) + 8 * order);
+  const costs = places.map((place, order) => 1000 * covered(place, names) + covered(place, faces.filter((other) => other !== face)) + 8 * order + (order < 4 * columns.length ? 0 : w * h));
   return places[costs.indexOf(Math.min(...costs))];
 }
 

@@ -1,20 +1,20 @@
 // Play the film from a file, in the report. The browser's clock is measured, and a file that is another film is refused.
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-// Null if it cannot be played. Otherwise how far the browser's clock is ahead of ours: Chromium keeps the start
-// that the container gives, where Firefox, like other players, takes it away.
+// Null if it cannot be played. Otherwise how far the browser's clock is ahead of ours, by the first picture's time.
+// Chromium keeps a container's late start, and Firefox drops that of an MP4's video as well.
 async function opened(video, address, info) {
   const firstPicture = new Promise((resolve) => video.requestVideoFrameCallback?.((_, frame) => resolve(frame.mediaTime)));
   video.src = address;
   const { type } = await Promise.race([nextEvent(video, "loadeddata"), nextEvent(video, "error")]);
   if (type === "error" || !video.videoWidth) return null; // sound alone is no use
   if (document.hidden) await nextEvent(document, "visibilitychange"); // a hidden tab presents no picture
-  return Math.max(video.currentTime, (await Promise.race([firstPicture, pause(1500)])) - info.start || 0);
+  return ((await Promise.race([firstPicture, pause(1500)])) ?? video.currentTime + info.start) - info.start;
 }
 
 function fitsByHeader(video, offset, info) {
   const shape = video.videoWidth / video.videoHeight / (info.width / info.height);
-  return Math.abs(shape - 1) < 0.03 && !(video.duration + offset < info.duration - 1);
+  return Math.abs(shape - 1) < 0.03 && !(video.duration + Math.abs(offset) < info.duration - 1);
 }
 
 // The picture's light and shade, 16 by 9, as a unit vector. Null for a blank one.
@@ -41,7 +41,7 @@ async function fitsByPictures(video, offset, film, landmarks) {
     const seen = shades(video, video.videoWidth / across, video.videoHeight / down) ?? [];
     verdicts.push(seen.reduce((sum, value, i) => sum + value * stored[i], 0) > 0.9);
   }
-  return verdicts.length ? 2 * verdicts.filter(Boolean).length > verdicts.length : video.duration < film.info.duration + offset + 2;
+  return verdicts.length ? 2 * verdicts.filter(Boolean).length > verdicts.length : video.duration < film.info.duration + Math.abs(offset) + 2;
 }
 
 async function playFromFile(player, { sources, landmarks }) {

@@ -1,0 +1,63 @@
+"""The app in this process, asked as a page asks."""
+
+from werkzeug.test import Client
+
+from pipeline.app.desk import Desk
+from pipeline.app.guard import Guard
+from pipeline.app.server import make_app
+from pipeline.app.shelf import Shelf
+from pipeline.base.progress import SILENT
+
+ADDRESS = "http://127.0.0.1:8437"
+
+
+class App:
+    def __init__(self, folder, host="127.0.0.1"):
+        self.shelf = Shelf(folder, SILENT)
+        self.desk = Desk(self.shelf)
+        self.client = Client(Guard(make_app(self.shelf, self.desk), "secret", host))
+
+    def request(self, path, content=None, **options):
+        method = "GET" if content is None else "POST"
+        return self.client.open(f"/secret/api/{path}", base_url=ADDRESS, method=method, json=content, **options)
+
+    def ask(self, path, content=None):
+        reply = self.request(path, content)
+        assert reply.status_code == 200, reply.text
+        return reply.json
+
+    def tab(self, title=None):
+        films = self.shelf.films().values()
+        return Tab(self, next(film.id for film in films if title in (None, film.out.path.name.removesuffix("-actors"))))
+
+    def change(self, action, person="", **more):
+        reply = self.ask("changes", {"action": action, "person": person, **more})
+        self.desk.finish()
+        return reply
+
+    def said(self):
+        self.desk.finish()
+        return [line for notice in self.ask("state")["notices"] for line in notice["lines"]]
+
+
+class Tab:
+    """It knows the result as it was when it was opened."""
+
+    def __init__(self, app, film):
+        self.app, self.id, self.path = app, film, f"films/{film}"
+        self.data = app.ask(self.path)
+
+    def answer_for(self, action="name", name="", *, person=None, tracks=()):
+        tracks = list(tracks) or [track["id"] for track in self.data["tracks"] if track["person"] == person]
+        seen = {"edition": self.data["edition"], "seen_change": self.data["applied_change"]}
+        return {**seen, "tracks": tracks, "is_whole_person": person is not None, "action": action, "name": name}
+
+    def answer(self, *what, **whom):
+        return self.app.ask(f"{self.path}/answers", self.answer_for(*what, **whom))
+
+    def undo(self, change, is_redo=False):
+        return self.app.ask(f"{self.path}/undo", {"change": change, "is_redo": is_redo})
+
+    def label(self, shot, actors=(), optional=(), starts_scene=False):
+        label = None if actors is None else {"actors": actors, "optional": optional, "starts_scene": starts_scene}
+        return self.app.request(f"{self.path}/labels/{shot}", {"edition": self.data["edition"], "label": label})
