@@ -14,7 +14,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 from playwright.sync_api import sync_playwright
 from synthetic_feature import directions, faces_of
 
@@ -42,18 +42,15 @@ def centres(people: tuple[int, ...]) -> list[tuple[float, float]]:
 
 def drawn(place: int, people: tuple[int, ...]) -> np.ndarray:
     size, (high, low) = (2 * WIDTH, 2 * HEIGHT), SKIES[place]
-    image = Image.composite(*(Image.new("RGB", size, c) for c in (low, high)), Image.linear_gradient("L").resize(size))
+    image = ImageOps.colorize(Image.linear_gradient("L").resize(size), high, low)
     pen = ImageDraw.Draw(image, "RGBA")
 
     def oval(x: float, y: float, across: float, down: float, fill: str) -> None:
         pen.ellipse([2 * each for each in (x - across, y - down, x + across, y + down)], fill)
 
-    for hill in (
-        (1130, 110, 42, 42, "#fff6dccc"),
-        (150, 620, 620, 250, "#16233d66"),
-        (1100, 660, 700, 240, "#16233d99"),
-    ):
-        oval(*hill)
+    oval(1130, 110, 42, 42, "#fff6dccc")
+    oval(150, 620, 620, 250, "#16233d66")
+    oval(1100, 660, 700, 240, "#16233d99")
     for person, (x, y) in zip(people, centres(people), strict=True):
         skin, hair, coat = LOOKS[person]
         oval(x, y + 10 - 35 * (person % 2), 76, 98 - 28 * (person % 2), hair)

@@ -1,4 +1,4 @@
-"""The half of the `in_firefox` fixture that runs in the namespace. Marionette's profile turns updates and reports off."""
+"""The `in_firefox` fixture's half inside the namespace. Marionette's profile turns updates and reports off."""
 
 import json
 import sys

@@ -5,7 +5,7 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
   let shownKey = null;
 
   function rowFor(key, personId, trackId) {
-    const [face, name, state] = [picture("data:,", "face"), el("b", {}), note("")];
+    const [face, name, role, state] = [picture("data:,", "face"), el("b", {}), el("span", { className: "small" }), note("")];
     const open = () => {
       const track = personId ? film.tracksIn(film.shotAt(player.now)).find((each) => each.person === personId) : film.tracks.get(trackId);
       if (track) openTrack(track);
@@ -16,10 +16,10 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
       return Object.assign(iconButton(icon, "", () => next() && player.seek(next().start)), { icon, next });
     });
     const who = button(face, open, "with-face bare");
-    who.append(el("span", {}, name, state));
+    who.append(el("span", {}, name, role, state));
     const row = el("div", { className: "present" }, who, ...(personId ? steps : []));
     list.append(row);
-    return rows.set(key, { row, face, name, state, steps }).get(key);
+    return rows.set(key, { row, face, name, role, state, steps }).get(key);
   }
 
   function update() {
@@ -45,7 +45,8 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
       const parts = rows.get(key) ?? rowFor(key, person?.id, track?.id);
       if (parts.face.shown !== face) Object.assign(parts.face, { shown: face, src: film.pictureUrl(face) });
       parts.name.textContent = label;
-      parts.state.textContent = joined(person?.role && `as ${person.role}`, isHere ? "in this shot" : "elsewhere in the scene");
+      parts.role.textContent = person?.role ? `as ${person.role}` : "";
+      parts.state.textContent = isHere ? "In this shot" : "Elsewhere in the scene";
       parts.row.classList.toggle("away", !isHere);
       parts.row.style.setProperty("--colour", film.colourOf(person?.id));
       if (player.video.paused && !list.matches(":hover")) parts.row.style.order = !person ? 1 : isHere ? 0 : 2;
