@@ -8,7 +8,7 @@ const TERMS = [
     pro: (name) => `it matches other faces in the film that are taken for ${name}`,
     con: (name) => `the film's other faces do not tie it to ${name}`,
   },
-  { key: "context", step: "With the scene and clothes", pro: () => "the nearby shots and the clothes fit", con: () => "the nearby shots and the clothes do not fit" },
+  { key: "context", step: "With the scene and clothes", pro: () => "the scene around it fits", con: () => "the scene around it does not fit" },
   {
     key: "other_faces",
     step: "With the others in the frame",
@@ -17,7 +17,7 @@ const TERMS = [
   },
 ];
 const NOTABLE_LOG_ODDS = 0.4;
-const listed = (parts) => new Intl.ListFormat("en").format(parts);
+const listed = (parts) => parts.join(", and ");
 
 function whySentence(track) {
   const { actor, evidence, probability } = track;
@@ -35,7 +35,7 @@ function whySentence(track) {
   if (!actor && chance === "<1%") return "This face is not given a name, because it matches nobody in the cast.";
   const verdict = actor ? `This is taken for ${actor}, ${percent(probability)} sure` : `This may be ${evidence.name}, but ${chance} is too little to give the name`;
   const because = main.length ? `${actor ? ", because" : ":"} ${listed(main)}` : "";
-  return `${verdict}${because}.${despite.length ? ` ${actor ? "Against" : "For"} that, ${listed(despite)}.` : ""}`;
+  return `${verdict}${because}.${despite.length ? ` ${actor ? "Against that" : "In its favour"}, ${listed(despite)}.` : ""}`;
 }
 
 // The chance of the name after each kind of evidence. The last bar is the track's own probability.
