@@ -3,6 +3,7 @@
 import gc
 import logging
 import threading
+import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,17 +16,19 @@ from pipeline.app.shelf import Shelf, ShelvedFilm
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
 from pipeline.identity.moves import what_changed
+from pipeline.library.people.home import Home
 from pipeline.library.people.sharing import share_with_library
 from pipeline.library.people.updating import Library, with_library
 from pipeline.records.library import NameChange
 from pipeline.records.results import Result
 from pipeline.review.changes import moves_text
+from pipeline.text.clock import clock
 from pipeline.text.lists import some
 from pipeline.text.names import printable
 from pipeline.workflows import deferred
 from pipeline.workflows.name import LibraryRequest
 
-_NEWS_WAIT_S = 1
+_NEWS_WAIT_S, _LULL_S = 1, 1.5
 _FILMS_KEPT, _NOTICES_KEPT = 3, 50  # an open feature film takes a few hundred MB
 
 
@@ -48,11 +51,12 @@ class Desk:
         self._films: OrderedDict[str, OpenFilm] = OrderedDict()
         self._lock, self._worker, self._last = threading.Lock(), ThreadPoolExecutor(1), Future[None]()
         self._last.set_result(None)
+        self._last_for_library = self._last
+        self._due: set[str] = set()  # films that the worker has yet to begin
         self._warming, self._news = threading.Lock(), threading.Condition()
         self.notices: deque[Notice] = deque(maxlen=_NOTICES_KEPT)
         for film in shelf.films().values():
-            if film.out.unapplied_file.exists():  # an earlier run was killed
-                self._later(film)
+            self.resume(film)
 
     @property
     def is_busy(self) -> bool:
@@ -67,6 +71,11 @@ class Desk:
 
     def finish(self) -> None:
         self._last.result()
+
+    def resume(self, film: ShelvedFilm) -> None:
+        """A result is left behind its corrections by a kill, or by a failure to write it."""
+        if film.out.unapplied_file.exists() and film.id not in self._due:
+            self._later(film)
 
     def open(self, film: ShelvedFilm) -> OpenFilm:
         with self._lock:
@@ -91,9 +100,9 @@ class Desk:
     ) -> tuple[deferred.Stored, list[str]]:
         """With any warnings."""
         notice = Notice(film.id)
+        self._last_for_library.result()  # a name means whoever has it once the library's changes have arrived
         stored = store(self.open(film), notice)
-        if stored.change:
-            self._later(film)
+        self.resume(film)
         return stored, notice.lines
 
     def change_library(self, asked: LibraryRequest) -> tuple[NameChange | None, list[str]]:
@@ -105,6 +114,8 @@ class Desk:
             if not made:  # only once, even if the index turns out to be damaged
                 made.append(asked.store(library, self._shelf.folder))
 
+        for film in self._shelf.films().values():
+            self.resume(film)
         self.finish()  # the later of two changes holds, so the library must have heard the earlier
         with_library(self._shelf.home, notice, work)
         if made[0]:
@@ -130,7 +141,10 @@ class Desk:
             self._post(fault)
 
         with self._lock:
+            self._due |= {film.id} if film else set()
             self._last = self._worker.submit(reported)
+            if film is None:
+                self._last_for_library = self._last
             self._last.add_done_callback(lambda _: self._tell())
 
     def _tell(self) -> None:
@@ -144,7 +158,8 @@ class Desk:
             self._tell()
 
     def _catch_up(self, film: ShelvedFilm) -> None:
-        opened, result = self.open(film), None
+        self._due.discard(film.id)
+        opened, result, began_s = self.open(film), None, time.monotonic()
         while film.out.unapplied_file.exists():
             notice, (before, stamp) = Notice(film.id), opened.shown()
             with opened.resolving:
@@ -154,7 +169,11 @@ class Desk:
                 result = published[0]
                 notice.lines[:0] = _moves(before, result)
                 self._post(notice)
-        if result:
+        if result is None or not Home.around(film.out.path.parent):
+            return
+        # Telling the library holds a feature film's lock for seconds, so it waits for a lull in the answers.
+        time.sleep(min(_LULL_S, (time.monotonic() - began_s) / 2))
+        if not film.out.unapplied_file.exists():
             notice = Notice(film.id)
             shared = share_with_library(film.out, result, notice)
             if what_changed(result, shared):
@@ -172,7 +191,14 @@ class Desk:
 
 
 def _moves(before: Result, after: Result) -> list[str]:
-    return moves_text(what_changed(before, after), with_numbers=False).splitlines()
+    lines = moves_text(what_changed(before, after), with_numbers=False).splitlines()
+    known = {track.id for track in before.tracks if track.duplicate}
+    if twice := next((t for t in after.tracks if t.duplicate and t.corrected and t.id not in known), None):
+        lines.append(
+            f"Warning: {after.labels()[twice.person or 0]} is now twice in one frame, at {clock(twice.anchor[0])}. "
+            "Unless that is a mirror or a poster, undo this."
+        )
+    return lines
 
 
 _USUAL_GC = gc.get_threshold()

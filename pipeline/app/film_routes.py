@@ -1,6 +1,7 @@
 """What a page may ask of one film: its result and pictures, the film itself, corrections and labels."""
 
-from typing import Annotated
+import math
+from typing import Annotated, Literal
 
 from flask import Blueprint, Response, abort, request, send_file
 from pydantic import BaseModel, Field
@@ -25,6 +26,7 @@ from pipeline.text.names import name_key
 from pipeline.text.shell import shell_word
 from pipeline.workflows import correct, deferred
 
+MAX_REPLY_BYTES = 4 * 2**20  # of the film itself
 _WORDS = {"unknown": "Nobody in the cast", "reject": "Not a face"}
 
 
@@ -33,7 +35,7 @@ class _Answer(BaseModel):
     seen_change: int
     tracks: Annotated[list[int], Field(min_length=1)]
     is_whole_person: bool
-    action: Action
+    action: Action | Literal["split"]
     name: Name = ""
 
 
@@ -100,6 +102,7 @@ def _add_reading(routes: Blueprint, shelf: Shelf, desk: Desk) -> None:
             "questions": questions(shown),
         }
         reply = json_reply(film_data(shown) | about)
+        desk.resume(film)
         desk.warm(film)
         return reply
 
@@ -135,6 +138,10 @@ def _add_playing(routes: Blueprint, desk: Desk) -> None:
     @routes.get("/file")
     def file(film: ShelvedFilm) -> Response:
         path, _ = checked_film(film.out, desk.open(film).shown()[0].film)
+        if request.range:  # a reply that a paused player leaves unread would hold one of the server's threads
+            first, past = request.range.ranges[0]
+            if first >= 0:
+                request.environ["HTTP_RANGE"] = f"bytes={first}-{min(past or math.inf, first + MAX_REPLY_BYTES) - 1}"
         return send_file(path.absolute(), "video/mp4", download_name="film.mp4", etag=False)
 
     @routes.post("/conversions")
@@ -143,7 +150,9 @@ def _add_playing(routes: Blueprint, desk: Desk) -> None:
         if asked.codecs not in CODECS:
             abort(400, "There are no such codecs.")
         conversions.stop(asked.replaces or "")
-        return json_reply(conversions.start(*checked_film(film.out, shown), shown, asked.from_s, asked.codecs))
+        return json_reply(
+            conversions.start(*checked_film(film.out, shown), shown, min(asked.from_s, shown.duration), asked.codecs)
+        )
 
     @routes.post("/conversions/<key>")
     def piece(film: ShelvedFilm, key: str) -> Response:
@@ -162,6 +171,8 @@ def _add_correcting(routes: Blueprint, desk: Desk) -> None:
         if asked.action == "name" and not name_key(asked.name):
             raise SceneActorsError("The name is empty.")
         _check_edition(desk, film, asked.edition)
+        if not set(asked.tracks) <= {track.id for track in desk.open(film).shown()[0].tracks}:
+            desk.finish()  # their rejection may just have been undone
         name = asked.name if asked.action == "name" else ""
         said = deferred.Answer(asked.tracks, asked.action, name, asked.is_whole_person, asked.seen_change)
         return saved(*desk.change_film(film, lambda f, p: deferred.store_answer(f.loaded(), f.shown()[0], said, p)))

@@ -66,8 +66,9 @@ def library_routes(shelf: Shelf, desk: Desk) -> Blueprint:
             who = people.who(person) or abort(404, _NOBODY)
             card: Card = next(iter(people.cards([who.id])), {"id": who.id, "name": who.name, "suggestions": []})
             films: dict[str, dict] = {}
-            for film, number, _, time_s, _ in people.seen(who.id):
-                blank = {"id": film.id, "title": shelf.title(film), "numbers": [], "screen_time": 0}
+            for film, number, name, time_s, _ in people.seen(who.id):
+                blank: Card = {"id": film.id, "title": shelf.title(film), "numbers": [], "screen_time": 0}
+                blank["role"] = people.role(film, number, name)
                 films.setdefault(film.id, blank)["numbers"].append(number)
                 films[film.id]["screen_time"] += time_s
             choices = list(map(people.choice, card["suggestions"]))

@@ -53,6 +53,10 @@ class People:
         query = "SELECT film, number, name, screen_time, picture FROM people WHERE person = ? ORDER BY 4 DESC, 1"
         return [(self._films[row], *rest) for row, *rest in self._index.rows(query, person) if row in self._films]  # type: ignore[misc]
 
+    def role(self, film: ShelvedFilm, number: int, name: str | None) -> str | None:
+        query = "SELECT text FROM terms WHERE film = ? AND number = ? AND text IS NOT ? ORDER BY length(text) DESC"
+        return next((text for (text,) in self._index.rows(query, film.row, number, name)), None)
+
     def who(self, text: str) -> Who | None:
         who = by_id(self._index, text) if is_id(text) else by_name(self._index, text)
         return who if who and self.is_here(who.id) else None
@@ -88,6 +92,10 @@ class Directory:
         self._shelf, films = shelf, shelf.by_row()
         self._people: dict[str, set[str]] = defaultdict(set)  # ids, by name or role
         self._listed = {name for row, name in index.rows("SELECT film, name FROM unfound") if row in films}
+        self._listing: dict[str, list[str]] = defaultdict(list)  # films, by the name or role of someone not found there
+        for row, text in index.rows("SELECT film, text FROM terms WHERE number IS NULL"):
+            if row in films:
+                self._listing[text].append(films[row].id)
         query = "SELECT film, text, name, person FROM terms JOIN people USING (film, number) WHERE person IS NOT NULL"
         for row, text, name, person in index.rows(query):
             if row in films:
@@ -110,7 +118,10 @@ class Directory:
         ]
         found = [self._shelf.films()[film] for *_, film in sorted(titled)[:_MAX_FILMS_FOUND]]
         together = None if 4 in nearness.values() else self._together(text, people, index)
-        return {"people": cards, "films": self._shelf.cards(index, found), "together": together}
+        listing = dict.fromkeys(f for text, ids in self._listing.items() if closeness(words, text) > 1 for f in ids)
+        listed = [self._shelf.films()[film] for film in list(listing)[:_MAX_FILMS_FOUND]]
+        by_film = {"films": self._shelf.cards(index, found), "listed_in": self._shelf.cards(index, listed)}
+        return {"people": cards, **by_film, "together": together}
 
     def _matching(self, words: tuple[str, ...], people: People) -> dict[str, int]:
         found: dict[str, int] = {}

@@ -16,7 +16,7 @@ from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from pipeline.app.desk import Desk
-from pipeline.app.film_routes import film_routes, film_stamps
+from pipeline.app.film_routes import MAX_REPLY_BYTES, film_routes, film_stamps
 from pipeline.app.guard import HEADERS, Guard, is_loopback
 from pipeline.app.library_routes import library_routes
 from pipeline.app.replies import json_reply
@@ -57,7 +57,8 @@ def serve(
         server = create_server(
             Guard(make_app(shelf, desk), secret, host),
             sockets=[listener],
-            threads=8,
+            threads=12,
+            outbuf_overflow=4 * MAX_REPLY_BYTES,  # or replies would go through temporary files
             max_request_body_size=_MAX_BODY_BYTES,
         )
         first, *others = (f"http://{name}:{listener.getsockname()[1]}/{secret}/" for name in _names(host, listener))

@@ -60,10 +60,7 @@ class Engine:
         parts = [self.detector_model.sha256, self.embedder_model.sha256, self.preprocessing.model_dump(), *also]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
 
-    def faces_in(self, path: Path) -> list[Face]:
-        return [face for face, _ in self.pictured_faces_in(path)]
-
-    def pictured_faces_in(self, path: Path) -> list[tuple[Face, bytes]]:
+    def faces_in(self, path: Path) -> list[tuple[Face, bytes]]:
         """Each with a JPEG of it."""
         photo, found = upright_faces(self.detector, read_photo(path))
         found = found[:_MAX_FACES_IN_A_PHOTO]

@@ -184,7 +184,7 @@ def _keep_in(folder: Path, path: Path, progress: Progress) -> None:
 def _copy(source: OutFolder, target: OutFolder, progress: Progress) -> None:
     with source.locked(), target.locked():
         _clear_for(source, target, progress)
-        scans = [path for path in source.made_files() if path.name.startswith(("scan-", "cast-photos"))]
+        scans = [path for path in source.made_files() if path.name.startswith(("scan-", "cast-photos", ".unapplied"))]
         # Until film.json arrives the folder names no film, so a copy that was stopped before that is made again.
         for path in (*scans, *source.work_files(), source.film_file, *source.published_files(), source.seal_file):
             if path.exists():

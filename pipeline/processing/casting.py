@@ -25,7 +25,7 @@ def enrol_cast(
 
     def read(path: Path) -> Photo | str:
         try:
-            found = cached_faces(cache, engine.key(READER_VERSION), path, engine.pictured_faces_in)
+            found = cached_faces(cache, engine.key(READER_VERSION), path, engine.faces_in)
         except PhotoError as error:
             return printable(error)
         pictures.update((id(face), picture) for face, picture in found)

@@ -40,7 +40,8 @@ def added(file: CorrectionsFile, entries: Sequence[Entry], faces: FilmFaces, sho
 def undone(file: CorrectionsFile, number: int | None) -> Edit:
     """The latest change that is in force, or the one with this number."""
     entries = _candidates(file, number, is_undone=False)[-1]
-    return Edit(file.with_undone(entries, 1 + max(entry.undone for entry in file.entries)), entries)
+    mark = 1 + max(entry.undone for entry in file.entries)
+    return Edit(file.with_undone(entries, mark), [replace(entry, undone=mark) for entry in entries])
 
 
 def redone(file: CorrectionsFile, number: int | None) -> Edit:

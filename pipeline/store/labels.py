@@ -1,7 +1,7 @@
 """Label files: who has a visible face in each stretch of a film."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, suggestion
@@ -11,7 +11,7 @@ from pipeline.store.label_times import time_reader
 from pipeline.store.table import Row, read_table
 from pipeline.text.clock import clock
 from pipeline.text.names import name_key, tidy
-from pipeline.text.spreadsheet import unguarded
+from pipeline.text.spreadsheet import guarded, unguarded
 
 COLUMNS = {
     "start": ("start_s", "start time", "start seconds", "in", "from", "begin"),
@@ -20,6 +20,7 @@ COLUMNS = {
     "optional": ("optionals", "optional actors"),
 }
 _NOBODY = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "na", "#n/a", "none", "null", "nan"}
+_QUOTED = re.compile(r'\s*"((?:[^"]|"")*)"\s*')
 _MAX_PIECES = 9  # of one name: its parts, and the separators between them
 
 
@@ -77,11 +78,19 @@ def _check_for_spilt_names(rows: list[Row], known: Collection[str]) -> None:
 
 
 def names_in(cell: str, known: Collection[str]) -> list[str]:
-    """A name whose key is `known` is kept whole, whatever separators it holds."""
+    """A name that holds a separator is kept whole if it is in quotation marks, or its key is `known`."""
     pieces, names = re.split(r"([;|,\n])", unguarded(cell)), []
     while pieces:
-        lengths = range(min(len(pieces), _MAX_PIECES), 0, -2)
-        length = next((each for each in lengths if name_key("".join(pieces[:each])) in known), 1)
-        names.append("".join(pieces[:length]))
-        del pieces[: length + 1]
+        starts = ["".join(pieces[:length]) for length in range(min(len(pieces), _MAX_PIECES), 1, -2)]
+        whole = next((each for each in starts if name_key(each) in known or _QUOTED.fullmatch(each)), pieces[0])
+        quoted = _QUOTED.fullmatch(whole) if whole != pieces[0] else None
+        names.append(quoted[1].replace('""', '"') if quoted else whole)
+        del pieces[: 2 * len(re.findall(r"[;|,\n]", whole)) + 2]
     return [name for name in names if name_key(name) in known or name_key(name) not in _NOBODY]
+
+
+def names_cell(names: Iterable[str]) -> str:
+    """What `names_in` reads back, whoever is in the cast by then."""
+    return guarded(
+        "; ".join('"' + n.replace('"', '""') + '"' if re.search("[;|,]", n) else n for n in map(tidy, names))
+    )

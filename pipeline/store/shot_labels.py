@@ -22,7 +22,6 @@ from pipeline.store.table_edit import Cells, edited
 from pipeline.store.typed import TypedText, read_text
 from pipeline.text.names import name_key, tidy
 from pipeline.text.numbers import readings
-from pipeline.text.spreadsheet import guarded
 
 FORMAT_VERSION = 1
 _COLUMNS = {**labels.COLUMNS, **dict.fromkeys(("starts_scene", "for_film", "format_version"), ())}
@@ -119,13 +118,10 @@ class ShotLabels:
 
 
 def _cell(names: Sequence[str], known: Collection[str]) -> str:
-    for name in names:
-        if list(map(name_key, labels.names_in(guarded(name), known))) != [name_key(name)]:
-            raise SceneActorsError(
-                f'"{name}" would be read back from the labels as something else. Give one of their faces that name '
-                "first, or type it without , ; or |."
-            )
-    return guarded("; ".join(map(tidy, names)))
+    cell = labels.names_cell(names)
+    if list(map(name_key, labels.names_in(cell, known))) != list(map(name_key, names)):
+        raise SceneActorsError(f"{cell} would be read back from the labels as something else. Spell it another way.")
+    return cell
 
 
 def _commented_out(text: str, row: Row) -> str:

@@ -37,6 +37,7 @@ _FULL_HD_PX = 1800
 _LARGE_PACKET_RATIO = 1.6
 _MIN_FRAMES_PER_SAMPLE_TO_SKIP = 4
 _MIN_MISSING_END_S = 0.5
+_BEFORE_START_S = 5  # the first keyframe is decoded before the time at which it is shown
 _SEEK_BACK_S = 0.5  # sound may be stored ahead of its pictures
 
 
@@ -118,7 +119,8 @@ class Decoder:
     def _packets_after_seeking(self, time_s: float | None) -> Iterator[av.Packet]:
         on_other, origin = self.clock.on_other, self.container.start_time or 0
         if time_s is not None or self.clock.end_s:
-            self._file.watched(lambda: _seek(self.container, origin + round((time_s or 0) * av.time_base)))
+            goal_s = -_BEFORE_START_S if time_s is None else time_s
+            self._file.watched(lambda: _seek(self.container, origin + round(goal_s * av.time_base)))
             self.clock = PacketClock(self.container, self.stream, self.damage, self._file)
             self.clock.on_other = on_other
         return iter(self.clock)

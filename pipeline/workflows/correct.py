@@ -9,6 +9,7 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
 from pipeline.base.progress import SILENT, Progress
 from pipeline.library.people.home import Home, title_of
+from pipeline.library.sidecar import keeping_sidecar
 from pipeline.processing.edits import Edit, added, change_of, redone, undone
 from pipeline.processing.film_check import FilmFaces, brought_in, check_own_file
 from pipeline.processing.loaded import LoadedFilm
@@ -62,7 +63,7 @@ def name(
         if who is not None:
             action: Action = "reject" if reject else "unknown" if unknown else "name"
             shown = before or folder.result()  # which says what is wrong with it
-            tracks = _tracks_of(shown, str(who), folder.path)
+            tracks = _tracks_of(shown, str(who), folder.path) + namesakes_tracks(shown, new_name or "")
             entries += map(Entry, corrections_for(folder, shown, tracks, action, new_name or ""))
         entries = restated(entries, faces) + entries
         edit = undone(file, change) if undo else redone(file, change) if redo else added(file, entries, faces, before)
@@ -74,6 +75,13 @@ def name(
     if edit:
         return Corrected(before, after, _next_step(folder, edit, undo, redo))
     return Corrected(before, after, "These corrections are in force already, so no row was added." if entries else None)
+
+
+def finish_unapplied(folder: OutFolder, progress: Progress) -> None:
+    """The app stores a correction before its result, and may have been killed in between."""
+    if folder.unapplied_file.exists():
+        with keeping_sidecar(folder, progress):
+            name(folder.path, progress=progress)
 
 
 @plain_errors()
@@ -135,16 +143,18 @@ def _next_step(folder: OutFolder, edit: Edit, undo: bool, redo: bool) -> str:
     return f"{done}. To undo it: {command} --undo --change {change.number}" if change.number else f"{done}."
 
 
+def namesakes_tracks(result: Result, new_name: str) -> list[Track]:
+    """An unnamed person's label, given as a name, merges the two: their tracks take it as well."""
+    namesakes = {p.id for p in result.people if p.name is None and name_key(p.label) == name_key(new_name)}
+    return [track for track in result.tracks if track.person in namesakes]
+
+
 def corrections_for(
     folder: OutFolder, result: Result, tracks: Sequence[Track], action: Action, new_name: str
 ) -> list[Correction]:
-    """An unnamed person's label, given as the name, merges the tracks with that person."""
     labels, new_name = result.labels(), tidy(new_name)
-    namesake = next((p for p in result.people if p.name is None and name_key(p.label) == name_key(new_name)), None)
-    if namesake:
-        tracks = [*tracks, *(track for track in result.tracks if track.person == namesake.id)]
     if is_placeholder(new_name):
-        new_name = _own_placeholder(folder, result, namesake.label if namesake else new_name)
+        new_name = _own_placeholder(folder, result, "Person" + new_name[len("Person") :])
     return [
         Correction(
             *track.anchor, action, new_name, f"{clock(track.anchor[0])}, was {labels.get(track.person or 0, 'unnamed')}"

@@ -5,9 +5,10 @@ than results are made. OUT/.unapplied marks a result that is behind, in case the
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress
@@ -18,14 +19,21 @@ from pipeline.processing.film_check import FilmFaces, check_own_file
 from pipeline.processing.loaded import LoadedFilm
 from pipeline.processing.numbering import Numberings
 from pipeline.processing.restating import restated
-from pipeline.records.annotations import Action, Change
+from pipeline.records.annotations import Action, Change, Correction
 from pipeline.records.results import Result, Track
 from pipeline.store.correction_rows import Entry
 from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
-from pipeline.text.names import name_key
-from pipeline.workflows.correct import WAIT_FOR_LOCK_S, corrections_for, draft_with, files_for, own_file
+from pipeline.text.names import name_key, placeholder_number
+from pipeline.workflows.correct import (
+    WAIT_FOR_LOCK_S,
+    corrections_for,
+    draft_with,
+    files_for,
+    namesakes_tracks,
+    own_file,
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class Answer:
     """What the user said of some tracks, on a page that showed the changes up to `seen_change`."""
 
     tracks: Collection[int]
-    action: Action
+    action: Action | Literal["split"]  # which makes them a new person
     name: str
     is_whole_person: bool
     seen_change: int
@@ -59,10 +67,14 @@ def store_answer(film: LoadedFilm, shown: Result, answer: Answer, progress: Prog
     kept: list[Track] = []
 
     def edit(file: CorrectionsFile) -> Edit | None:
-        kept.extend(_still_theirs(tracks, file, faces, answer.seen_change) if answer.is_whole_person else tracks)
+        later = _said_since(file, faces, answer.seen_change)
+        kept.extend(_still_theirs(tracks, later) if answer.is_whole_person else tracks)
         if not kept:
-            raise SceneActorsError('These faces have just been marked as "not a face". Undo that in History first.')
-        entries = list(map(Entry, corrections_for(film.out, shown, kept, answer.action, answer.name)))
+            raise SceneActorsError("These faces are no longer in the result. If they were rejected, undo that first.")
+        action: Action = "name" if answer.action == "split" else answer.action
+        name = _unused_label(shown, file) if answer.action == "split" else answer.name
+        merged = [track for track in namesakes_tracks(shown, name) if track.id not in later]
+        entries = list(map(Entry, corrections_for(film.out, shown, kept + merged, action, name)))
         return added(file, restated(entries, faces) + entries, faces, shown)
 
     return Stored(_store(film, shown, edit, progress), [track.id for track in kept], len(wanted) - len(kept))
@@ -107,10 +119,22 @@ def _store(
         return change_of(edit.entries)
 
 
-def _still_theirs(tracks: Sequence[Track], file: CorrectionsFile, faces: FilmFaces, seen_change: int) -> list[Track]:
-    """A page may still list, under a person, tracks that were just taken from them. Those keep their own answer."""
+def _said_since(file: CorrectionsFile, faces: FilmFaces, seen_change: int) -> dict[int, Correction]:
+    """By track. A rejection counts whenever it was made, since a redo brings one back under its old number."""
     later = [e for e in file.entries_in_force() if (e.change or 0) > seen_change or e.correction.action == "reject"]
-    said = {at.track: entry.correction for entry, at in zip(later, faces.under(later), strict=True) if at}
+    return {at.track: entry.correction for entry, at in zip(later, faces.under(later), strict=True) if at}
+
+
+def _unused_label(shown: Result, file: CorrectionsFile) -> str:
+    given = (placeholder_number(entry.correction.name) or 0 for entry in file.entries_in_force())
+    return f"Person {1 + max([0, *given, *shown.labels()])}"
+
+
+def _still_theirs(tracks: Sequence[Track], said: Mapping[int, Correction]) -> list[Track]:
+    """A page may still list, under a person, tracks that were just taken from them. Those keep their own answer.
+
+    If all have been answered since, the person was named as a whole, and is now being renamed.
+    """
     by_answer: dict[Hashable, list[Track]] = defaultdict(list)
     for track in tracks:
         if (word := said.get(track.id)) is None or word.action != "reject":

@@ -17,6 +17,7 @@ from pipeline.store.hashing import content_hash
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from pipeline.text.names import as_path
+from pipeline.workflows.correct import finish_unapplied
 
 
 class _TextFormat(NamedTuple):
@@ -52,6 +53,7 @@ def export(
         raise SceneActorsError(
             f'No format is called "{format}".{suggestion(format, FORMATS)} Choose from {", ".join(FORMATS)}.'
         )
+    finish_unapplied(folder, progress)
     result = folder.result()
     targets = Targets(folder, as_path(result.film.path), cache_folder() / "exports", overwrite)
     targets.protect(to)

@@ -143,7 +143,9 @@ def is_one_film(folder: Path) -> bool:
 
 def _change_library(folder: Path, asked: LibraryRequest, progress: Progress) -> LibraryChange:
     home = home_for(folder)
-    require_results(home, home.stamps(progress))
+    require_results(home, stamps := home.stamps(progress))
+    for place in stamps:  # the later of two changes holds, so the library must have heard the earlier
+        correct.finish_unapplied(home.out(place), progress)
     made: list[NameChange | None] = []
 
     def work(library: Library) -> list[str]:

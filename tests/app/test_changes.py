@@ -61,7 +61,7 @@ def test_a_change_can_be_undone_after_a_restart_and_people_get_their_numbers_bac
     merged, again = (out / "actors.json").read_bytes(), App(out)
     assert [change["number"] for change in again.ask("films/film/history")] == [1]
     for is_redo, expected in ((False, before), (True, merged)):
-        again.tab().undo(1, is_redo)
+        assert again.tab().undo(1, is_redo)["change"]["is_undone"] != is_redo
         again.desk.finish()
         assert (out / "actors.json").read_bytes() == expected
 
@@ -127,7 +127,8 @@ def test_a_failure_to_write_the_result_is_shown_and_loses_nothing(out):
     app.tab().answer(name="Zoë", person=6)
     assert "Your change is saved, but the results do not show it yet" in app.said()[0]
     (out / "appearances.csv").rmdir()
-    App(out).desk.finish()
+    app.tab()
+    app.desk.finish()
     assert actors(out)[8] == "Zoë"
 
 
@@ -136,9 +137,9 @@ def test_another_persons_label_merges_and_a_new_one_splits(tmp_path):
     app = App(out)
     app.tab().answer(name="person 5", person=1)
     app.desk.finish()
-    app.tab().answer(name="Person 9", tracks=[1])
+    app.tab().answer("split", tracks=[1])
     app.desk.finish()
-    assert OutFolder(out).result().labels() == {number: f"Person {number}" for number in (2, 3, 4, 5, 9)}
+    assert OutFolder(out).result().labels() == {number: f"Person {number}" for number in (2, 3, 4, 5, 6)}
 
 
 def test_two_films_merged_people_are_not_taken_for_one(tmp_path):
@@ -192,3 +193,46 @@ def test_a_name_given_in_one_film_carries_and_a_later_one_for_the_library_holds(
     app.tab("a").answer(name="Anna", person=1)
     app.change("name", "L1", name="Anne")
     assert names(tmp_path) == {"a": ["Anne"], "b": ["Anne"]}
+
+
+def test_a_merge_leaves_alone_what_was_just_said_of_the_other_persons_tracks(tmp_path):
+    out = add_film(tmp_path, "a", [0, 1], shots_each=5)
+    app = App(out)
+    with results_held_back(app):
+        tab = app.tab()
+        tab.answer("reject", tracks=[1])
+        tab.answer(name="Bob", tracks=[2])
+        tab.answer(name="Person 1", person=2)
+    assert actors(out) == {2: "Bob", **dict.fromkeys(range(3, 12), "Person 1")}
+
+
+def test_a_films_answer_waits_for_the_librarys_change_that_frees_its_name(tmp_path):
+    add_film(tmp_path, "a", [0, 1])
+    add_film(tmp_path, "b", [0])
+    app = App(tmp_path)
+    app.tab("a").answer(name="Ann", person=1)
+    app.desk.finish()
+    tab = app.tab("a")
+    app.ask("changes", {"action": "name", "person": "Ann", "name": "Bea"})
+    tab.answer(name="Ann", person=2)
+    app.desk.finish()
+    assert names(tmp_path) == {"a": ["Bea", "Ann"], "b": ["Bea"]}
+
+
+def test_commands_finish_what_a_kill_left_behind(tmp_path):
+    for title in "ab":
+        add_film(tmp_path / "live", title, [0])
+    app = App(tmp_path / "live")
+    with results_held_back(app):
+        app.tab("a").answer(name="Old", person=1)
+        one, other = (shutil.copytree(tmp_path / "live", tmp_path / name) for name in ("one", "other"))
+    assert "Old" in api.export(one / "a-actors", "vtt", tmp_path / "a.vtt").read_text()
+    api.name(other, "L1", "New")
+    App(other).desk.finish()
+    assert names(other) == {"a": ["New"], "b": ["New"]}
+
+
+def test_merging_two_who_share_a_frame_gets_a_warning(out):
+    app = App(out)
+    app.tab().answer(name="Actor A", person=1)
+    assert app.said()[-1].startswith("Warning: Actor A is now twice in one frame, at 0:00:01.")

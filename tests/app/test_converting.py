@@ -19,6 +19,7 @@ FILMS = {
     "plain.mp4": H264,
     "hevc-ac3.mkv": "-c:v libx265 -pix_fmt yuv420p10le -x265-params log-level=none:keyint=60 -c:a ac3 -ac 6",
     "late-start.ts": "-c:v mpeg2video -q:v 2 -bf 2 -output_ts_offset 600",
+    "long-gop.ts": "-c:v libx264 -g 125 -sc_threshold 0",
     "b-frames.avi": f"{H264} -c:a pcm_s16le",
     "interlaced.mpg": "-flags +ilme+ildct -top 1 -c:v mpeg2video -q:v 2",
     "vp9.webm": "-deadline realtime -g 60",

@@ -111,3 +111,9 @@ def test_a_folder_with_no_results_is_refused_and_left_alone(folder, tmp_path):
     run = cli("serve", tmp_path / folder, "--no-browser")
     assert (run.returncode, f"Error: {tmp_path / folder}: " in run.stderr) == (1, True)
     assert [path.name for path in tmp_path.rglob("*")] == ["empty"]
+
+
+def test_the_film_is_sent_a_piece_at_a_time(out, monkeypatch):
+    monkeypatch.setattr("pipeline.app.film_routes.MAX_REPLY_BYTES", 1000)
+    reply = App(out).request("films/film/file", headers={"Range": "bytes=10-"})
+    assert (reply.status_code, reply.content_range.start, len(reply.data)) == (206, 10, 1000)

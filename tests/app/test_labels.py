@@ -42,9 +42,12 @@ def test_names_stay_text_and_whole(awkward_out):
     tab, names = App(awkward_out).tab(), [AWKWARD_NAME, "Ann; Jr., the elder", "Zoë"]
     tab.label(5, names)
     assert labels(awkward_out)["5"]["actors"] == names
-    assert ",\"'=Ann" in (awkward_out / "shot-labels.csv").read_text()
     assert (scored(awkward_out).total.hit, scored(awkward_out).total.missed) == (1, 2)
-    assert "would be read back" in tab.label(6, ["Smith, Bo"]).json["error"]
+    api.name(awkward_out, "Ann; Jr., the elder", "Ann")
+    assert labels(awkward_out)["5"]["actors"] == names
+    tab.label(6, ["=1+1"])
+    assert ",'=1+1," in (awkward_out / "shot-labels.csv").read_text()
+    assert "would be read back" in tab.label(6, ["None"]).json["error"]
 
 
 def test_a_file_that_a_spreadsheet_saved_keeps_its_own_rows_and_columns(out):

@@ -24,7 +24,7 @@ ZOE, BO, SOREN = "Zoë O’Neil", "Bo De Vries", "Søren 송강호"
 def app(tmp_path_factory):
     top = tmp_path_factory.mktemp("library") / "out"
     add_film(top, "Amélie.2001.1080p.mkv", [0, 1], cast=[Actor(BO, (face(person(1)),), "The Baker")], together=True)
-    add_film(top, "Part 10.mkv", [0, 2])
+    add_film(top, "Part 10.mkv", [0, 2], cast=[Actor("No Photo", role="Cook")])
     add_film(top, "Part 9.mkv", [3])
     ids = {(len(each.films), Path(each.films[0]).name): each.id for each in api.people(top)}
     api.name(top, api.people(top)[0].id, ZOE)
@@ -59,8 +59,11 @@ def test_search_takes_two_names(text, app):
 
 def test_search_finds_titles_and_says_when_two_never_meet(app):
     assert [film["title"] for film in found(app, "AMELIE")["films"]] == ["Amélie (2001)"]
+    assert [film["title"] for film in found(app, "cook")["listed_in"]] == ["Part 10"]
     assert found(app, "soren, bo")["together"]["films"] == []
-    assert [found(app, text) for text in ("%", "' OR 1")] == 2 * [{"people": [], "films": [], "together": None}]
+    assert [found(app, text) for text in ("%", "' OR 1")] == 2 * [
+        {"people": [], "films": [], "listed_in": [], "together": None}
+    ]
 
 
 @given(st.text(st.characters(categories=["Lu", "Ll"], max_codepoint=0x17E), min_size=1).filter(folded))

@@ -89,7 +89,7 @@ def test_many_tracks_are_corrected_at_once_and_a_person_is_merged_by_a_suggestio
         page.get_by_role("link", name="Watch").click()
         page.get_by_label("Name Actor A").click()
         page.keyboard.type("pers")
-        expect(page.get_by_role("option")).to_have_count(1)
+        expect(page.get_by_role("option")).to_contain_text(["persa new name", "Person 6"])
         page.keyboard.press("ArrowDown")
         page.keyboard.press("Enter")
         expect(page.locator(".person h3")).to_have_count(4)
@@ -178,12 +178,38 @@ def test_someone_is_named_once_for_every_film(page, serving, library):
     with serving(library) as address:
         page.goto(address + "#/review")
         expect(page.locator("#question")).to_have_text("Who is this?")
+        page.keyboard.type("Ruth Huth")  # with no box open, these letters would hide someone and undo
+        expect(page.locator("#toasts")).to_have_text("Those keys did nothing. To type a name, press T first.×")
+        page.wait_for_timeout(800)
         page.keyboard.press("t")
         page.keyboard.type("Zoë\n")
         expect(page.locator("#toasts")).to_contain_text("Results changed in end, L'Été <b>.")
         page.get_by_role("link", name="People").click()
         page.locator(".tile", has_text="Zoë").click()
         expect(page.locator(".moments .tile")).to_have_count(4)
+        page.get_by_role("button", name="Merge…").click()
+        page.keyboard.type("Nobody by this name\n")
+        expect(page.get_by_role("button", name="Merge", exact=True)).to_be_disabled()
+        page.keyboard.press("Escape")
         page.get_by_role("button", name="Hide").click()
         expect(page.get_by_role("button", name="Show again")).to_be_visible()
     assert "Zoë" not in [person.name for person in api.people(library)]
+
+
+def test_an_open_question_spares_a_track_that_was_corrected_meanwhile(page, serving, out):
+    with serving(out) as address:
+        page.goto(address + "#/film/film/review")
+        expect(page.locator("#question")).to_have_text("Who is this?")
+        api.name(out, "track:12", "Actor A")
+        page.wait_for_function("() => currentFilm.data.applied_change === 1")
+        page.keyboard.press("t")
+        page.keyboard.type("Zoë\n")
+        expect(page.locator("#toasts")).to_contain_text("1 track that had just been given another answer kept it")
+        page.keyboard.press("y")
+        settled(page)
+        for _ in range(2):
+            page.keyboard.press("u")
+            settled(page)
+        expect(page.locator("#question")).to_have_text("Who is this?")
+        expect(page.get_by_role("button", name="Redo")).to_be_visible()
+    assert [change.is_undone for change in api.history(out)] == [False, True, True]

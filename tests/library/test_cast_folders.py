@@ -60,8 +60,8 @@ PHOTOS = {
 def test_photo_forms_give_the_same_face(name, cast, engine, tmp_path):
     PHOTOS[name](Image.open(cast / "Actor C.jpg"), tmp_path / name)
     [entry] = read_cast_folder(tmp_path)
-    [face] = engine.faces_in(*entry.photos)
-    assert face.embedding @ engine.faces_in(cast / "Actor C.jpg")[0].embedding > 0.75
+    [(face, _)] = engine.faces_in(*entry.photos)
+    assert face.embedding @ engine.faces_in(cast / "Actor C.jpg")[0][0].embedding > 0.75
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])
@@ -69,7 +69,7 @@ def test_a_turned_photo_with_no_tag_gives_the_very_same_face(degrees, cast, engi
     photo = Image.open(cast / "Actor C.jpg")
     photo.save(tmp_path / "upright.png")
     photo.rotate(degrees, expand=True).save(tmp_path / "turned.png")
-    [upright], [turned] = (engine.faces_in(tmp_path / name) for name in ("upright.png", "turned.png"))
+    [(upright, _)], [(turned, _)] = (engine.faces_in(tmp_path / name) for name in ("upright.png", "turned.png"))
     assert turned.embedding @ upright.embedding == pytest.approx(1)
 
 

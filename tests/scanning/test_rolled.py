@@ -65,5 +65,5 @@ def test_clothes_lie_beyond_the_chin():
 @pytest.mark.parametrize("roll_deg", [45, -45, 135])
 def test_a_tilted_cast_photo_is_read(roll_deg, draw, engine, upright, tmp_path):
     cv2.imwrite(str(tmp_path / "photo.png"), draw((PERSON, LEFT, 120, roll_deg))[:, :360])
-    [face] = engine.faces_in(tmp_path / "photo.png")
+    [(face, _)] = engine.faces_in(tmp_path / "photo.png")
     assert face.embedding @ upright.embedding > 0.8

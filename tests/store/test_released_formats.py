@@ -17,8 +17,10 @@ from pipeline import api
 from pipeline.records.annotations import Correction
 from pipeline.records.scan import Film
 from pipeline.store.batch_options import read_batch_options
+from pipeline.store.cast_photos import read_cast_photos
 from pipeline.store.config import load_settings, read_calibration
 from pipeline.store.corrections import read_corrections
+from pipeline.store.labels import read_labels
 from pipeline.store.out import OutFolder
 from pipeline.store.pace import read_paces
 from pipeline.store.scan import open_scan
@@ -112,9 +114,20 @@ def check_paces(path):
     assert_holds(opened, json.loads(path.read_bytes())["paces"])
 
 
+def check_cast_photos(path):
+    assert [(name, jpeg[:2]) for name, jpeg in read_cast_photos(path).items()] == [("Grey", b"\xff\xd8")]
+
+
+def check_shot_labels(path):
+    labels, _ = read_labels(path, OutFolder(path.parent).result().film, ["Actor A", "Actor E"])
+    assert labels == [api.Label(6, 8, frozenset({"Actor E"}), frozenset({"Actor A"}))]
+
+
 FILES = sorted(path for path in FIXTURES.glob("*/*") if path.is_file())
 CHECKS = {
     "batch.json": check_batch_options,
+    "cast-photos.json": check_cast_photos,
+    "shot-labels.csv": check_shot_labels,
     "pace.json": check_paces,
     "actors.json": json_check(lambda path: OutFolder(path.parent).result()),
     "summary.json": json_check(lambda path: OutFolder(path.parent).summary()),

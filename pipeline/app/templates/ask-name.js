@@ -2,7 +2,7 @@
 let nameBox = null;
 
 // `suggest` turns the text into a list of {name, face, hint}. It resolves to the name, or to null.
-function askName({ title, faces, draftKey, suggest, verb = "Save", about = "Giving someone else's name merges the two." }) {
+function askName({ title, faces, draftKey, suggest, verb = "Save", mustChoose = false, about = "Giving someone else's name merges the two." }) {
   const key = `draft ${draftKey}`, list = el("div", { id: "suggestions", role: "listbox", ariaLabel: "Suggestions" });
   const input = el("input", { type: "text", placeholder: "Name", ariaLabel: "Name", role: "combobox", autocomplete: "off", spellcheck: false,
     maxLength: setup.max_name, value: sessionStorage.getItem(key) ?? "", "aria-controls": "suggestions", ariaExpanded: true, ariaAutoComplete: "list" });
@@ -14,7 +14,7 @@ function askName({ title, faces, draftKey, suggest, verb = "Save", about = "Givi
     [...list.children].forEach((row, i) => (row.ariaSelected = i === index));
     input.setAttribute("aria-activedescendant", list.children[index]?.id ?? "");
     list.children[index]?.scrollIntoView({ block: "nearest" });
-    submit.disabled = index < 0 && !input.value.trim();
+    submit.disabled = index < 0 && (mustChoose || !input.value.trim());
   }
 
   async function typed() {
@@ -24,9 +24,12 @@ function askName({ title, faces, draftKey, suggest, verb = "Save", about = "Givi
     const found = await Promise.resolve(suggest(text)).catch(() => []);
     if (text !== input.value) return;
     offered = found.filter((each, i) => found.findIndex((other) => other.name === each.name) === i).slice(0, 30);
+    // What Enter will do is always the marked row, so that part of a name is never taken for a choice unawares.
+    const same = offered.findIndex((each) => each.name.toLowerCase() === text.trim().toLowerCase());
+    if (text.trim() && same < 0 && !mustChoose) offered.unshift({ name: text.trim(), hint: "a new name" });
     list.replaceChildren(...offered.map(({ name, face, hint }, i) => el("div", { id: `suggestion-${i}`, role: "option", className: "with-face", onclick: () => finish(name) },
       face ? picture(face, "face") : el("span", { className: "face initial" }, [...name][0]), el("span", {}, el("b", {}, name), hint && note(hint)))));
-    choose(-1);
+    choose(text.trim() && offered.length ? Math.max(0, same) : -1);
   }
 
   input.oninput = typed;
@@ -34,7 +37,7 @@ function askName({ title, faces, draftKey, suggest, verb = "Save", about = "Givi
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) event.preventDefault(), choose(clamp(chosen + step, -1, offered.length - 1));
   };
-  const onsubmit = (event) => (event.preventDefault(), finish(offered[chosen]?.name ?? input.value.trim()));
+  const onsubmit = (event) => (event.preventDefault(), submit.disabled || finish(offered[chosen]?.name ?? input.value.trim()));
   const heading = el("div", { className: "with-face" }, ...faces.slice(0, 3).map((src) => picture(src, "face")), el("h3", {}, title));
   const dialog = el("dialog", { className: "naming", ariaLabel: title },
     el("form", { onsubmit }, heading, el("div", { className: "row" }, input, submit, button("Cancel", () => finish(null))), note(about), list));

@@ -1,5 +1,6 @@
 // Making changes and taking them back. A scope is one film's id, or null for the whole library.
-const madeHere = [];
+let madeHere = [];
+const forgetMade = (scope, number) => (madeHere = madeHere.filter((each) => each.scope !== scope || each.number !== number));
 
 // `send` gives the server's reply. This gives it too, or null if the change could not be saved.
 async function save(scope, send, verb = "Saved") {
@@ -7,14 +8,15 @@ async function save(scope, send, verb = "Saved") {
     const reply = await inTurn(send), { change, spared } = reply;
     const lines = [...(spared ? [`${counted(spared, "track")} that had just been given another answer kept it.`] : []), ...reply.warnings];
     if (!change) return toast("That was so already, and nothing changed.", { key: "change", lines }), reply;
-    const earlier = madeHere.findIndex((each) => each.scope === scope && each.number === change.number);
-    if (earlier >= 0) madeHere.splice(earlier, 1);
+    forgetMade(scope, change.number);
     if (!change.is_undone) madeHere.push({ scope, number: change.number });
     const action = { label: change.is_undone ? "Redo" : "Undo", run: () => undo(scope, change.number, change.is_undone) };
     toast(`${verb}: ${change.description}`, { key: "change", lines, action });
     return reply;
   } catch (error) {
-    toast(`Not saved. ${error.message}`, { isFault: true, action: error.status !== 409 && { label: "Try again", run: () => save(scope, send, verb) } });
+    const isMoot = error.status === 409;
+    if (isMoot && verb !== "Saved") toast(error.message, { key: "change" });
+    else toast(`Not saved. ${error.message}`, { isFault: true, action: !isMoot && { label: "Try again", run: () => save(scope, send, verb) } });
     return null;
   }
 }
@@ -24,7 +26,12 @@ async function undo(scope, number, isRedo = false) {
   const reply = await save(scope, () => {
     const change = number !== undefined ? number : madeHere.findLast((each) => each.scope === scope)?.number;
     if (change === undefined) throw Object.assign(new Error("This tab has nothing to undo. History lists every earlier change."), { status: 409 });
-    return scope ? ask(`films/${scope}/undo`, { change, is_redo: isRedo }) : ask("changes", { action: isRedo ? "redo" : "undo", change });
+    const sent = scope ? ask(`films/${scope}/undo`, { change, is_redo: isRedo }) : ask("changes", { action: isRedo ? "redo" : "undo", change });
+    return sent.catch((error) => {
+      if (!/no (such )?change/.test(error.message)) throw error;
+      forgetMade(scope, change);
+      throw Object.assign(new Error(`Change ${change} was ${isRedo ? "brought back" : "undone"} elsewhere already.`), { status: 409 });
+    });
   }, isRedo ? "Brought back" : "Undone");
   if (reply?.change.is_undone) server.dispatchEvent(new CustomEvent("undone", { detail: { scope, number: reply.change.number } }));
   return reply;

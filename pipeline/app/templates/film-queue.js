@@ -12,7 +12,7 @@ function filmQueuePage(film, signal) {
     const clearest = [...tracks].sort((a, b) => b.quality - a.quality), [track] = clearest;
     const pictures = person ? clearest.slice(0, 5).map((each) => each.portrait ?? each.views[0]) : [track.portrait ?? track.views[0], ...track.views.slice(1)];
     const about = person ? `${person.label} is on screen for ${clock(person.screen_time)}, in ${counted(person.shots, "shot")}. One answer covers them all.` : whySentence(track);
-    return { ...question, whom: { tracks, person }, track, about, faces: pictures.map(film.pictureUrl) };
+    return { ...question, whom: { tracks, person, seen: film.data.applied_change }, track, about, faces: pictures.map(film.pictureUrl) };
   }
 
   async function give(action, name) {
@@ -33,7 +33,7 @@ function filmQueuePage(film, signal) {
     const next = film.data.questions.find(isOpen);
     current = question ?? (next && posed(next));
     player.node.hidden = !current;
-    if (!current) return refill(card, ...nothingToAsk(skipped.size, () => (skipped.clear(), show()), () => undo(film.id)));
+    if (!current) return refill(card, ...nothingToAsk(skipped.size, () => (skipped.clear(), show()), () => undoIn(card, film.id)));
     const { whom, track, choices } = current, roleOf = (name) => film.data.cast.find((member) => member.name === name)?.role;
     const isGuess = !whom.person && choices.length;
     refill(card, ...questionCard({
@@ -46,7 +46,7 @@ function filmQueuePage(film, signal) {
         ["N", ANSWERS.unknown, () => give("unknown")],
         ["X", ANSWERS.reject, () => give("reject")],
         ["S", "Skip", () => (skipped.add(keyOf(current)), show())],
-        ["U", "Undo", () => undo(film.id)],
+        ["U", "Undo", () => undoIn(card, film.id)],
         ["Space", "Play", () => player.playSpan(track)],
       ],
     }));

@@ -5,7 +5,7 @@ function onKeys(signal, handlers) {
     if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]") || target.matches("input:is([type=text], [type=search]), select")) return;
     if (["Enter", " "].includes(event.key) && target.matches("button, a, summary, input[type=checkbox]") && target.matches(":focus-visible")) return;
     const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1]; // on some layouts the key's own sign is not the digit
-    const name = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + (digit ?? event.key.toLowerCase());
+    const name = (event.ctrlKey || event.metaKey ? `ctrl+${event.shiftKey ? "shift+" : ""}` : "") + (digit ?? event.key.toLowerCase());
     if (!handlers[name]) return;
     event.preventDefault();
     if (!event.repeat || name.startsWith("arrow")) handlers[name](event); // a held key must not answer many questions

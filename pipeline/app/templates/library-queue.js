@@ -16,17 +16,17 @@ async function libraryQueuePage(signal) {
 
   async function show(id) {
     const own = ++turn;
-    card.inert = true; // a key that is pressed now was not meant for the next face
+    card.inert = card.isLoading = true; // a key that is pressed now was not meant for the next face
     try {
       const content = await cardFor(id ?? (await nextId()));
-      if (own === turn) refill(card, ...content).inert = false;
+      if (own === turn) refill(card, ...content).inert = card.isLoading = false;
     } catch (error) {
       showFault(error);
     }
   }
 
   async function cardFor(id) {
-    if (!id) return nothingToAsk(skippedPeople.size, () => (skippedPeople.clear(), show()), () => undo(null));
+    if (!id) return nothingToAsk(skippedPeople.size, () => (skippedPeople.clear(), show()), () => undoIn(card, null));
     const person = await ask(`person/${id}`), [film] = person.seen_in, moments = film ? await appearancesIn(film) : [];
     async function give(content) {
       done.add(id);
@@ -42,7 +42,7 @@ async function libraryQueuePage(signal) {
       about: el("span", {}, el("a", { href: `#/person/${id}` }, id), film ? ` is on screen for ${clock(person.screen_time)} in ${counted(person.films, "film")}, longest in ${film.title}.` : ""),
       faces: [person.face ?? "data:,", ...spread],
       choices: person.choices.slice(0, 3).map((choice) => ({ name: choice.name, ...choiceFace(choice), run: () => give({ action: "name", name: choice.name }) })),
-      others: [["T", "Type a name…", type, "primary"], ["H", "Hide", () => give({ action: "hide" })], ["S", "Skip", () => (skippedPeople.add(id), show())], ["U", "Undo", () => undo(null)]],
+      others: [["T", "Type a name…", type, "primary"], ["H", "Hide", () => give({ action: "hide" })], ["S", "Skip", () => (skippedPeople.add(id), show())], ["U", "Undo", () => undoIn(card, null)]],
     });
   }
 

@@ -3,8 +3,8 @@ const calledBy = (person) => person.name ?? `Unnamed (${person.id})`;
 const nothing = (text) => el("p", { className: "empty" }, text);
 
 function personTile(person) {
-  const guess = !person.name && person.suggestions.length && el("span", { className: "guess small" }, `${person.suggestions[0]}?`);
-  return el("a", { className: `tile ${person.name ? "" : "unnamed"}`, href: `#/person/${person.id}`, "data-key": person.id }, picture(person.face, ""),
+  const guess = !person.name && person.suggestions.length && el("span", { className: "guess small" }, `Maybe ${person.suggestions.join(" or ")}`);
+  return el("a", { className: `tile ${isNamed(person) ? "" : "unnamed"}`, href: `#/person/${person.id}`, "data-key": person.id }, picture(person.face, ""),
     el("b", {}, calledBy(person)), note(joined(clock(person.screen_time), counted(person.films, "film"))), guess);
 }
 
@@ -38,7 +38,7 @@ async function fetchedList(container, path, draw, empty, signal) {
 async function peoplePage(query, signal) {
   const kinds = { all: "Everyone", named: "Named", unnamed: "Unnamed", hidden: "Hidden" }, which = Object.keys(kinds).find((each) => each === query.get("show")) ?? "all";
   const tabs = Object.entries(kinds).map(([kind, text]) => el("a", { href: kind === "all" ? "#/" : `#/?show=${kind}`, ariaCurrent: kind === which ? "page" : null }, text));
-  const heading = el("header", {}, el("div", {}, el("h1", {}, "People"), el("p", { className: "soft" }, `In ${setup.name}, longest seen first`)), el("nav", { className: "tabs" }, ...tabs));
+  const heading = el("header", {}, el("div", {}, el("h1", {}, "People"), el("p", { className: "soft" }, "Longest seen first")), el("nav", { className: "tabs" }, ...tabs));
   if (which !== "hidden") return [heading, await fetchedList(el("div", { className: "tiles" }), `people/${which}`, personTile, "There is nobody here.", signal)];
   const list = el("div", { className: "history" });
   const row = (person) => el("div", { className: "card row spread" }, el("b", {}, calledBy(person)), button("Show again", () => changeLibrary({ action: "unname", person: person.id })));
@@ -51,11 +51,11 @@ async function peoplePage(query, signal) {
 }
 
 async function filmsPage(signal) {
-  return [el("header", {}, el("div", {}, el("h1", {}, "Films"), el("p", { className: "soft" }, `In ${setup.name}, by title`))), await fetchedList(el("div", { className: "grid" }), "films", filmTile, "There are no films.", signal)];
+  return [el("header", {}, el("div", {}, el("h1", {}, "Films"), el("p", { className: "soft" }, "By title"))), await fetchedList(el("div", { className: "grid" }), "films", filmTile, "There are no films.", signal)];
 }
 
 async function searchPage(text) {
-  const { people, films, together } = await ask(`search?q=${encodeURIComponent(text)}`);
+  const { people, films, together, listed_in: listing } = await ask(`search?q=${encodeURIComponent(text)}`);
   const tiles = (cards) => el("div", { className: "tiles" }, ...cards.map(personTile));
   const sceneTile = (film) => ([id, start, end]) => el("a", { className: "scene", href: `#/film/${film.id}?t=${start}` }, picture(`api/films/${film.id}/still?t=${(start + end) / 2}`, ""),
     el("span", {}, el("b", {}, `Scene ${id} `), note(spanText({ start, end }))));
@@ -66,6 +66,7 @@ async function searchPage(text) {
   const found = [
     people.length && section("found-people", "People", null, tiles(people)),
     films.length && section("found-films", "Films", null, paged(el("div", { className: "grid" }), films, 24, filmTile)),
+    listing.length && section("listed-in", "In the cast list", "These films list someone like that, whose face has not been named there.", paged(el("div", { className: "grid" }), listing, 8, filmTile)),
     together && (together.films.length || !(people.length || films.length)) && section("together", "Together", about, tiles(together.people), paged(el("div", {}), together.films, 8, shared)),
   ];
   return found.some(Boolean) ? found : [nothing(`Nobody and no film fits “${text}”.`)];

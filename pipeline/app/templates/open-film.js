@@ -2,9 +2,10 @@
 let currentFilm = null;
 const ANSWERS = { unknown: "Nobody in the cast", reject: "Not a face" };
 
-async function openFilm(id) {
+async function openFilm(id, signal) {
   if (currentFilm?.id === id) return currentFilm;
   const film = new Film(await ask(`films/${id}`), (picture) => `api/films/${id}/pictures/${picture}`);
+  signal.throwIfAborted();
   return (currentFilm = Object.assign(film, { id, link: `#/film/${id}` }));
 }
 
@@ -30,14 +31,14 @@ function forgetSaid(film, test) {
   for (const map of [film.saidOfTracks, film.saidOfPeople]) map.forEach((said, id) => test(said) && map.delete(id));
 }
 
-// The page shows the answer at once. `person` is given if the tracks are all of theirs.
-async function answer(film, { tracks, person = null }, action, name = "") {
-  const said = { label: name || ANSWERS[action], change: Infinity }, { edition, applied_change } = film.data;
+// The page shows the answer at once. `person` is given if the tracks were all of theirs after the change `seen`.
+async function answer(film, { tracks, person = null, seen = film.data.applied_change }, action, name = "") {
+  const said = { label: name || (ANSWERS[action] ?? "Somebody new"), change: Infinity }, { edition } = film.data;
   const ids = tracks.map((track) => track.id);
   ids.forEach((id) => (person && film.saidOfTracks.has(id) && !film.saidOfPeople.has(person.id)) || film.saidOfTracks.set(id, said));
   if (person) film.saidOfPeople.set(person.id, said);
   film.changed();
-  const content = { edition, seen_change: applied_change, tracks: ids, is_whole_person: Boolean(person), action, name };
+  const content = { edition, seen_change: seen, tracks: ids, is_whole_person: Boolean(person), action, name };
   const reply = await save(film.id, () => ask(`films/${film.id}/answers`, content));
   said.change = reply?.change?.number ?? 0;
   if (said.change <= film.data.applied_change) forgetSaid(film, (each) => each === said), film.changed();
@@ -79,4 +80,4 @@ async function nameThem(film, whom) {
   return name && answer(film, whom, "name", name);
 }
 
-const wholePerson = (film, person) => ({ tracks: film.tracksOf(person.id), person });
+const wholePerson = (film, person) => ({ tracks: film.tracksOf(person.id), person, seen: film.data.applied_change });

@@ -7,10 +7,10 @@ function askNameInLibrary(person, isMerge = false) {
   async function suggest(text) {
     const offered = person.choices.map((choice) => ({ name: choice.name, hint: "suggested", ...choiceFace(choice) })).filter((each) => fits(text, each.name));
     const others = text.trim() ? (await ask(`search?q=${encodeURIComponent(text)}`)).people : (await ask(`people/${isMerge ? "all" : "named"}`)).items;
-    const listed = (await libraryNames(text)).map((name) => ({ name, hint: "in a film's cast" }));
+    const listed = (isMerge ? [] : await libraryNames(text)).map((name) => ({ name, hint: "in a film's cast" }));
     return [...offered, ...others.map(card), ...listed].filter((each) => each.id !== person.id && each.name !== person.name);
   }
-  const words = isMerge ? { title: `Merge ${calledBy(person)} with…`, verb: "Merge", about: "Choose a face, or type a name or an id." } : { title: "Who is this?", about: "The name goes with the face to every film. Giving someone else's name merges the two." };
+  const words = isMerge ? { title: `Merge ${calledBy(person)} with…`, verb: "Merge", mustChoose: true, about: "Choose a face, or search by name or id." } : { title: "Who is this?", about: "The name goes with the face to every film. Giving someone else's name merges the two." };
   return askName({ faces: [person.face], draftKey: person.id, suggest, ...words });
 }
 
@@ -27,7 +27,7 @@ async function personPage(id, signal) {
     nearby.observe(grid);
     const split = person.seen_in.length > 1 && button("Somebody else", () => changeLibrary({ action: "split", person: person.id, film: film.id }), "", { title: "Split this film's person off from the others" });
     return el("div", { className: "in-film" }, el("div", { className: "row spread" },
-      el("h3", {}, el("a", { href: `#/film/${film.id}?t=0` }, film.title), " ", note(clock(film.screen_time))),
+      el("h3", {}, el("a", { href: `#/film/${film.id}?t=0` }, film.title), " ", note(joined(film.role && `as ${film.role}`, clock(film.screen_time)))),
       el("div", { className: "row" }, el("a", { className: "button", href: `#/film/${film.id}/person/${film.numbers[0]}` }, "Correct tracks"), split)), grid);
   }
 

@@ -16,11 +16,27 @@ function questionCard({ title, about, faces, choices, others }) {
   ];
 }
 
-// The keys press the card's own buttons, so the two cannot disagree.
+// The keys press the card's own buttons, so the two cannot disagree. A name that is typed with no box open must not be
+// taken for answers: after a letter that does nothing, or one that comes before the card, none counts until a pause.
+const TYPING_PAUSE_MS = 700;
+
 function onQuestionKeys(card, signal, more = {}) {
-  const press = (key) => () => card.inert || card.querySelector(`[data-key="key ${key}"]`)?.click();
-  const keys = Object.fromEntries([..."123ytnxhsu"].map((key) => [key, press(key.toUpperCase())]));
+  let deafUntil = 0;
+  const press = (key) => (event) => {
+    const node = card.querySelector(`[data-key="key ${key}"]`);
+    if (node && !card.inert && event.timeStamp > deafUntil) return node.click();
+    deafUntil = event.timeStamp + TYPING_PAUSE_MS;
+    toast(card.inert ? "The next face was not there yet, so those keys did nothing." : "Those keys did nothing. To type a name, press T first.", { key: "keys" });
+  };
+  const keys = Object.fromEntries([..."123abcdefghijklmnopqrstuvwxyz"].map((key) => [key, press(key.toUpperCase())]));
   onKeys(signal, { ...keys, "/": press("T"), arrowright: press("S"), ...more });
+}
+
+// An undo brings back an earlier question, so nothing is answered until it has.
+async function undoIn(card, scope) {
+  card.inert = true;
+  await undo(scope);
+  card.inert = Boolean(card.isLoading);
 }
 
 function nothingToAsk(skipped, again, undoLast) {

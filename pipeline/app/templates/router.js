@@ -13,7 +13,7 @@ function replaceAddress(address) {
 
 async function pageFor([first, id, tab, person], query, signal) {
   if (first === "film" || !setup.is_library) {
-    const film = await openFilm(setup.is_library ? id : "film");
+    const film = await openFilm(setup.is_library ? id : "film", signal);
     if (signal.aborted) return [];
     const pages = {
       person: () => tracksPage(film, person, signal),

@@ -30,7 +30,7 @@ function inTurn(send) {
 }
 
 function showSaving() {
-  const [state, text] = server.isAway ? ["away", "Not connected"] : server.unsaved ? ["busy", "Saving…"] : server.isBusy ? ["busy", "Saved · updating…"] : ["", "All saved"];
+  const [state, text] = server.isAway ? ["away", "Not connected"] : server.unsaved ? ["busy", "Saving…"] : document.querySelector(".toast.fault") ? ["away", "See the message"] : server.isBusy ? ["busy", "Saved · updating…"] : ["", "All saved"];
   if (byId("saving").textContent !== text) Object.assign(byId("saving"), { className: state, textContent: text });
 }
 

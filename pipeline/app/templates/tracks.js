@@ -25,13 +25,10 @@ function tracksPage(film, which, signal) {
     for (const each of grid.querySelectorAll(".tile")) each.box.checked = picked.has(each.track.id);
     const whom = { tracks: tracks.filter((track) => picked.has(track.id)) }, person = film.people.get(id);
     const then = (work) => async () => (await work()) && (whom.tracks.forEach((track) => picked.delete(track.id)), showPicked());
-    const numbers = [...film.people.values()].flatMap((each) => [each.id, Number(/^Person (\d+)/.exec(each.label)?.[1] ?? 0)]);
-    const said = [...film.saidOfTracks.values()].map((each) => Number(/^Person (\d+)/.exec(each.label)?.[1] ?? 0));
-    const fresh = `Person ${1 + [...numbers, ...said].reduce((a, b) => Math.max(a, b), 0)}`;
     refill(bar, el("b", {}, `${whom.tracks.length} selected`),
       button("Name…", then(() => nameThem(film, whom)), "primary"),
       person && isNamed(person) && button("Confirm", then(() => answer(film, whom, "name", person.name))),
-      button("Split off as a new person", then(() => answer(film, whom, "name", fresh))),
+      button("Split off as a new person", then(() => answer(film, whom, "split"))),
       ...Object.entries(ANSWERS).map(([action, text]) => button(text, then(() => answer(film, whom, action)))),
       button("Clear", () => (picked.clear(), showPicked()), "bare")).hidden = !whom.tracks.length;
   }

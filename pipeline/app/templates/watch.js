@@ -50,8 +50,9 @@ function watchPage(film, query, signal) {
   const unlisted = film.tracksOf(null).length && el("p", { className: "absent" }, el("a", { href: `${film.link}/person/none` }, "Faces that belong to nobody yet"));
   if (unlisted) sections.find((each) => each.id === "people").append(unlisted);
   // The address keeps the place, for Back and for a reload.
-  const keepPlace = () => player.isReady && player.video.paused && !signal.aborted && !player.marked && replaceAddress(`${film.link}?t=${player.now.toFixed(3)}`);
-  for (const name of ["pause", "seeked"]) player.video.addEventListener(name, keepPlace);
+  const keepPlace = () => player.marked || replaceAddress(`${film.link}?t=${player.now.toFixed(3)}`), timer = setInterval(keepPlace, 1000);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  addEventListener("click", keepPlace, { signal, capture: true });
   onKeys(signal, { " ": () => player.toggle(), arrowleft: () => player.seek(player.now - 5), arrowright: () => player.seek(player.now + 5) });
   return sections;
 }

@@ -23,7 +23,7 @@ class Player extends EventTarget {
       if (!this.video.seeking) this.now = this.video.currentTime - this.offset;
       if (this.now >= this.stopAt - 1.5 / info.fps) {
         this.video.pause();
-        this.seek(this.stopAt - 1 / info.fps);
+        this.seek(this.stopAt - 1 / info.fps, this.marked);
       }
       this.show();
     };
@@ -83,7 +83,7 @@ class Player extends EventTarget {
   }
 
   toggle() {
-    Object.assign(this, { isWanted: !this.isReady, stopAt: Infinity });
+    Object.assign(this, { isWanted: !this.isReady, stopAt: Infinity, marked: null });
     if (!this.isReady) return;
     if (this.video.paused) this.video.play().catch(() => {}); // refused if it is paused again first
     else this.video.pause();
@@ -91,9 +91,10 @@ class Player extends EventTarget {
 
   playSpan({ start, end }) {
     if (!this.video.paused) return this.video.pause();
-    this.seek(start, this.marked);
+    const { marked } = this;
+    this.seek(start);
     this.toggle();
-    this.stopAt = end;
+    Object.assign(this, { marked, stopAt: end });
   }
 
   seek(time, marked = null) {

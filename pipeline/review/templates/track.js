@@ -25,7 +25,7 @@ function showTrack(film, track, showFace, corrections) {
     evidence && el("h4", {}, `The chance that it is ${evidence.name}, as each kind of evidence is added`),
     evidence && whyChart(track),
     el("p", { className: "soft small" }, `${counted(track.observations, "picture")} of this face ${track.observations === 1 ? "was" : "were"} compared` +
-      (track.observations === 1 ? "." : `. Pictures that are alike count for less, so they weigh as ${track.n_eff.toFixed(1)}.`)),
+      (track.observations === 1 ? "." : `. Pictures that are alike count for less, so together they count as ${track.n_eff.toFixed(1)} separate looks at it.`)),
     corrections,
   );
 }
