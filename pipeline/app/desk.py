@@ -1,16 +1,15 @@
 """Changes made in the app. Each is stored before it is answered, and one worker then brings the results up to date."""
 
-import gc
 import logging
 import threading
 import time
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
+from pipeline.app.collecting import collecting_rarely
 from pipeline.app.open_film import OpenFilm
 from pipeline.app.shelf import Shelf, ShelvedFilm
 from pipeline.base.errors import SceneActorsError, plain_errors
@@ -28,7 +27,8 @@ from pipeline.text.names import printable
 from pipeline.workflows import deferred
 from pipeline.workflows.name import LibraryRequest
 
-_NEWS_WAIT_S, _LULL_S = 1, 1.5
+_NEWS_WAIT_S = 1
+_LULL_S_FOR_EACH_FILM, _MAX_LULL_S = 0.01, 20
 _FILMS_KEPT, _NOTICES_KEPT = 3, 50  # an open feature film takes a few hundred MB
 
 
@@ -53,6 +53,8 @@ class Desk:
         self._last.set_result(None)
         self._last_for_library = self._last
         self._due: set[str] = set()  # films that the worker has yet to begin
+        self._unshared: tuple[ShelvedFilm, Result] | None = None  # the latest that its library has not heard of
+        self._is_hurried = False
         self._warming, self._news = threading.Lock(), threading.Condition()
         self.notices: deque[Notice] = deque(maxlen=_NOTICES_KEPT)
         for film in shelf.films().values():
@@ -69,7 +71,13 @@ class Desk:
                 lambda: not self.is_busy or (self.notices and self.notices[-1].number > last_notice), _NEWS_WAIT_S
             )
 
+    def hurry(self) -> None:
+        """The library is wanted now, so do not wait for a lull in the answers."""
+        self._is_hurried = True
+        self._tell()
+
     def finish(self) -> None:
+        self.hurry()
         self._last.result()
 
     def resume(self, film: ShelvedFilm) -> None:
@@ -89,7 +97,7 @@ class Desk:
         """One at a time, and only the film that was opened last."""
 
         def work() -> None:
-            with self._warming, _collecting_rarely():
+            with self._warming, collecting_rarely():
                 if next(reversed(self._films)) == film.id:
                     self.open(film).warm()
 
@@ -101,7 +109,7 @@ class Desk:
         """With any warnings."""
         notice = Notice(film.id)
         self._last_for_library.result()  # a name means whoever has it once the library's changes have arrived
-        stored = store(self.open(film), notice)
+        stored, self._is_hurried = store(self.open(film), notice), False
         self.resume(film)
         return stored, notice.lines
 
@@ -128,7 +136,7 @@ class Desk:
         def reported() -> None:
             fault = Notice(film.id if film else None, is_fault=True)
             try:
-                with plain_errors(), _collecting_rarely():
+                with plain_errors(), collecting_rarely():
                     if film:
                         self._catch_up(film)
                     else:
@@ -146,6 +154,7 @@ class Desk:
             if film is None:
                 self._last_for_library = self._last
             self._last.add_done_callback(lambda _: self._tell())
+        self._tell()
 
     def _tell(self) -> None:
         with self._news:
@@ -169,12 +178,18 @@ class Desk:
                 result = published[0]
                 notice.lines[:0] = _moves(before, result)
                 self._post(notice)
-        if result is None or not Home.around(film.out.path.parent):
-            return
-        # Telling the library holds a feature film's lock for seconds, so it waits for a lull in the answers.
-        time.sleep(min(_LULL_S, (time.monotonic() - began_s) / 2))
-        if not film.out.unapplied_file.exists():
-            notice = Notice(film.id)
+        if result and Home.around(film.out.path.parent):
+            self._unshared = film, result
+        if self._unshared:
+            self._share_in_a_lull(*self._unshared, (time.monotonic() - began_s) / 2)
+
+    def _share_in_a_lull(self, film: ShelvedFilm, result: Result, at_least_s: float) -> None:
+        """Telling a large library takes long, and holds up the film's next answers. So it is left until they pause."""
+        lull_s = min(_MAX_LULL_S, at_least_s + _LULL_S_FOR_EACH_FILM * len(self._shelf.films()))
+        with self._news:
+            self._news.wait_for(lambda: self._due or self._is_hurried, lull_s)
+        if not self._due:  # or else the next film's turn ends here too
+            self._unshared, notice = None, Notice(film.id)
             shared = share_with_library(film.out, result, notice)
             if what_changed(result, shared):
                 notice.lines[:0] = _moves(result, shared)
@@ -199,16 +214,3 @@ def _moves(before: Result, after: Result) -> list[str]:
             "Unless that is a mirror or a poster, undo this."
         )
     return lines
-
-
-_USUAL_GC = gc.get_threshold()
-
-
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """A result is many small records with no cycles, which the collector would walk again and again."""
-    gc.set_threshold(500_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*_USUAL_GC)

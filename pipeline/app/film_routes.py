@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from flask import Blueprint, Response, abort, request, send_file
 from pydantic import BaseModel, Field
 
+from pipeline.app.collecting import collecting_rarely
 from pipeline.app.converting import CODECS
 from pipeline.app.desk import Desk
 from pipeline.app.playing import Conversions, checked_film, ways_to_play
@@ -85,6 +86,7 @@ def film_routes(shelf: Shelf, desk: Desk) -> Blueprint:
 
 def _add_reading(routes: Blueprint, shelf: Shelf, desk: Desk) -> None:
     @routes.get("")
+    @collecting_rarely()
     def result(film: ShelvedFilm) -> Response:
         opened, applied = desk.open(film), deferred.applied_change(film.out)
         shown, stamp = opened.shown()
@@ -107,6 +109,7 @@ def _add_reading(routes: Blueprint, shelf: Shelf, desk: Desk) -> None:
         return reply
 
     @routes.get("/appearances")
+    @collecting_rarely()
     def appearances(film: ShelvedFilm) -> Response:
         shown, numbers = film.out.result(), request.args.getlist("person", int)
         faces = {(track.person, track.start): track.portrait or track.views[0] for track in shown.tracks}
@@ -208,7 +211,7 @@ def _add_labelling(routes: Blueprint, desk: Desk) -> None:
         _check_edition(desk, film, asked.edition)
         if shot > len(shown.shots):
             abort(404, "There is no such shot.")
-        with film.out.locked(correct.WAIT_FOR_LOCK_S):
+        with film.out.locked(deferred.WAIT_FOR_LOCK_S):
             given = ShotLabel(**dict(asked.label)) if asked.label else None
             return json_reply({"warnings": ShotLabels(film.out, shown).store(shown.shots[shot - 1], given)})
 

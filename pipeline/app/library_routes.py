@@ -38,6 +38,11 @@ def library_routes(shelf: Shelf, desk: Desk) -> Blueprint:
         with shelf.index() as index:
             return Directory(shelf, index)
 
+    @routes.before_request
+    def hurry() -> None:
+        if request.endpoint != "library.names":  # which a film's pages ask for
+            desk.hurry()
+
     def changes_here() -> list[NameChange]:
         if shelf.folder == home.path:
             return home.changes().changes

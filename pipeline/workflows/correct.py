@@ -26,7 +26,7 @@ from pipeline.text.clock import clock
 from pipeline.text.names import is_placeholder, name_key, printable, tidy
 from pipeline.text.shell import shell_word
 
-WAIT_FOR_LOCK_S = 10  # the app and the command line take turns
+_WAIT_FOR_LOCK_S = 10  # the app and the command line take turns
 _NUMBERED = re.compile(r"(track|t|person|p|)[ :#-]*(\d{1,9})")
 
 
@@ -55,7 +55,7 @@ def name(
     """Correct one film's result. The arguments are those of `name.name`, which checks them."""
     folder = OutFolder(Path(out))
     folder.inputs()  # before the lock creates a folder that was only mistyped
-    with folder.locked(WAIT_FOR_LOCK_S):
+    with folder.locked(_WAIT_FOR_LOCK_S):
         film = LoadedFilm(folder)
         file, faces, before = own_file(folder), FilmFaces(folder, film), _shown(folder)
         check_own_file(file, faces, before)

@@ -27,13 +27,14 @@ from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
 from pipeline.text.names import name_key, placeholder_number
 from pipeline.workflows.correct import (
-    WAIT_FOR_LOCK_S,
     corrections_for,
     draft_with,
     files_for,
     namesakes_tracks,
     own_file,
 )
+
+WAIT_FOR_LOCK_S = 120  # a very large library holds a film's lock while it compares someone new
 
 
 @dataclass(frozen=True)

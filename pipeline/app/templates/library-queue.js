@@ -40,7 +40,7 @@ async function libraryQueuePage(signal) {
     return questionCard({
       title: "Who is this?",
       about: el("span", {}, el("a", { href: `#/person/${id}` }, id), film ? ` is on screen for ${clock(person.screen_time)} in ${counted(person.films, "film")}, longest in ${film.title}.` : ""),
-      faces: [person.face ?? "data:,", ...spread],
+      faces: [person.face ?? BLANK, ...spread],
       choices: person.choices.slice(0, 3).map((choice) => ({ name: choice.name, ...choiceFace(choice), run: () => give({ action: "name", name: choice.name }) })),
       others: [["T", "Type a name…", type, "primary"], ["H", "Hide", () => give({ action: "hide" })], ["S", "Skip", () => (skippedPeople.add(id), show())], ["U", "Undo", () => undoIn(card, null)]],
     });

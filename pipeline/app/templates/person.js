@@ -1,5 +1,7 @@
 // One person across the whole library: every appearance, and the changes that reach every film.
-const appearancesIn = (film) => ask(`films/${film.id}/appearances?${film.numbers.map((number) => `person=${number}`).join("&")}`);
+// One film at a time, so that the first does not wait for the others.
+let lastAsked = Promise.resolve();
+const appearancesIn = (film) => (lastAsked = lastAsked.catch(() => {}).then(() => ask(`films/${film.id}/appearances?${film.numbers.map((number) => `person=${number}`).join("&")}`)));
 const choiceFace = (choice) => (choice.photo ? { face: photoUrl(choice.photo.film, choice.photo.name), source: "Cast photo" } : { face: choice.face, source: choice.face ? "In your library" : "Listed in the cast" });
 
 function askNameInLibrary(person, isMerge = false) {

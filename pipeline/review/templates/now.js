@@ -5,7 +5,7 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
   let shownKey = null;
 
   function rowFor(key, personId, trackId) {
-    const [face, name, role, state] = [picture("data:,", "face"), el("b", {}), el("span", { className: "small" }), note("")];
+    const [face, name, role, state] = [picture(BLANK, "face"), el("b", {}), el("span", { className: "small" }), note("")];
     const open = () => {
       const track = personId ? film.tracksIn(film.shotAt(player.now)).find((each) => each.person === personId) : film.tracks.get(trackId);
       if (track) openTrack(track);
