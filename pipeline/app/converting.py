@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 
 import av
@@ -67,7 +68,7 @@ def converted(path: Path, scanned: Film, shown: FilmInfo, from_s: float, codecs:
         tag_as_bt709(video.codec_context)
         sound = _Sound(decoder, output, codecs.sound, from_s) if sound_of(decoder.container) else None
         may_seek = abs(declared_end_s(decoder.container, decoder.stream) - shown.duration) < _SAME_LENGTH_S
-        renderer, keyframe_s = Renderer(scanned), -_FRAGMENT_S
+        renderer, keyframe_s = _renderer(scanned), -_FRAGMENT_S
         for time_s, frame in _shown_from(decoder.frames_around(from_s, may_seek), from_s, shown.duration):
             if frame is None:
                 picture = av.VideoFrame.from_bytes(bytes(16), 2, 2)
@@ -87,6 +88,12 @@ def converted(path: Path, scanned: Film, shown: FilmInfo, from_s: float, codecs:
         if sound:
             sound.finish(shown.duration - from_s)
     yield sink.take()
+
+
+@lru_cache(maxsize=2)
+def _renderer(film: Film) -> Renderer:
+    """Kept from seek to seek, since setting up HDR's tone mapping takes seconds. It does that again in each thread."""
+    return Renderer(film)
 
 
 def sound_of(container: av.container.InputContainer) -> AudioStream | None:

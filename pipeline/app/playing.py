@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -70,7 +71,7 @@ class Conversions:
 
     def __init__(self) -> None:
         self._running: OrderedDict[str, Pieces] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock, self._thread = threading.Lock(), ThreadPoolExecutor(1)  # one thread, with one set of scalers
 
     def start(self, path: Path, film: Film, shown: FilmInfo, from_s: float, codecs: str) -> str:
         key = secrets.token_hex(8)
@@ -84,7 +85,7 @@ class Conversions:
         if pieces is None:
             return None
         try:
-            piece = next(pieces, b"")
+            piece = self._thread.submit(next, pieces, b"").result()
         except av.FFmpegError as error:
             raise SceneActorsError(f"The film cannot be converted here ({error.strerror}). Seek past this.") from error
         if piece:
