@@ -93,6 +93,9 @@ class Desk:
                 self._films.popitem(last=False)
             return opened
 
+    def result_stamp(self, film: ShelvedFilm) -> str:
+        return (self._films.get(film.id) or OpenFilm(film.out)).offer_stamp()
+
     def warm(self, film: ShelvedFilm) -> None:
         """One at a time, and only the film that was opened last."""
 
@@ -109,7 +112,9 @@ class Desk:
         """With any warnings."""
         notice = Notice(film.id)
         self._last_for_library.result()  # a name means whoever has it once the library's changes have arrived
-        stored, self._is_hurried = store(self.open(film), notice), False
+        opened = self.open(film)
+        opened.is_written.wait()  # the page may be speaking of a result that is still a draft
+        stored, self._is_hurried = store(opened, notice), False
         self.resume(film)
         return stored, notice.lines
 
@@ -170,18 +175,27 @@ class Desk:
         self._due.discard(film.id)
         opened, result, began_s = self.open(film), None, time.monotonic()
         while film.out.unapplied_file.exists():
-            notice, (before, stamp) = Notice(film.id), opened.shown()
-            with opened.resolving:
-                published = deferred.catch_up(opened.loaded(), before, stamp, notice)
-            if published:
-                opened.remember(*published)
-                result = published[0]
-                notice.lines[:0] = _moves(before, result)
-                self._post(notice)
+            result = self._publish(film, opened) or result
         if result and Home.around(film.out.path.parent):
             self._unshared = film, result
         if self._unshared:
             self._share_in_a_lull(*self._unshared, (time.monotonic() - began_s) / 2)
+
+    def _publish(self, film: ShelvedFilm, opened: OpenFilm) -> Result | None:
+        (before, stamp), notice, began_s, written = opened.shown(), Notice(film.id), time.monotonic(), None
+
+        def on_drafted(result: Result, applied: int) -> None:
+            opened.begin_draft(result, applied)
+            self._post(Notice(film.id, _moves(before, result)))
+            opened.wait_until_taken((time.monotonic() - began_s) / 5)  # writing would slow the page's reading
+
+        try:
+            with opened.resolving:
+                written = deferred.catch_up(opened.loaded(), before, stamp, on_drafted, notice)
+        finally:
+            opened.end_draft(written)
+        self._post(notice)
+        return written[0] if written else None
 
     def _share_in_a_lull(self, film: ShelvedFilm, result: Result, at_least_s: float) -> None:
         """Telling a large library takes long, and holds up the film's next answers. So it is left until they pause."""

@@ -14,12 +14,10 @@ from pipeline.app.replies import Name, body, jpeg, json_reply
 from pipeline.app.shelf import Shelf, ShelvedFilm
 from pipeline.base.errors import SceneActorsError
 from pipeline.identity.questions import questions
-from pipeline.library.people.home import stamp_of
 from pipeline.records.annotations import Action, Change
 from pipeline.review.changes import answers_text
 from pipeline.review.report import film_data
 from pipeline.store.cast_photos import read_cast_photos
-from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from pipeline.store.seal import scan_in_use
 from pipeline.store.shot_labels import ShotLabel, ShotLabels
@@ -62,11 +60,11 @@ class _Start(BaseModel):
     replaces: str | None = None
 
 
-def film_stamps(out: OutFolder) -> dict[str, str]:
+def film_stamps(desk: Desk, film: ShelvedFilm) -> dict[str, str]:
     """Each changes when a page must read that part again."""
-    files = {"corrections": out.corrections_file, "labels": out.shot_labels_file}
+    files = {"corrections": film.out.corrections_file, "labels": film.out.shot_labels_file}
     stamps = {name: str(path.exists() and path.stat().st_mtime_ns) for name, path in files.items()}
-    return {"result": stamp_of(out.path), **stamps}
+    return {"result": desk.result_stamp(film), **stamps}
 
 
 def film_routes(shelf: Shelf, desk: Desk) -> Blueprint:
@@ -88,22 +86,23 @@ def _add_reading(routes: Blueprint, shelf: Shelf, desk: Desk) -> None:
     @routes.get("")
     @collecting_rarely()
     def result(film: ShelvedFilm) -> Response:
-        opened, applied = desk.open(film), deferred.applied_change(film.out)
-        shown, stamp = opened.shown()
+        opened = desk.open(film)
+        offer = opened.offer()
         ids = {}
         if shelf.home:
             with shelf.index() as index:
                 ids = dict(index.rows("SELECT number, person FROM people WHERE film = ?", film.row))
         about = {
             "title": shelf.title(film),
-            "stamp": stamp,
+            "stamp": offer.stamp,
             "edition": opened.edition(),
-            "applied_change": applied,
+            "applied_change": offer.applied_change,
             "photos": list(read_cast_photos(film.out.cast_photos_file)),
             "library_ids": ids,
-            "questions": questions(shown),
+            "questions": questions(offer.result),
         }
-        reply = json_reply(film_data(shown) | about)
+        reply = json_reply(film_data(offer.result) | about)
+        opened.note_taken()
         desk.resume(film)
         desk.warm(film)
         return reply

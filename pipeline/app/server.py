@@ -98,7 +98,7 @@ def make_app(shelf: Shelf, desk: Desk) -> Flask:
         if (last_notice := request.args.get("notice", type=int)) is not None:
             desk.wait_for_news(last_notice)
         is_busy, film = desk.is_busy, shelf.films().get(request.args.get("film", ""))
-        stamps = {"library": shelf.stamp(), **(film_stamps(film.out) if film else {})}
+        stamps = {"library": shelf.stamp(), **(film_stamps(desk, film) if film else {})}
         return json_reply({"is_busy": is_busy, "stamps": stamps, "notices": list(desk.notices)})
 
     @app.after_request

@@ -85,11 +85,19 @@ def store_undo(film: LoadedFilm, shown: Result, number: int | None, is_redo: boo
     return Stored(_store(film, shown, lambda file: (redone if is_redo else undone)(file, number), progress), [])
 
 
-def catch_up(film: LoadedFilm, shown: Result, shown_stamp: str, progress: Progress) -> tuple[Result, str] | None:
-    """The new result and its stamp. None if something else wrote first, which makes `shown` out of date."""
+def catch_up(
+    film: LoadedFilm, shown: Result, shown_stamp: str, on_drafted: Callable[[Result, int], None], progress: Progress
+) -> tuple[Result, str] | None:
+    """The new result and its stamp. None if something else wrote first, which makes `shown` out of date.
+
+    `on_drafted` is given the result before it is written, with the number of the latest change in it.
+    """
     out, file = film.out, own_file(film.out)
     file.check_film(out.film_ids())
     draft = draft_with(film, file.in_force(), shown, Numberings.read(out))
+    if stamp_of(out.path) != shown_stamp:
+        return None
+    on_drafted(draft.result, _latest(file))
     with keeping_sidecar(out, progress), out.locked(WAIT_FOR_LOCK_S):
         if stamp_of(out.path) != shown_stamp or not film.is_current():
             return None

@@ -125,7 +125,9 @@ def test_a_failure_to_write_the_result_is_shown_and_loses_nothing(out):
     (out / "appearances.csv").unlink()
     (out / "appearances.csv").mkdir()
     app.tab().answer(name="Zoë", person=6)
-    assert "Your change is saved, but the results do not show it yet" in app.said()[0]
+    assert "Your change is saved, but the results do not show it yet" in app.said()[-1]
+    assert "Zoë" not in [person["name"] for person in app.tab().data["people"]]
+    app.desk.finish()
     (out / "appearances.csv").rmdir()
     app.tab()
     app.desk.finish()
