@@ -21,7 +21,12 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
-REPEATS, LOOKING_S = 5, 15
+REPEATS, LOOKING_S, CONVERTED_S = 5, 15, 20
+CONVERT_THE_END = """async (seconds) => {
+  const base = "films/film/conversions", from_s = Math.max(0, currentFilm.info.duration - seconds);
+  const key = await ask(base, { from_s, codecs: "h264" });
+  while ((await (await request(`${base}/${key}`, {})).arrayBuffer()).byteLength);
+}"""
 times_s: dict[str, list[float]] = defaultdict(list)
 
 
@@ -78,6 +83,10 @@ def time_playing(page: Page) -> None:
                 page.evaluate(
                     f"() => {{ player.currentTime = {share} * player.duration; return nextEvent(player, 'seeked') }}"
                 )
+        visit(page, "Go to /person/1", "#/film/film/person/1", ".tile")
+        for _ in range(REPEATS):
+            with timed(f"Convert the last {CONVERTED_S} s"):
+                page.evaluate(CONVERT_THE_END, CONVERTED_S)
 
 
 def time_library(page: Page) -> None:
