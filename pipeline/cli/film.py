@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pipeline.cli.flags import Device, Models, Out, Rescan, with_run_flags
+from pipeline.cli.flags import Device, Models, Rescan, with_run_flags
 from pipeline.cli.messages import PROGRESS, show_result
 
 if TYPE_CHECKING:
@@ -35,21 +35,44 @@ def process(
 
 
 def export(
-    out: Out,
-    format: Annotated[str, Option(metavar="vtt|edl|otio|mot|video|cast")],
+    out: Annotated[Path, Argument(metavar="OUT|DIR", help="One film's results, or the --out folder of `batch`.")],
+    format: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="For a film or a folder: fcpxml, premiere, ale, otio, supercut, table. "
+            "For one film: vtt, ass, edl, eaf, labels, mot, video, cast.",
+        ),
+    ],
     to: Annotated[Path, Option(metavar="PATH", help="The file to write; for cast, a folder.")],
+    person: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only this actor, role or id from `people`. Part of a name will do. Repeatable."),
+    ] = None,
+    handles: Annotated[
+        float | None, Option(metavar="SECONDS", help="For supercut: extra time around each appearance. Default: 0.")
+    ] = None,
     start_timecode: Annotated[
-        str | None, Option(metavar="HH:MM:SS:FF", help="For edl and otio. ;FF is drop-frame.")
+        str | None, Option(metavar="HH:MM:SS:FF", help="Where an edl or a timeline starts. ;FF is drop-frame.")
     ] = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a file that is not an export of ours, or was edited since.")
     ] = False,
 ) -> None:
-    """Write a result as subtitles, markers, a video or a cast."""
+    """Write results for an edit suite, a player or a spreadsheet."""
     from pipeline.exports.targets import is_stream
     from pipeline.workflows.export import export
 
-    written = export(out, format, to, start_timecode=start_timecode, overwrite=overwrite, progress=PROGRESS)
+    written = export(
+        out,
+        format,
+        to,
+        person=person,
+        handles=handles,
+        start_timecode=start_timecode,
+        overwrite=overwrite,
+        progress=PROGRESS,
+    )
     if not is_stream(written):  # it may be this very output
         print(f"Wrote {written}")
 

@@ -7,16 +7,19 @@ remembered in the cache, by its path. Where there is no such record, each format
 import hashlib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_TEXT_FILE_BYTES
 from pipeline.store.files import write_all
+from pipeline.store.film_record import FilmRecord
 from pipeline.store.hashing import content_hash
 from pipeline.store.out import OutFolder
+from pipeline.text.names import as_path
 
 # By the file that marks a film's folder or a library's: the names that are its own, whether or not they exist yet.
 _OWN_NAMES = {
@@ -31,16 +34,28 @@ _OWN_NAMES = {
 
 @dataclass(frozen=True)
 class Targets:
-    out: OutFolder
-    film: Path
+    outs: Sequence[OutFolder]  # that are being exported
     records: Path  # a folder
     overwrite: bool
 
+    @cached_property
+    def _films(self) -> list[FilmRecord]:
+        found = []
+        for out in self.outs:
+            with suppress(SceneActorsError, OSError):  # the export reports a result that cannot be read
+                found.append(out.film_record())
+        return list(filter(None, found))
+
     def protect(self, path: Path) -> None:
-        """Not even `overwrite` replaces the film, or the files of this or any other OUT."""
-        is_film = path.exists() and self.film.exists() and path.samefile(self.film)
-        if is_film or (path.exists() and self.out.owns(path)) or any(map(_is_a_result, (path, _real(path)))):
+        """Not even `overwrite` replaces a film, or the files of these or any other OUT."""
+        if any(map(_is_a_result, (path, _real(path)))) or (path.is_file() and self._is_a_source(path)):
             raise _would_be_lost(path)
+
+    def _is_a_source(self, path: Path) -> bool:
+        films = (as_path(film.path) for film in self._films)
+        if any(os.access(film, os.F_OK) and path.samefile(film) for film in films):
+            return True
+        return any(out.owns(path) for out in self.outs)
 
     def check(self, path: Path, looks_ours: Callable[[], bool], new: bytes | None = None) -> None:
         """Raises unless `path` is free, empty, an export as we left it, or given up by the user."""
@@ -51,7 +66,7 @@ class Targets:
         if not path.stat().st_size:
             return
         found, recorded = content_hash(path), self._recorded(path)
-        if found in self.out.film_ids():  # it has moved, or this is a copy
+        if any(found in film.ids for film in self._films):  # it has moved, or this is a copy
             raise _would_be_lost(path)
         if self.overwrite or found in (recorded, new and hashlib.sha256(new).hexdigest()):
             return

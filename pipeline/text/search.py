@@ -1,10 +1,13 @@
 """Match what someone types against names and titles, whatever the case, accents, apostrophes and spaces."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
 from anyascii import anyascii
+
+from pipeline.text.names import name_key
 
 _BETWEEN_NAMES = re.compile(r"[,;+&]|\s(?:and|with)\s", re.IGNORECASE)
 _MAX_WORDS = 12
@@ -40,3 +43,22 @@ def as_several_names(text: str) -> Iterator[list[tuple[str, ...]]]:
         yield parts
     elif len(words := folded(text)) <= _MAX_WORDS:
         yield from ([words[:cut], words[cut:]] for cut in range(1, len(words)))
+
+
+def as_part(typed: str, text: str) -> int:
+    """3 if `typed` is all of `text`, 2 if it starts words of it, 1 if it lies within a word, else 0.
+
+    Stricter than `closeness`, since a command acts on this answer: "Ann A" is no part of "Ann Baker".
+    """
+    if any(letter.isalpha() and "LATIN" not in unicodedata.name(letter, "") for letter in typed):
+        return int(name_key(typed) in name_key(text))  # unlike names can sound alike in Latin letters
+    parts, words = folded(typed), list(folded(text))
+    wanted, whole = "".join(parts), "".join(words)
+    if not wanted or wanted == whole:
+        return 3 * bool(wanted)
+    is_within = len(wanted) >= _MIN_LETTERS and " ".join(parts) in " ".join(words)
+    for part in sorted(parts, key=len, reverse=True):
+        if (word := next((word for word in words if word.startswith(part)), None)) is None:
+            return int(is_within)
+        words.remove(word)
+    return 2

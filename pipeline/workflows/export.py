@@ -1,37 +1,24 @@
-"""Write a stored result in another tool's format."""
+"""Write stored results in another tool's format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
 from pipeline.base.progress import SILENT, Progress
-from pipeline.exports import cast, edl, mot, otio, vtt
-from pipeline.exports.targets import Targets, earlier_text, is_stream
-from pipeline.faces.models import cache_folder
-from pipeline.records.results import Result
+from pipeline.exports import cast, edl, mot, otio
+from pipeline.library.gathering import gather, is_one_film
 from pipeline.store.files import check_writable, replacing, write_all
 from pipeline.store.hashing import content_hash
-from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from pipeline.text.names import as_path
+from pipeline.workflows import export_research, export_subtitles
 from pipeline.workflows.correct import finish_unapplied
+from pipeline.workflows.export_job import ExportJob
 
-
-class _TextFormat(NamedTuple):
-    write: Callable[[Result, str | None], str]  # from a result and the start timecode that was asked for
-    is_ours: Callable[[str, str], bool]  # from a file's text and what is about to replace it
-
-
-_TEXT_FORMATS = {
-    "vtt": _TextFormat(lambda result, _: vtt.subtitles(result), lambda old, _: old.startswith(vtt.SIGNATURE)),
-    "edl": _TextFormat(edl.markers, edl.is_ours),
-    "otio": _TextFormat(otio.timeline_json, otio.is_ours),
-    "mot": _TextFormat(lambda result, _: mot.rows(result), mot.is_ours),
-}
-FORMATS = (*_TEXT_FORMATS, "video", "cast")
+_FOR_FOLDERS = ("fcpxml", "premiere", "ale", "otio", "supercut", "table")  # these also take --person
+_WITH_A_START = ("edl", "otio", "supercut")
 
 
 @plain_errors()
@@ -40,49 +27,52 @@ def export(
     format: str,
     to: str | Path,
     *,
+    person: str | Sequence[str] | None = None,
+    handles: float | None = None,
     start_timecode: str | None = None,
     overwrite: bool = False,
     progress: Progress = SILENT,
 ) -> Path:
-    """Write OUT's result to `to`. `start_timecode` replaces the source's own, for edl and otio.
+    """Write the result in `out`, or all the results under it, to `to`.
 
+    `person` keeps to one or more actors, roles or ids. `handles` is the seconds that a supercut adds around each
+    appearance. `start_timecode` is where an edl or a timeline starts.
     A file that is there already is replaced only if it is an earlier export, or with `overwrite`.
     """
-    folder, to, format = OutFolder(Path(out)), Path(to), format.lower()
-    if format not in FORMATS:
+    source, to, format = Path(out), Path(to), format.lower()
+    people = [person] if isinstance(person, str) else list(person or ())
+    if format not in WRITERS:
         raise SceneActorsError(
-            f'No format is called "{format}".{suggestion(format, FORMATS)} Choose from {", ".join(FORMATS)}.'
+            f'No format is called "{format}".{suggestion(format, WRITERS)} Choose from {", ".join(WRITERS)}.'
         )
-    finish_unapplied(folder, progress)
-    result = folder.result()
-    targets = Targets(folder, as_path(result.film.path), cache_folder() / "exports", overwrite)
-    targets.protect(to)
-    if format == "cast":
-        _export_cast(folder, result, to, targets)
-    elif format == "video":
-        _export_video(result, to, targets, progress)
-    else:
-        _export_text(result, format, start_timecode, to, targets)
+    is_one = is_one_film(source)
+    if not is_one and format not in _FOR_FOLDERS:
+        raise SceneActorsError(
+            f"{source}: holds the results of several films, and {format} is for one. "
+            f"Give one film's folder within it, or choose from {', '.join(_FOR_FOLDERS)}."
+        )
+    if people and format not in _FOR_FOLDERS:
+        raise SceneActorsError(f"--person is for {', '.join(_FOR_FOLDERS)}. Leave it out for {format}.")
+    if handles is not None and format != "supercut":
+        raise SceneActorsError(f"--handles is for supercut. Leave it out for {format}.")
+    if start_timecode and format not in _WITH_A_START:
+        progress.note(f"--start-timecode is for {', '.join(_WITH_A_START)}, and changes nothing in {format}.")
+    films = gather(source, people, finish_unapplied, progress)
+    job = ExportJob(source, is_one, films, to, people, handles or 0, start_timecode, overwrite, progress)
+    job.targets.protect(to)
+    WRITERS[format](job)
     return to
 
 
-def _export_text(result: Result, format: str, start_timecode: str | None, to: Path, targets: Targets) -> None:
-    if format == "edl" and to.absolute() == targets.film.with_suffix(".edl"):
-        raise SceneActorsError(f"{to}: Kodi would take that name for a list of parts to skip. Give another --to.")
-    write, is_ours = _TEXT_FORMATS[format]
-    text = write(result, start_timecode)
-    content = text.encode(errors="replace")
-    if is_stream(to):
-        with to.open("ab") as stream:
-            stream.write(content)
-        return
-    check_writable(to)
-    targets.check(to, lambda: is_ours(earlier_text(to, len(content)), text), content)
-    write_all({to: content})
-    targets.remember(to)
+def _export_edl(job: ExportJob) -> None:
+    result = job.film.result()
+    if job.to.absolute() == as_path(result.film.path).with_suffix(".edl"):
+        raise SceneActorsError(f"{job.to}: Kodi would take that name for a list of parts to skip. Give another --to.")
+    job.write(edl.markers(result, job.start_timecode), edl.is_ours)
 
 
-def _export_cast(folder: OutFolder, result: Result, to: Path, targets: Targets) -> None:
+def _export_cast(job: ExportJob) -> None:
+    folder, result, to, targets = job.film.out, job.film.result(), job.to, job.targets
     wanted = cast.best_views(result)
     if not wanted:
         raise SceneActorsError(
@@ -99,7 +89,7 @@ def _export_cast(folder: OutFolder, result: Result, to: Path, targets: Targets) 
         targets.remember(path)
 
 
-def _export_video(result: Result, to: Path, targets: Targets, progress: Progress) -> None:
+def _export_video(job: ExportJob) -> None:
     from pipeline.exports.video import write_annotated
     from pipeline.exports.video_marks import is_annotated_copy
     from pipeline.video.container import open_film
@@ -107,6 +97,7 @@ def _export_video(result: Result, to: Path, targets: Targets, progress: Progress
     from pipeline.video.render import Renderer, quarter_turns
     from pipeline.video.stereo import as_scanned
 
+    result, to, targets = job.film.result(), job.to, job.targets
     check_writable(to)
     is_ours = partial(is_annotated_copy, to, result)
     targets.check(to, is_ours)
@@ -118,9 +109,20 @@ def _export_video(result: Result, to: Path, targets: Targets, progress: Progress
         closing(Decoder(film, DecodeOptions())) as decoder,
         open_film(film)[0] as sound_source,
         replacing(to) as unfinished,
-        progress.stage("Writing", result.film.duration, "s") as advance_to,
+        job.progress.stage("Writing", result.film.duration, "s") as advance_to,
     ):
         pictures = ((time_s, renderer.pixels(frame, quarter_turns(frame))) for time_s, frame in decoder.frames())
         write_annotated(result, pictures, sound_source, unfinished, to, advance_to)
         targets.check(to, is_ours)  # a file may have come while this one was written
     targets.remember(to)
+
+
+WRITERS: dict[str, Callable[[ExportJob], None]] = {
+    **export_subtitles.WRITERS,
+    "otio": lambda job: job.write(otio.timeline_json(job.film.result(), job.start_timecode), otio.is_ours),
+    "edl": _export_edl,
+    **export_research.WRITERS,
+    "mot": lambda job: job.write(mot.rows(job.film.result()), mot.is_ours),
+    "video": _export_video,
+    "cast": _export_cast,
+}

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
+from pipeline.library.people.answering import answering
 from pipeline.library.people.home import Home, no_results
-from pipeline.library.people.queries import answering, films_under, scenes_with
+from pipeline.library.people.queries import films_under, scenes_with
 from pipeline.library.people.updating import ask, can_answer
 from pipeline.store.out import OutFolder
 from pipeline.store.people_index import PeopleIndex, open_index
@@ -61,7 +62,7 @@ def _scenes(home: Home, index: PeopleIndex, folder: Path, names: Sequence[str]) 
     films = films_under(home, index, folder)
     if not films:
         raise no_results(folder)
-    wanted, scenes = [answering(index, films, name, folder) for name in names], []
+    wanted, scenes = [answering(index, films, name, folder).numbers for name in names], []
     for film in films.values():
         if all(film.id in numbers for numbers in wanted):
             out = OutFolder(folder / os.path.relpath(home.path / (film.folder or ""), folder.resolve()))

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -143,24 +142,6 @@ def _named(index: PeopleIndex) -> list[Who]:
     query = """SELECT person, min(shown_name), min(is_hidden) FROM members
         WHERE NOT is_plain AND shown_name IS NOT NULL GROUP BY person"""
     return [Who(person, name, bool(is_hidden)) for person, name, is_hidden in index.rows(query)]
-
-
-def answering(index: PeopleIndex, films: dict[int, IndexedFilm], text: str, folder: Path) -> dict[int, set[int]]:
-    """By film, the numbers of the people who answer to a name, a role or an id."""
-    rows = [
-        row for row in index.rows("SELECT film, number FROM terms WHERE key = ?", name_key(text)) if row[0] in films
-    ]
-    if not rows and (who := by_id(index, text) or by_name(index, text)):
-        if who.is_hidden:
-            raise SceneActorsError(f"{folder}: {who.label} is hidden. To show them, give them a name again.")
-        rows = index.rows("SELECT film, number FROM people WHERE person = ?", who.id)
-    elif not rows:
-        known = {text for text, film in index.rows("SELECT text, film FROM terms") if film in films}
-        raise SceneActorsError(f'{folder}: no film\'s cast has "{text}".{suggestion(text, known)}')
-    numbers = defaultdict(set)
-    for film, number in rows:
-        numbers[film].add(number)
-    return numbers
 
 
 def scenes_with(
