@@ -26,6 +26,13 @@ def time_reader(rows: Sequence[Row], first_column: str, film: FilmInfo) -> Calla
     return seconds
 
 
+def span_of(row: Row, seconds: Callable[[Row, str], float]) -> tuple[float, float]:
+    start_s, end_s = seconds(row, "start"), seconds(row, "end")
+    if end_s <= start_s:
+        raise row.error(f"it ends ({row['end']}) no later than it starts ({row['start']}). Correct the times.")
+    return start_s, end_s
+
+
 def _timecode_origin(times: Sequence[str], film: FilmInfo) -> str:
     """Timecodes count from the film's own, or from an editor's one hour, when none lies before that."""
     first = min((time.zfill(11).replace(";", ":") for time in times if is_timecode(time)), default="")

@@ -1,59 +1,59 @@
-"""Label files: who has a visible face in each stretch of a film."""
+"""Label files: who has a visible face in each stretch of a film. They are typed, or are exports that were filled in."""
 
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
-from pipeline.base.errors import SceneActorsError, suggestion
+from pipeline.base.errors import SceneActorsError
 from pipeline.records.annotations import Label
 from pipeline.records.results import FilmInfo
-from pipeline.store.label_times import time_reader
+from pipeline.store import label_sheet
+from pipeline.store.eaf import is_eaf
+from pipeline.store.eaf_labels import eaf_labels
+from pipeline.store.label_names import Spellings, names_in
+from pipeline.store.label_times import span_of, time_reader
 from pipeline.store.table import Row, read_table
 from pipeline.text.clock import clock
-from pipeline.text.names import name_key, tidy
-from pipeline.text.spreadsheet import guarded, unguarded
+from pipeline.text.names import name_key
 
-COLUMNS = {
+COLUMNS: dict[str, tuple[str, ...]] = {
     "start": ("start_s", "start time", "start seconds", "in", "from", "begin"),
     "end": ("end_s", "end time", "end seconds", "out", "to", "stop"),
     "actors": ("actor", "names", "people", "cast"),
     "optional": ("optionals", "optional actors"),
 }
-_NOBODY = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "na", "#n/a", "none", "null", "nan"}
-_QUOTED = re.compile(r'\s*"((?:[^"]|"")*)"\s*')
-_MAX_PIECES = 9  # of one name: its parts, and the separators between them
+_REQUIRED = ("start", "end", "actors")
 
 
 def read_labels(path: Path, film: FilmInfo, cast: Collection[str]) -> tuple[list[Label], list[str]]:
-    """Labels with names spelled as the cast spells them, and a warning for each name that it lacks."""
-    rows = read_table(path, COLUMNS, required=("start", "end", "actors"))
-    if not rows:
-        raise SceneActorsError(f"{path}: has no rows under its header. Add a row for each shot.")
-    spelling = {name_key(name): name for name in cast}
-    _check_for_spilt_names(rows, spelling)
-    warnings = []
-
-    def names(row: Row, column: str) -> frozenset[str]:
-        written = names_in(row[column], spelling)
-        for name in written:
-            if name_key(name) not in spelling:
-                spelling[name_key(name)] = tidy(name)
-                warnings.append(f'{path}, line {row.line}: "{tidy(name)}" is not in the cast.{suggestion(name, cast)}')
-        return frozenset(spelling[name_key(name)] for name in written)
-
-    seconds = time_reader(rows, "start", film)
-    labels = []
-    for row in rows:
-        start_s, end_s = seconds(row, "start"), seconds(row, "end")
-        if end_s <= start_s:
-            raise row.error(f"it ends ({row['end']}) no later than it starts ({row['start']}). Correct the times.")
-        labels.append(Label(start_s, end_s, names(row, "actors"), names(row, "optional")))
-    if late := [row.line for row, label in zip(rows, labels, strict=True) if label.start_s >= film.duration]:
+    """Labels with names spelled as the cast spells them, and warnings: of other names, and of all that is left out."""
+    spellings = Spellings(cast)
+    if is_eaf(path):
+        labels, warnings = eaf_labels(path, film, spellings)
+        places = [str(path)] * len(labels)
+    else:
+        by_row, warnings = _table_labels(path, film, spellings)
+        labels, places = list(by_row.values()), [f"{path}, line {row.line}" for row in by_row]
+    if late := [place for place, label in zip(places, labels, strict=True) if label.start_s >= film.duration]:
         warnings.append(
-            f"{path}, line {late[0]}: {len(late)} rows start after the film ends at {clock(film.duration)}. "
+            f"{late[0]}: {len(late)} rows start after the film ends at {clock(film.duration)}. "
             "Are these the right labels, and in seconds?"
         )
-    return labels, warnings
+    return labels, spellings.warnings + warnings
+
+
+def _table_labels(path: Path, film: FilmInfo, spellings: Spellings) -> tuple[dict[Row, Label], list[str]]:
+    rows = read_table(path, COLUMNS, _REQUIRED)
+    if not rows:
+        raise SceneActorsError(f"{path}: has no rows under its header. Add a row for each shot.")
+    _check_for_spilt_names(rows, spellings)
+    if label_sheet.is_sheet(rows[0]):
+        return label_sheet.sheet_labels(read_table(path, COLUMNS | label_sheet.COLUMNS, _REQUIRED), film, spellings)
+
+    def names(row: Row, column: str) -> frozenset[str]:
+        return spellings.spelt(names_in(row[column], spellings), f"{path}, line {row.line}")
+
+    seconds = time_reader(rows, "start", film)
+    return {row: Label(*span_of(row, seconds), names(row, "actors"), names(row, "optional")) for row in rows}, []
 
 
 def _check_for_spilt_names(rows: list[Row], known: Collection[str]) -> None:
@@ -75,22 +75,3 @@ def _check_for_spilt_names(rows: list[Row], known: Collection[str]) -> None:
                 f'more cells than the header has. If "{row.cells[after]}" is one of the actors, put quotes round '
                 "them all. If not, remove the separator at the row's end."
             )
-
-
-def names_in(cell: str, known: Collection[str]) -> list[str]:
-    """A name that holds a separator is kept whole if it is in quotation marks, or its key is `known`."""
-    pieces, names = re.split(r"([;|,\n])", unguarded(cell)), []
-    while pieces:
-        starts = ["".join(pieces[:length]) for length in range(min(len(pieces), _MAX_PIECES), 1, -2)]
-        whole = next((each for each in starts if name_key(each) in known or _QUOTED.fullmatch(each)), pieces[0])
-        quoted = _QUOTED.fullmatch(whole) if whole != pieces[0] else None
-        names.append(quoted[1].replace('""', '"') if quoted else whole)
-        del pieces[: 2 * len(re.findall(r"[;|,\n]", whole)) + 2]
-    return [name for name in names if name_key(name) in known or name_key(name) not in _NOBODY]
-
-
-def names_cell(names: Iterable[str]) -> str:
-    """What `names_in` reads back, whoever is in the cast by then."""
-    return guarded(
-        "; ".join('"' + n.replace('"', '""') + '"' if re.search("[;|,]", n) else n for n in map(tidy, names))
-    )

@@ -5,6 +5,7 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError
 from pipeline.records.annotations import Boundary
 from pipeline.records.results import FilmInfo
+from pipeline.store.eaf import is_eaf
 from pipeline.store.label_times import time_reader
 from pipeline.store.table import Row, has_header, read_table
 from pipeline.text.clock import clock
@@ -20,11 +21,13 @@ _REQUIRED |= dict.fromkeys(("no", "n", "false", "0", "0.0", "optional"), False)
 
 def holds_scene_labels(path: Path) -> bool:
     """Only by the heading that shot labels never have."""
-    return has_header(path, ("earliest", "latest"))
+    return not is_eaf(path) and has_header(path, ("earliest", "latest"))
 
 
 def read_scene_labels(path: Path, film: FilmInfo) -> tuple[list[Boundary], list[str]]:
     """A header with no rows says that the film is one scene. The film's own start is no change of scene."""
+    if is_eaf(path):
+        raise SceneActorsError(f"{path}: an ELAN file is read for its people, not for scenes. Give it as --labels.")
     rows = read_table(path, _COLUMNS, required=("earliest",))
     if has_header(path, ("start", "end", "actors")):
         raise SceneActorsError(f"{path}: lists actors, not changes of scene. Give it as --labels.")

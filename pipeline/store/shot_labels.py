@@ -15,6 +15,8 @@ from pipeline.records.results import Result, Shot
 from pipeline.store import labels
 from pipeline.store.correction_rows import film_tag
 from pipeline.store.files import check_version, write_all
+from pipeline.store.label_names import names_cell, names_in
+from pipeline.store.label_sheet import is_sheet
 from pipeline.store.label_times import time_reader
 from pipeline.store.out import OutFolder
 from pipeline.store.table import Row, parse_table
@@ -44,12 +46,14 @@ class ShotLabels:
         self._saved = read_text(self._path) if self._path.exists() else TypedText(",".join(_COLUMNS) + "\n")
         self._text = self._saved.text if text is None else text
         self._table = parse_table(self._path, self._text, _COLUMNS, ("start", "end", "actors"))
+        if is_sheet(self._table.headers[0]):  # its empty rows would show as reviewed
+            raise SceneActorsError(f"{self._path}: is an exported sheet, and the app keeps its own here. Rename it.")
         self._spellings = {name_key(member.name): member.name for member in result.cast}
         self._rows = self._rows_by_shot()
 
     def by_shot(self) -> dict[int, ShotLabel]:
         def names(row: Row, column: str) -> list[str]:
-            written = labels.names_in(row[column], self._spellings)
+            written = names_in(row[column], self._spellings)
             return [self._spellings.get(name_key(name), tidy(name)) for name in written]
 
         def starts_scene(shot: int, row: Row) -> bool:
@@ -118,8 +122,8 @@ class ShotLabels:
 
 
 def _cell(names: Sequence[str], known: Collection[str]) -> str:
-    cell = labels.names_cell(names)
-    if list(map(name_key, labels.names_in(cell, known))) != list(map(name_key, names)):
+    cell = names_cell(names)
+    if list(map(name_key, names_in(cell, known))) != list(map(name_key, names)):
         raise SceneActorsError(f"{cell} would be read back from the labels as something else. Spell it another way.")
     return cell
 

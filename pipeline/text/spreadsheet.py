@@ -22,5 +22,13 @@ def csv_text(header: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str
     writer.writerows(
         {key: guarded(cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows
     )
-    text = buffer.getvalue()
+    return for_excel(buffer.getvalue())
+
+
+def quoted(cell: str) -> str:
+    """Also for a semicolon or a tab, since a spreadsheet may be set to split at those as well as at commas."""
+    return '"' + cell.replace('"', '""') + '"' if any(mark in cell for mark in '",;\t\r\n') else cell
+
+
+def for_excel(text: str) -> str:
     return text if text.isascii() else f"\N{BYTE ORDER MARK}{text}"  # without it Excel assumes a legacy code page

@@ -123,11 +123,19 @@ def check_shot_labels(path):
     assert labels == [api.Label(6, 8, frozenset({"Actor E"}), frozenset({"Actor A"}))]
 
 
+def check_reviewed_export(path):
+    labels, [warning] = read_labels(path, OutFolder(path.parent).result().film, ["Ann", "Zoë"])
+    assert labels == [api.Label(0, 4, frozenset({"Ann", "Zoë"})), api.Label(8, 12, frozenset())]
+    assert "1 of 3 shots is unreviewed" in warning and "Edited" not in warning
+
+
 FILES = sorted(path for path in FIXTURES.glob("*/*") if path.is_file())
 CHECKS = {
     "batch.json": check_batch_options,
     "cast-photos.json": check_cast_photos,
     "shot-labels.csv": check_shot_labels,
+    "label-sheet.csv": check_reviewed_export,
+    "labels.eaf": check_reviewed_export,
     "pace.json": check_paces,
     "actors.json": json_check(lambda path: OutFolder(path.parent).result()),
     "summary.json": json_check(lambda path: OutFolder(path.parent).summary()),

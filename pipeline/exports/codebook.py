@@ -1,0 +1,116 @@
+"""The columns of the researcher's tables, in order, and the page that explains them."""
+
+from collections.abc import Mapping
+
+FORMAT_VERSION = 1
+TITLE = "# Codebook of the scene-actors tables"
+
+_FILM = {
+    "film": "The film's path in its library or, for one result, its file's name. It joins the tables.",
+    "file": "Where the video was when it was processed.",
+}
+_WHO = {
+    "person": "A number within this film. NA for someone who was not found in it.",
+    "library_id": "The same in every film of a library, as `people` lists it. NA outside a library's export.",
+    "name": 'Their name. "Person 3" and the like stand in for one, and hold only within a film.',
+    "role": "From the film's cast list.",
+    "is_named": "FALSE for someone who was found, and whose name is not known.",
+}
+_RUN = {
+    "running_time_s": "The length of the file, credits included.",
+    "face_time_s": "Time in which any face was found.",
+    "unattributed_face_time_s": "Time in which a face with no name shows. Some of it may belong to named people.",
+    "unlisted_face_time_s": "The part of that whose faces are too fleeting or unclear to have a row.",
+    "embedder": "The model that compared the faces.",
+    "has_corrections": "Whether somebody's corrections to this film are in its figures.",
+    "has_library_names": "Whether its library named or hid anyone, from other films or by `name DIR`.",
+}
+COLUMNS = {
+    "people": {
+        **_FILM,
+        **_WHO,
+        "status": "seen; not seen (looked for, so 0); or not measured (no usable photo, so NA).",
+        "screen_time_s": "Time in which their face shows. Two faces of one person count once.",
+        "screen_time_low_s": "The lower end of the interval, as below.",
+        "screen_time_high_s": "The upper end.",
+        "share_of_running_time": "screen_time_s over running_time_s. As people share the screen, the sum can pass 1.",
+        "time_in_shot_s": "The whole length of the shots in which their face shows.",
+        "time_in_scene_s": "Likewise of the scenes.",
+        "shots": "How many shots show their face.",
+        "appearances": "How many rows they have in the table of appearances.",
+        "confidence": "The mean probability of their name over their tracks. NA if they have none.",
+        "photos": "How many usable photos of them the run had.",
+        "corrected_tracks": "How many of their tracks were set by a correction.",
+        **_RUN,
+    },
+    "appearances": {
+        **_FILM,
+        **_WHO,
+        "shot": "Counted from 1. An appearance lies within one shot.",
+        "scene": "Counted from 1.",
+        "start_s": "On the player's clock.",
+        "end_s": "Likewise.",
+        "duration_s": "These add up to the person's screen_time_s.",
+        "start_timecode": "Of the first frame, counted from the film's first_timecode.",
+        "end_timecode": "Of the frame after the last.",
+        "probability": "That the surest of its tracks is this person.",
+        "is_corrected": "Whether a correction set one of its tracks.",
+        "embedder": _RUN["embedder"],
+    },
+    "films": {
+        **_FILM,
+        **_RUN,
+        "shots": "How many were found.",
+        "scenes": "Likewise.",
+        "frame_rate": "Frames a second.",
+        "first_timecode": "The file's own or, if it has none, the one from which the tables count.",
+        "has_own_timecode": "Whether the file has one.",
+        "detector": "The model that found the faces.",
+        "embedder_sha256": "Of the embedder's file.",
+        "calibration_sha256": "Of the calibration that turned its similarities into probabilities.",
+        "software_version": "Of scene-actors, when the result was made.",
+        "film_sha256": "Of the video file.",
+        "warnings": "What the run warned of, such as a damaged stretch that could not be read.",
+    },
+}
+_ROWS = {
+    "people": "A row for each cast member of each film, and for each unnamed person in it. Someone with no row for a "
+    "film was not looked for there: after a pivot, fill with NA and not with 0.",
+    "appearances": "A row for each stretch in which one person's face shows.",
+    "films": "A row for each film, even one in which nobody was found.",
+}
+_READING = """\
+Format version {version}. The files are UTF-8, for `pandas.read_csv` or R's `read.csv` with no other arguments. Times
+are in seconds. NA means not measured or not known, and 0 means looked for and not seen. Text that would be taken for
+something else, such as the name NA, the role 007 or a formula, has an apostrophe put before it."""
+_INTERVAL = """\
+## The interval
+
+It is for doubt about whose each found face is, and nothing else. If the tracks' probabilities are right, it holds the
+person's time in those tracks with probability 0.95 or more, however the tracks' errors hang together. Their own
+doubtful tracks lower it, and any other track that may be them raises it. For someone outside the film's cast that is
+every face not firmly given to another, so the upper end is loose.
+
+It leaves out:
+
+- faces that were not found: turned away, small, dark, blurred or covered. Screen time is time with a visible face, and
+  is less than time on screen;
+- where exactly a track starts and ends, and the short gaps that a track bridges;
+- probabilities that are too sure, as for a look-alike with no photo, and those below 0.001, which are not stored;
+- posters, screens and mirrors, whose faces count, and one unnamed person who is listed as two.
+
+Check the names on your own material with `scene-actors export OUT --format labels` and `scene-actors evaluate`."""
+
+
+def codebook(file_names: Mapping[str, str]) -> str:
+    """`file_names` are by table. A column is explained where it first occurs."""
+    parts, explained = [TITLE, _READING.format(version=FORMAT_VERSION)], set[tuple[str, str]]()
+    for table, columns in COLUMNS.items():
+        again = ", ".join(f"`{column}`" for column, meaning in columns.items() if (column, meaning) in explained)
+        new = [
+            f"| `{column}` | {meaning} |" for column, meaning in columns.items() if (column, meaning) not in explained
+        ]
+        parts += [f"## {file_names[table]}", _ROWS[table] + (f" As above: {again}." if again else "")]
+        parts.append("\n".join(["| Column | Meaning |", "|---|---|", *new]))
+        explained |= set(columns.items())
+    return "\n\n".join([*parts, _INTERVAL]) + "\n"
