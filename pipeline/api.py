@@ -11,7 +11,9 @@ from pipeline.identity.in_memory import TrackedFace, resolve_tracks
 from pipeline.identity.registry import TrackRegistry, TrackState, View
 from pipeline.processing.embedding import FaceEmbedder, load_calibration
 from pipeline.records.annotations import Boundary, Change, Correction, Label
+from pipeline.records.calibration_report import CalibrationReport, TradeOff
 from pipeline.records.cast import Actor
+from pipeline.records.comparison import Comparison
 from pipeline.records.library import LibraryChange, LibraryPerson, NameChange
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import (
@@ -30,8 +32,10 @@ from pipeline.records.results import (
 )
 from pipeline.records.scan import Face, Traits
 from pipeline.records.scores import BoundaryScore, Counts, Evaluation, ShotScore, Sweep, SweepRow
+from pipeline.records.verdicts import Corrected, Difference, Sample
 from pipeline.workflows.batch import BatchOutcome, batch
 from pipeline.workflows.calibrate import calibrate
+from pipeline.workflows.compare import compare
 from pipeline.workflows.demo import demo
 from pipeline.workflows.evaluate import evaluate
 from pipeline.workflows.export import export
@@ -48,12 +52,16 @@ __all__ = [
     "Boundary",
     "BoundaryScore",
     "Calibration",
+    "CalibrationReport",
     "Candidate",
     "CastMember",
     "Change",
+    "Comparison",
+    "Corrected",
     "Correction",
     "Counts",
     "Curve",
+    "Difference",
     "EmbedderIdentity",
     "Evaluation",
     "Evidence",
@@ -72,6 +80,7 @@ __all__ = [
     "Preprocessing",
     "Progress",
     "Result",
+    "Sample",
     "Scene",
     "SceneActorsError",
     "SharedScene",
@@ -86,11 +95,13 @@ __all__ = [
     "TrackRegistry",
     "TrackState",
     "TrackedFace",
+    "TradeOff",
     "Traits",
     "Verdict",
     "View",
     "batch",
     "calibrate",
+    "compare",
     "demo",
     "evaluate",
     "export",

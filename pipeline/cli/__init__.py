@@ -12,7 +12,7 @@ from typer import Option
 from pipeline.base.errors import SceneActorsError
 from pipeline.cli.film import demo, export, process
 from pipeline.cli.library import batch
-from pipeline.cli.measure import calibrate, evaluate, sweep
+from pipeline.cli.measure import calibrate, compare, evaluate, sweep
 from pipeline.cli.naming import name
 from pipeline.cli.people import find, people
 from pipeline.cli.serving import serve
@@ -24,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (process, serve, calibrate, evaluate, sweep, name, export, batch, people, find, demo):
+for command in (process, serve, calibrate, evaluate, compare, sweep, name, export, batch, people, find, demo):
     app.command()(command)
 
 

@@ -11,6 +11,7 @@ from pipeline.cli.flags import LABELS, AsJson, Config, Detector, Device, Embedde
 from pipeline.cli.messages import PROGRESS, warn
 
 Values = Annotated[str, Option(metavar="A,B,...", help="Values to try.")]
+Only = Annotated[str | None, Option(metavar="NAME,NAME", help="Expect only these people to be found.")]
 
 
 def calibrate(
@@ -56,16 +57,34 @@ def evaluate(
     scenes: Annotated[
         list[Path] | None, Option(metavar="CSV", help="earliest,latest,required. One for each OUT, in order.")
     ] = None,
-    only: Annotated[str | None, Option(metavar="NAME,NAME", help="Expect only these people to be found.")] = None,
+    only: Only = None,
     as_json: AsJson = False,
 ) -> None:
     """Score results against labelled shots or scenes."""
-    from pipeline.cli import terminal
+    from pipeline.cli import verdicts
     from pipeline.workflows.evaluate import evaluate
 
     scored = evaluate(outs, labels or (), only=only.split(",") if only else None, scenes=scenes or ())
-    warn(scored.warnings)
-    print(json.dumps(scored.as_dict(), indent=1) if as_json else terminal.evaluation(scored))
+    warn([*scored.warnings, *verdicts.corrections_inside(scored.corrected if as_json else [])])
+    print(json.dumps(scored.as_dict(), indent=1) if as_json else verdicts.evaluation(scored))
+
+
+def compare(
+    outs: Annotated[
+        list[Path], Argument(metavar="OUT OUT...", help="Two runs of a film, A then B. Add a pair for each other film.")
+    ],
+    labels: Annotated[list[Path], Option(metavar="CSV", help="start,end,actors,optional. One for each film.")],
+    only: Only = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether run B is better than run A on the same labels."""
+    from pipeline.cli import verdicts
+    from pipeline.workflows.compare import compare
+
+    compared = compare(outs[::2], outs[1::2], labels, only=only.split(",") if only else None)
+    corrected = compared.first.corrected + compared.second.corrected
+    warn([*compared.warnings, *verdicts.corrections_inside(corrected if as_json else [])])
+    print(json.dumps(compared.as_dict(), indent=1) if as_json else verdicts.comparison(compared))
 
 
 def sweep(

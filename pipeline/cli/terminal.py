@@ -1,12 +1,12 @@
 """What each command prints."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tabulate import tabulate
 
 from calibration.model import Calibration
 from pipeline.records.results import Result
-from pipeline.records.scores import Counts, Evaluation, Point, Sweep, count_boundaries
+from pipeline.records.scores import Point, Sweep
 from pipeline.text.clock import clock
 
 _MAX_UNNAMED_LISTED = 20
@@ -81,53 +81,6 @@ def calibration_summary(calibration: Calibration) -> str:
             "",
         ]
     return "\n".join(lines)
-
-
-def evaluation(scored: Evaluation) -> str:
-    return "\n\n".join([*(_names(scored) if scored.shots else []), *(_scenes(scored) if scored.scenes else [])])
-
-
-def _rates(heading: str, counts_by_row: Iterable[tuple[str, Counts]]) -> str:
-    rows = [
-        (name, *(f"{rate:.3f}" for rate in (each.precision, each.recall, each.f1)), each.hit, each.false, each.missed)
-        for name, each in counts_by_row
-    ]
-    return table((heading, "Precision", "Recall", "F1", "Hit", "False", "Missed"), rows)
-
-
-def _scenes(scored: Evaluation) -> list[str]:
-    rows = [(film.film, count_boundaries([film])) for film in scored.scenes]
-    faults = [
-        (film.film, " to ".join(dict.fromkeys(clock(time_s, 1) for time_s in span)), fault)
-        for film in scored.scenes
-        for *span, fault in sorted(
-            [(at_s, at_s, "false") for at_s in film.false_s]
-            + [(b.earliest_s, b.latest_s, "missed") for b in film.missed]
-        )
-    ]
-    blocks = [_rates("Changes of scene", [*rows, ("All", scored.scene_total)] if len(rows) > 1 else rows)]
-    return [*blocks, table(("Result", "Change of scene", "Fault"), faults, (0, 1, 2))] if faults else blocks
-
-
-def _names(scored: Evaluation) -> list[str]:
-    blocks = [_rates("Actor", [*scored.by_actor.items(), ("All", scored.total)])]
-    faults = [
-        (
-            shot.film,
-            clock(shot.label.start_s, 2),
-            clock(shot.label.end_s, 2),
-            *("; ".join(sorted(n)) for n in (shot.false, shot.missed)),
-        )
-        for shot in scored.shots
-        if shot.false or shot.missed
-    ]
-    if faults:
-        blocks.append(table(("Result", "Start", "End", "Wrongly named", "Missed"), faults, (0, 3, 4)))
-    if scored.log_loss is not None:
-        bins = [(f"{stated:.3f}", f"{true:.3f}", round(cases)) for stated, true, cases in scored.reliability]
-        blocks.append(f"Log loss {scored.log_loss:.3f} for each actor in each shot. Reliability:")
-        blocks.append(table(("Stated", "True", "Cases"), bins, ()))
-    return blocks
 
 
 def sweep(outcome: Sweep) -> str:

@@ -1,18 +1,23 @@
 """Score tracks against labelled shots. The unit is one actor in one shot."""
 
+from bisect import bisect
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from pipeline.records.annotations import Label
-from pipeline.records.results import Track
+from pipeline.records.results import Shot, Track
 from pipeline.records.scores import ShotScore
 
 MIN_OVERLAP_S = 0.1
 _FLOOR = 0.001  # results leave out candidates below this, so no stated probability is taken as more extreme
 
 
-def score_shots(film: str, tracks: Sequence[Track], labels: Sequence[Label], cast: Collection[str]) -> list[ShotScore]:
+def score_shots(
+    film: str, tracks: Sequence[Track], labels: Sequence[Label], cast: Collection[str], shots: Sequence[Shot] = ()
+) -> list[ShotScore]:
+    """`shots` say which rows share a shot or a scene, which intervals must allow for."""
+    cuts_s = [shot.start for shot in shots[1:]]
     starts, ends = np.array([(track.start, track.end) for track in tracks]).reshape(-1, 2).T
     scores = []
     for label in labels:
@@ -23,6 +28,7 @@ def score_shots(film: str, tracks: Sequence[Track], labels: Sequence[Label], cas
         for candidate in (candidate for track in inside for candidate in track.candidates):
             if candidate.name in stated:
                 stated[candidate.name] = max(stated[candidate.name], candidate.probability)
+        shot = shots[bisect(cuts_s, (label.start_s + label.end_s) / 2)] if shots else None
         scores.append(
             ShotScore(
                 film,
@@ -32,6 +38,8 @@ def score_shots(film: str, tracks: Sequence[Track], labels: Sequence[Label], cas
                 missed=label.actors - found,
                 stated=np.array(list(stated.values())).clip(_FLOOR, 1 - _FLOOR),
                 is_true=np.array([name in label.actors for name in stated], bool),
+                shot=shot.id if shot else None,
+                scene=shot.scene if shot else None,
             )
         )
     return scores

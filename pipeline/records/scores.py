@@ -1,16 +1,19 @@
 """What `evaluate` and `sweep` return. Counts are added over shots and films, and divided last."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
 from calibration import diagnostics
 from pipeline.records.annotations import Boundary, Label
 from pipeline.records.settings import ResolveSettings
+from pipeline.records.verdicts import Corrected, Difference, Interval, Sample
 
 Point = dict[str, float]  # setting -> value
-Interval = tuple[float, float]
+Intervals = dict[str, Interval]  # by rate
+
+RATES = ("precision", "recall", "f1")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Counts:
         return 2 * self.hit / max(1, 2 * self.hit + self.false + self.missed)
 
     def as_dict(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in ("precision", "recall", "f1", "hit", "false", "missed")}
+        return {name: getattr(self, name) for name in (*RATES, "hit", "false", "missed")}
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class ShotScore:
     missed: frozenset[str]
     stated: np.ndarray  # for each cast member who is not optional here: the probability given to their being in it
     is_true: np.ndarray
+    shot: int | None = None  # the result's, at the row's middle
+    scene: int | None = None
 
 
 def count(shots: Iterable[ShotScore], actor: str | None = None) -> Counts:
@@ -70,6 +75,16 @@ class Evaluation:
     shots: list[ShotScore]
     warnings: list[str]
     scenes: list[BoundaryScore] = field(default_factory=list)  # for each film with scene labels
+    intervals: Intervals = field(default_factory=dict)  # of `total`, for more footage like the labelled
+    intervals_elsewhere: Intervals | None = None  # for other people and scenes, if there are enough of each
+    actor_intervals: dict[str, Intervals] = field(default_factory=dict)
+    scene_intervals: Intervals = field(default_factory=dict)  # of `scene_total`
+    sample: Sample = field(default_factory=Sample)
+    corrected: list[Corrected] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[str]:
+        return list(dict.fromkeys(shot.film for shot in self.shots))
 
     @property
     def scene_total(self) -> Counts:
@@ -109,9 +124,16 @@ class Evaluation:
         return {
             "format_version": 1,
             **self.total.as_dict(),
+            "intervals": self.intervals,
+            "intervals_elsewhere": self.intervals_elsewhere,
+            "sample": asdict(self.sample),
+            "corrected": list(map(asdict, self.corrected)),
             "log_loss": self.log_loss,
             "reliability": [dict(zip(("stated", "true", "cases"), row, strict=True)) for row in self.reliability],
-            "actors": {name: counts.as_dict() for name, counts in self.by_actor.items()},
+            "actors": {
+                name: {**counts.as_dict(), "intervals": self.actor_intervals.get(name)}
+                for name, counts in self.by_actor.items()
+            },
             "faults": faults,
             "scenes": self._scenes_dict() if self.scenes else None,
             "warnings": self.warnings,
@@ -123,7 +145,7 @@ class Evaluation:
             for film in self.scenes
             if film.false_s or film.missed
         ]
-        return {**self.scene_total.as_dict(), "faults": faults}
+        return {**self.scene_total.as_dict(), "intervals": self.scene_intervals, "faults": faults}
 
     def _claims(self) -> tuple[np.ndarray, np.ndarray]:
         stated = np.concatenate([np.zeros(0), *(shot.stated for shot in self.shots)])
@@ -140,18 +162,23 @@ class SweepRow:
     log_loss_interval: Interval
     named_share: float
     is_near_best: bool  # the shots cannot tell it from the best
+    f1_change: Difference | None = None  # from the current settings, on the same shots
+    log_loss_change: Difference | None = None
 
 
 @dataclass(frozen=True)
 class Sweep:
     rows: list[SweepRow]
-    recommended: Point
+    recommended: Point  # empty if nothing can be
     held_out_f1: float | None  # None with a single labelled shot
     held_out_log_loss: float | None
     is_flat: bool
     at_edge: list[str]  # settings whose best value is the lowest or highest tried
+    current: Point = field(default_factory=dict)  # the first OUT's values, which are one of the rows
+    sample: Sample = field(default_factory=Sample)
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def settings(self) -> list[str]:
         """Those that were varied, in the order of the manual."""
-        return [name for name in ResolveSettings.model_fields if name in self.recommended]
+        return [name for name in ResolveSettings.model_fields if name in self.rows[0].point]

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.evaluation.boundaries import SCENE_SLACK_S, score_boundaries
 from pipeline.evaluation.metrics import score_shots
+from pipeline.evaluation.summary import evaluation_of
 from pipeline.records.scores import Evaluation
-from pipeline.store.labelled import Paths, listed, paired
+from pipeline.store.labelled import Paths, corrected_in, listed, paired
 from pipeline.store.labels import read_labels
 from pipeline.store.scene_labels import holds_scene_labels, read_scene_labels
 from pipeline.text.names import name_key
@@ -23,7 +24,7 @@ def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None,
     scene_files = [path for path in listed(labels) if path not in shot_files] + listed(scenes)
     if not shot_files and not scene_files:
         raise SceneActorsError("There is nothing to score against. Give --labels, --scenes or both.")
-    shots, boundaries, warnings = [], [], []
+    shots, boundaries, warnings, corrected = [], [], [], []
     wanted = {name_key(name) for name in only or ()}
     for out, label_file in paired(outs, shot_files) if shot_files else []:
         result = out.result()
@@ -31,12 +32,14 @@ def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None,
         if only:
             rows = [replace(row, actors=frozenset(n for n in row.actors if name_key(n) in wanted)) for row in rows]
         measured = [member.name for member in result.cast if member.status != "not measured"]
-        shots += score_shots(str(out.path), result.tracks, rows, measured)
+        shots += score_shots(str(out.path), result.tracks, rows, measured, result.shots)
+        corrected += corrected_in(out, result)
         warnings += unknown_names
     for out, label_file in paired(outs, scene_files, "--scenes") if scene_files else []:
         result = out.result()
         changes, doubts = read_scene_labels(label_file, result.film)
         starts_s = [scene.start for scene in result.scenes[1:]]
         boundaries.append(score_boundaries(str(out.path), starts_s, changes, SCENE_SLACK_S))
+        corrected += corrected_in(out, result)  # who is in a shot bears on where scenes change
         warnings += doubts
-    return Evaluation(shots, warnings, boundaries)
+    return evaluation_of(shots, boundaries, list(dict.fromkeys(corrected)), warnings)

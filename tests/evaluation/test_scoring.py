@@ -21,9 +21,9 @@ def labels(tmp_path):
 
 
 def test_counts_by_actor_and_in_all(out, labels):
-    scored = api.evaluate([out, out], [labels, labels])
-    assert scored.total == Counts(hit=8, false=2, missed=2)
-    assert scored.by_actor["Actor C"] == Counts(false=2)
+    scored = api.evaluate([out], [labels])
+    assert scored.total == Counts(hit=4, false=1, missed=1)
+    assert scored.by_actor["Actor C"] == Counts(false=1)
     wrong_name = next(track for track in api.name(out).tracks if track.actor == "Actor C")
     two_sure_mistakes = -np.log(max(1 - wrong_name.probability, 0.001)) + np.log(1000)
     assert scored.log_loss == pytest.approx(two_sure_mistakes / 14, abs=0.01)  # in 14 claims

@@ -1,0 +1,128 @@
+"""95% intervals for shares, and for paired differences between them, from labels that are not independent.
+
+The variance is the jackknife's, leaving out one group at a time, with Student's t on the effective number of groups.
+Of several ways to group, the one that gives the widest interval is believed. A bootstrap's percentiles would be too
+narrow with the few groups that a film has, and would have no width at all where no error was seen. So also:
+
+- A share gets the exact binomial interval at its effective sample size (Korn and Graubard's method).
+- A difference is given the variance of one more disagreement each way (as in Bonett and Price's interval).
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import betaincinv, ndtri, stdtrit
+
+from pipeline.evaluation.units import Names
+from pipeline.records.scores import RATES, Counts, Intervals
+from pipeline.records.verdicts import Difference, Interval
+
+_TAIL = 0.025
+_Z = float(ndtri(1 - _TAIL))
+# What is counted above and below the line, as weights on hit, false and missed.
+_FRACTIONS = {
+    "precision": ((1, 0, 0), (1, 1, 0)),
+    "recall": ((1, 0, 0), (1, 0, 1)),
+    "f1": ((1, 0, 0), (1, 0.5, 0.5)),
+}
+
+
+def fraction(tallies: np.ndarray, rate: str) -> np.ndarray:
+    """(..., 3) hit, false and missed to (..., 2): the rate's numerator and denominator."""
+    return np.asarray(tallies @ np.array(_FRACTIONS[rate], float).T)
+
+
+def ratio(fractions: np.ndarray) -> np.ndarray:
+    return np.asarray(fractions[..., 0] / np.maximum(fractions[..., 1], 1e-9))
+
+
+def groupings(names: Names, *, elsewhere: bool = False) -> list[np.ndarray]:
+    here = [names.units.shot, names.units.stretch]
+    return [*here, names.units.scene, names.person] if elsewhere else here
+
+
+def rate_intervals(tallies: np.ndarray, ways: Sequence[np.ndarray]) -> Intervals:
+    """For (n, 3) tallies. The first of the ways to group them must be the finest."""
+
+    def share(above_and_below: np.ndarray) -> Interval:
+        total = above_and_below.sum(axis=0)
+        value, most = float(ratio(total)), len(np.unique(ways[0][above_and_below[:, 1] > 0]))
+        sizes = []
+        for groups in ways:
+            variance, t = _jackknife(above_and_below, groups, ratio)
+            size = min(most, value * (1 - value) / variance) if variance > 1e-12 and 0 < value < 1 else most
+            sizes.append(size * (_Z / t) ** 2)
+        return _binomial(value, min(sizes))
+
+    # F1 is no share of anything, but it rises with the hits' share of all names: F1 = 2 J / (1 + J).
+    low, high = share(np.column_stack([tallies[:, 0], tallies.sum(axis=1)]))
+    shares = {rate: share(fraction(tallies, rate)) for rate in ("precision", "recall")}
+    return shares | {"f1": (2 * low / (1 + low), 2 * high / (1 + high))}
+
+
+def independent_intervals(counts: Counts) -> Intervals:
+    tallies = np.repeat(np.eye(3), [counts.hit, counts.false, counts.missed], axis=0)
+    return rate_intervals(tallies, [np.arange(len(tallies))])
+
+
+def rate_differences(names: Names) -> dict[str, Difference]:
+    """The second run's rates less the first's."""
+    differences = {}
+    for rate in RATES:
+        fractions = fraction(names.tallies, rate)
+        here = rate_difference(fractions, groupings(names))
+        elsewhere = rate_difference(fractions, groupings(names, elsewhere=True))
+        differences[rate] = Difference(
+            here.value, here.interval, elsewhere.interval if names.sample.reaches_elsewhere else None
+        )
+    return differences
+
+
+def rate_difference(fractions: np.ndarray, ways: Sequence[np.ndarray]) -> Difference:
+    return ratio_difference(fractions, ways, step=1, bound=1)
+
+
+def ratio_difference(fractions: np.ndarray, ways: Sequence[np.ndarray], step: float, bound: float) -> Difference:
+    """For (n, 2 runs, 2) fractions. One disagreement moves a numerator by `step`, and no difference passes `bound`."""
+
+    def difference(totals: np.ndarray) -> np.ndarray:
+        return np.asarray(ratio(totals[..., 1, :]) - ratio(totals[..., 0, :]))
+
+    total = fractions.sum(axis=0)
+    value, cases = float(difference(total)), total[:, 1].min()
+    if not cases:
+        return Difference(value, (-bound, bound))
+    spreads = [_jackknife(fractions, groups, difference) for groups in ways]
+    margin = max(t * np.sqrt(variance + 2 * (step / cases) ** 2) for variance, t in spreads)
+    return Difference(value, (float(max(-bound, value - margin)), float(min(bound, value + margin))))
+
+
+def mean_interval(fractions: np.ndarray, ways: Sequence[np.ndarray], step: float, bound: float) -> Interval:
+    """For the ratio of (n, 2) fractions, which lies between 0 and `bound`."""
+    nothing = fractions * [0, 1]
+    low, high = ratio_difference(np.stack([nothing, fractions], axis=1), ways, step, bound).interval
+    return max(0.0, low), high
+
+
+def _jackknife(
+    fractions: np.ndarray, groups: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray]
+) -> tuple[float, float]:
+    """The statistic's variance, and how many standard errors an interval reaches: without end, for one group."""
+    sums = np.zeros((groups.max(initial=0) + 1, *fractions.shape[1:]))
+    np.add.at(sums, groups, fractions)
+    sizes = sums[..., 1].reshape(len(sums), -1).sum(axis=1)
+    sums, sizes, total = sums[sizes > 0], sizes[sizes > 0], sums.sum(axis=0)
+    if len(sums) < 2:
+        return 0.0, np.inf
+    variance = (1 - 1 / len(sums)) * np.sum((statistic(total - sums) - statistic(total)) ** 2)
+    effective_groups = sizes.sum() ** 2 / np.sum(sizes**2)
+    return float(variance), float(stdtrit(max(1, effective_groups - 1), 1 - _TAIL))
+
+
+def _binomial(share: float, size: float) -> Interval:
+    """Clopper and Pearson's interval, for a size that need not be whole."""
+    yes, no = share * size, (1 - share) * size
+    return (
+        float(betaincinv(yes, no + 1, _TAIL)) if yes > 1e-9 else 0.0,
+        float(betaincinv(yes + 1, no, 1 - _TAIL)) if no > 1e-9 else 1.0,
+    )
