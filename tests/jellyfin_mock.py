@@ -1,21 +1,25 @@
 """A Jellyfin server on loopback, written from the source of version 12.
 
 It follows AuthorizationContext, BaseUrlRedirectionMiddleware, ItemsController.GetItems, ImageController.GetItemImage,
-VideosController.GetAdditionalPart and DtoService. To add an endpoint, add to `routes`.
+VideosController.GetAdditionalPart, DtoService, SessionManager and SessionInfo. To add an endpoint, add to `routes`.
 """
 
 import hashlib
 import json
 import re
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
 KEY = "5f0c1e7a9b3d4c62a8e4d7b1c9f3a605"
+TICKS_PER_S = 10_000_000
 _ONLY_IF_ASKED_FOR = {"Path", "People", "MediaSources"}
+_NEVER = "0001-01-01T00:00:00.0000000Z"
 
 
 @dataclass(frozen=True)
@@ -48,11 +52,47 @@ def guid(text):
     return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
 
 
-class Jellyfin:
-    """Use it in a `with` block."""
+class Player:
+    """A client's session. After each report, the server moves the position on by a whole second, once a second."""
 
-    def __init__(self, base_url=""):
-        self.base_url = base_url
+    def __init__(self, clock, device, client, user):
+        self._clock, self._report = clock, None
+        self._about = {"Id": guid(client + device), "Client": client, "DeviceName": device, "UserName": user}
+
+    def report(self, item, position_s, *, paused=False, source=None, method="DirectPlay"):
+        """Of playing, pausing or seeking. `source` is the id of the version."""
+        self._report = item, position_s, paused, source or item["Id"], method, self._clock()
+
+    def stop(self):
+        self._report = None
+
+    def session(self):
+        """A SessionInfoDto. Its item has the main version's Path, whichever is playing."""
+        state = {"CanSeek": False, "IsPaused": False, "IsMuted": False, "RepeatMode": "RepeatNone"}
+        dates = {"LastActivityDate": _date(self._clock()), "LastPlaybackCheckIn": _NEVER}
+        if not (report := self._report):
+            return self._about | dates | {"PlayState": state}
+        item, position_s, paused, source, method, at_s = report
+        steps = 0 if paused else int(self._clock() - at_s)
+        state |= {"CanSeek": True, "IsPaused": paused, "MediaSourceId": source, "PlayMethod": method}
+        if position_s is not None:
+            state["PositionTicks"] = round((position_s + steps) * TICKS_PER_S)
+        shown = {"MediaType": "Audio" if item["Type"] == "Audio" else "Video"}
+        shown |= {key: item[key] for key in item.keys() - {"People", "MediaSources"}}
+        dates = {"LastActivityDate": _date(at_s + steps), "LastPlaybackCheckIn": _date(at_s)}
+        return self._about | dates | {"PlayState": state, "NowPlayingItem": shown}
+
+
+def _date(seconds):
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%f0Z")
+
+
+class Jellyfin:
+    """Use it in a `with` block. `listener` is a listening socket to use in place of its own."""
+
+    def __init__(self, base_url="", *, clock=time.time, listener=None):
+        self.base_url, self._clock = base_url, clock
+        self.players: list[Player] = []
         self.items: list[dict] = []
         self.parts: dict[str, list[dict]] = {}
         self.portraits: dict[str, bytes] = {}
@@ -63,11 +103,15 @@ class Jellyfin:
             (r"/Items", True, self._items),
             (r"/Items/(\w+)/Images/Primary", False, self._image),
             (r"/Videos/(\w+)/AdditionalParts", True, self._additional_parts),
+            (r"/Sessions", True, lambda _: Answer.of([player.session() for player in self.players])),
         ]
         self._faults: list[list] = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        if listener:
+            self._server.socket.close()
+            self._server.socket = listener
         self._server.jellyfin = self
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        self.origin = f"http://127.0.0.1:{self._server.socket.getsockname()[1]}"
         self.url = self.origin + base_url
 
     def __enter__(self):
@@ -92,6 +136,17 @@ class Jellyfin:
             self.parts[item["Id"]] = [{"Id": guid(str(each)), "Type": "Video", "Path": str(each)} for each in parts]
         self.items.append(item | fields)
         return self.items[-1]
+
+    def add_film(self, path, duration_s=None, size=None, kind="Movie", **more):
+        """An item that the server has probed."""
+        ticks = {"RunTimeTicks": round(duration_s * TICKS_PER_S)} if duration_s else {}
+        item = self.add(kind, path, **ticks, **more)
+        item["MediaSources"][0] |= ticks | ({"Size": size} if size else {})
+        return item
+
+    def player(self, device="Living room", client="Android TV", user="viewer"):
+        self.players.append(Player(self._clock, device, client, user))
+        return self.players[-1]
 
     def person(self, name, role=None, kind="Actor", portrait=None):
         """A BaseItemPerson. `portrait` is the picture's bytes."""

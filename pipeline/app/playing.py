@@ -33,12 +33,12 @@ def checked_film(out: OutFolder, shown: FilmInfo) -> tuple[Path, Film]:
     if not all(part.is_file() for part in parts_of(path)):
         raise SceneActorsError(f"{printable(path)}: the film is not there. Has it moved? {_RUN_AGAIN}.")
     film = probe(path)
-    if not _is_the_film(path, film, shown, record):
+    if not is_the_film(path, film, shown, record):
         raise SceneActorsError(f"{printable(path)}: this file has changed since it was processed. {_RUN_AGAIN}.")
     return path, film
 
 
-def _is_the_film(path: Path, film: Film, shown: FilmInfo, record: FilmRecord | None) -> bool:
+def is_the_film(path: Path, film: Film, shown: FilmInfo, record: FilmRecord | None) -> bool:
     """Hashing a feature takes minutes. A copy has the same size, and a retagged one the same opening and length."""
     stamp = file_stamp(path)
     if record and record.is_unchanged(path, stamp):

@@ -6,7 +6,7 @@ import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import ifaddr
@@ -19,11 +19,13 @@ from pipeline.app.desk import Desk
 from pipeline.app.film_routes import MAX_REPLY_BYTES, film_routes, film_stamps
 from pipeline.app.guard import HEADERS, Guard, is_loopback
 from pipeline.app.library_routes import library_routes
+from pipeline.app.now_playing import NO_SERVER, JellyfinLink, link_to_jellyfin, now_playing_routes
 from pipeline.app.replies import json_reply
 from pipeline.app.shelf import Shelf
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.limits import MAX_NAME_LETTERS
 from pipeline.base.progress import SILENT, Progress
+from pipeline.library.jellyfin.client import key_withheld
 from pipeline.review.pages import render
 from pipeline.text.names import printable
 
@@ -43,19 +45,25 @@ def serve(
     port: int | None = None,
     host: str = "127.0.0.1",
     browser: bool = True,
+    jellyfin: str | None = None,
+    path_maps: Mapping[str, str | Path] | None = None,
     on_ready: Callable[[str], None] = lambda address: print(address, flush=True),
     progress: Progress = SILENT,
 ) -> None:
-    """Serve the app for one film's OUT or a library's DIR, until Ctrl-C. `on_ready` is given its secret address."""
+    """Serve the app for one film's OUT or a library's DIR, until Ctrl-C. `on_ready` is given its secret address.
+
+    The page at that address plus `now-playing` follows the server `jellyfin`, or else the one that `batch` remembered.
+    """
     shelf, secret = (
         Shelf(Path(folder), progress),
         "".join(secrets.choice(_SECRET_LETTERS) for _ in range(_SECRET_LENGTH)),
     )
+    link = link_to_jellyfin(shelf, jellyfin, path_maps or {})
     with _listening(host, port) as listener:
         desk = Desk(shelf)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of faces always queues
         server = create_server(
-            Guard(make_app(shelf, desk), secret, host),
+            Guard(make_app(shelf, desk, link), secret, host),
             sockets=[listener],
             threads=12,
             outbuf_overflow=4 * MAX_REPLY_BYTES,  # or replies would go through temporary files
@@ -65,11 +73,17 @@ def serve(
         on_ready(first)
         for address in others:
             progress.note(f"Also at {address}")
+        if link is not NO_SERVER:
+            progress.note(f"Now playing on Jellyfin: {first}now-playing")
+            if link.fault:
+                progress.note(f"That page cannot follow Jellyfin. {link.fault}")
+            elif is_loopback(host):
+                progress.note("To open that on a phone, add --host 0.0.0.0.")
         if not is_loopback(host):
             progress.note("Anyone on this network who has the address can see and change this. It is not encrypted.")
         progress.note("Changes are saved as you make them. Press Ctrl-C to stop.")
         if browser:
-            threading.Thread(target=webbrowser.open, args=[first], daemon=True).start()
+            threading.Thread(target=_open_browser, args=[first], daemon=True).start()
         try:
             server.run()
         finally:
@@ -79,18 +93,21 @@ def serve(
             desk.finish()
 
 
-def make_app(shelf: Shelf, desk: Desk) -> Flask:
+def make_app(shelf: Shelf, desk: Desk, link: JellyfinLink = NO_SERVER) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.register_blueprint(film_routes(shelf, desk))
+    app.register_blueprint(now_playing_routes(shelf, desk, link))
     if shelf.home:
         app.register_blueprint(library_routes(shelf, desk))
 
     @app.get("/")
     def page() -> Response:
-        nonce = secrets.token_urlsafe()
         setup = {"name": shelf.name, "is_library": bool(shelf.home), "max_name": MAX_NAME_LETTERS}
-        text = render("app.html", "pipeline.app", title=shelf.name, setup=setup, nonce=nonce)
-        return Response(text, headers={"Content-Security-Policy": _POLICY.format(nonce)})
+        return _page("app.html", title=shelf.name, setup=setup, has_jellyfin=link is not NO_SERVER)
+
+    @app.get("/now-playing")
+    def now_playing_page() -> Response:
+        return _page("now-playing.html")
 
     @app.get("/api/state")
     def state() -> Response:
@@ -122,6 +139,17 @@ def make_app(shelf: Shelf, desk: Desk) -> Flask:
         return json_reply({"error": printable(f"Unexpected {type(error).__name__}: {error}")}, 500)
 
     return app
+
+
+def _page(template: str, **values: object) -> Response:
+    nonce = secrets.token_urlsafe()
+    text = render(template, "pipeline.app", nonce=nonce, **values)
+    return Response(text, headers={"Content-Security-Policy": _POLICY.format(nonce)})
+
+
+def _open_browser(address: str) -> None:
+    with key_withheld():
+        webbrowser.open(address)
 
 
 def _listening(host: str, port: int | None) -> socket.socket:

@@ -74,6 +74,15 @@ class Shelf:
         facts = {row: json.loads(text) for row, text in index.rows(query, [film.row for film in films])}
         return [{"id": film.id, "title": self.title(film), **facts[film.row]} for film in films if film.row in facts]
 
+    def durations_s(self) -> dict[str, float]:
+        """By film id. A library's come from its index, so that no result is opened."""
+        if self.home is None:
+            return {"film": self._films["film"].out.summary().film.duration}
+        films = self.by_row()
+        with self.index() as index:
+            rows = index.rows("SELECT film, json_extract(facts, '$.duration_s') FROM outlines")
+        return {films[row].id: duration_s for row, duration_s in rows if row in films}
+
     @contextmanager
     def index(self) -> Iterator[PeopleIndex]:
         assert self.home

@@ -15,8 +15,17 @@ def serve(
         str, Option(metavar="H", help="The address to listen on. 0.0.0.0 lets in a phone on the same network.")
     ] = "127.0.0.1",
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    jellyfin: Annotated[
+        str | None,
+        Option(metavar="URL", help="For the now-playing page. Default: as `batch` had it. Its key: $JELLYFIN_API_KEY."),
+    ] = None,
+    map_path: Annotated[
+        list[str] | None, Option(metavar="SERVER=LOCAL", help="Where a server's folder is here. May be repeated.")
+    ] = None,
 ) -> None:
     """Watch, name and label in the browser, with every change saved."""
     from pipeline.app.server import serve
+    from pipeline.library.jellyfin.paths import parse_path_maps
 
-    serve(folder, port=port, host=host, browser=not no_browser, progress=PROGRESS)
+    maps = parse_path_maps(map_path or [])
+    serve(folder, port=port, host=host, browser=not no_browser, jellyfin=jellyfin, path_maps=maps, progress=PROGRESS)

@@ -4,6 +4,7 @@ from werkzeug.test import Client
 
 from pipeline.app.desk import Desk
 from pipeline.app.guard import Guard
+from pipeline.app.now_playing import link_to_jellyfin
 from pipeline.app.server import make_app
 from pipeline.app.shelf import Shelf
 from pipeline.base.progress import SILENT
@@ -12,10 +13,11 @@ ADDRESS = "http://127.0.0.1:8437"
 
 
 class App:
-    def __init__(self, folder, host="127.0.0.1"):
+    def __init__(self, folder, host="127.0.0.1", jellyfin=None, path_maps=None):
         self.shelf = Shelf(folder, SILENT)
         self.desk = Desk(self.shelf)
-        self.client = Client(Guard(make_app(self.shelf, self.desk), "secret", host))
+        link = link_to_jellyfin(self.shelf, jellyfin, path_maps or {})
+        self.client = Client(Guard(make_app(self.shelf, self.desk, link), "secret", host))
 
     def request(self, path, content=None, **options):
         method = "GET" if content is None else "POST"

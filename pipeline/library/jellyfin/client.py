@@ -23,7 +23,7 @@ from pipeline.base.errors import SceneActorsError
 KEY_VARIABLES = ("JELLYFIN_API_KEY", "JELLYFIN_TOKEN")
 CONNECTIONS = 4
 _TIMEOUT_VARIABLE, _TIMEOUT_S = "JELLYFIN_TIMEOUT", 60.0
-_CONNECT_TIMEOUT_S = 10.0
+_CONNECT_TIMEOUT_S, _POLLING_TIMEOUT_S = 10.0, 5.0
 _PAUSES_S = (1.0, 2.0, 4.0)  # before each retry
 _MAX_PAUSE_S = 30.0  # whatever Retry-After asks for
 _MAX_TIMEOUTS = 2  # each one is a long wait already
@@ -39,6 +39,14 @@ class NotFoundError(SceneActorsError):
 
 class TooLargeError(SceneActorsError):
     """The reply was longer than the caller allows."""
+
+
+class KeyRefusedError(SceneActorsError):
+    """The server answered 401 or 403."""
+
+
+class NoAnswerError(SceneActorsError):
+    """The server is down, busy or cut off, which may pass."""
 
 
 class _PassingError(Exception):
@@ -78,9 +86,9 @@ def key_withheld() -> Iterator[None]:
 
 
 class Client:
-    """Threads may share one."""
+    """Threads may share one. One that `is_polling` gives up soon and never retries, since it is about to ask again."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, *, is_polling: bool = False) -> None:
         self.address = server_address(address)
         key = _key()
         if key is None:
@@ -88,7 +96,8 @@ class Client:
                 f"{self.address}: there is no key for it. Make one in Jellyfin under Dashboard > API Keys, "
                 f"and put it in ${KEY_VARIABLES[0]}."
             )
-        self._key, self._timeout_s = key, _timeout_s()
+        self._key, self._pauses_s = key, () if is_polling else _PAUSES_S
+        self._timeout_s = min(_timeout_s(), _POLLING_TIMEOUT_S) if is_polling else _timeout_s()
         # The server URL-decodes the value. No client or device is named, since it would store them.
         self._headers = {
             "Authorization": f'MediaBrowser Token="{quote(os.fsencode(key), safe="")}"',
@@ -103,14 +112,14 @@ class Client:
     def get(self, path: str, query: Mapping[str, object], max_bytes: int) -> Reply:
         """urllib3's own retries end with the headers, and a connection may drop in the body."""
         url = f"{self.address}{path}?{urlencode(query, safe=',')}".removesuffix("?")
-        pauses_s, timeouts = list(_PAUSES_S), 0
+        pauses_s, timeouts = list(self._pauses_s), 0
         while True:
             try:
                 return self._attempt(url, max_bytes)
             except _PassingError as error:
                 timeouts += error.is_timeout
                 if not pauses_s or timeouts >= _MAX_TIMEOUTS:
-                    raise SceneActorsError(f"{self.address}: {error.what}") from None
+                    raise NoAnswerError(f"{self.address}: {error.what}") from None
                 sleep(max(pauses_s.pop(0), min(error.retry_after_s, _MAX_PAUSE_S)))
 
     def _attempt(self, url: str, max_bytes: int) -> Reply:
@@ -152,7 +161,7 @@ class Client:
     def _check_status(self, response: urllib3.BaseHTTPResponse) -> None:
         status = response.status
         if status in (401, 403):
-            raise SceneActorsError(
+            raise KeyRefusedError(
                 f"{self.address}: it refused the key ({status}). Check ${_key_variable() or KEY_VARIABLES[0]} "
                 "against Dashboard > API Keys in Jellyfin."
             )

@@ -23,7 +23,7 @@ _LISTING = {
 }
 
 
-class _Dto(BaseModel):
+class Dto(BaseModel):
     model_config = ConfigDict(alias_generator=to_pascal, frozen=True)
 
     @model_validator(mode="before")
@@ -32,7 +32,7 @@ class _Dto(BaseModel):
         return {key: each for key, each in fields.items() if each is not None} if isinstance(fields, dict) else fields
 
 
-class Person(_Dto):
+class Person(Dto):
     id: str = ""
     name: str = ""
     role: str = ""
@@ -40,15 +40,17 @@ class Person(_Dto):
     primary_image_tag: str = ""
 
 
-class MediaSource(_Dto):
+class MediaSource(Dto):
     """One version of an item. The first is the item itself."""
 
     id: str = ""
     path: str = ""
     protocol: str = "File"
+    size: int = 0
+    run_time_ticks: int = 0
 
 
-class Item(_Dto):
+class Item(Dto):
     id: str
     type: str = ""
     name: str = ""
@@ -62,9 +64,10 @@ class Item(_Dto):
     series_name: str = ""
     people: list[Person] = []
     media_sources: list[MediaSource] = []
+    run_time_ticks: int = 0
 
 
-class _Page(_Dto):
+class _Page(Dto):
     items: list[Item]
     total_record_count: int | None = None
 

@@ -1,0 +1,89 @@
+"""What the now-playing page says when it cannot show who is on screen, and what to do about it."""
+
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from pipeline.app.matching import Match, shared_names
+from pipeline.app.shelf import Shelf
+from pipeline.base.errors import SceneActorsError
+from pipeline.library.jellyfin.client import KeyRefusedError, NoAnswerError
+from pipeline.library.jellyfin.paths import server_path
+from pipeline.library.jellyfin.sessions import ServerFile
+from pipeline.store import batch_options
+from pipeline.text.lists import some
+from pipeline.text.names import printable
+from pipeline.text.shell import shell_word
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: str
+    heading: str
+    text: str
+    command: str | None = None
+
+
+NOT_SET_UP = Message(
+    "not set up",
+    "No Jellyfin server was given",
+    "Put its key in $JELLYFIN_API_KEY, and start the app again with its address:",
+    "--jellyfin http://localhost:8096",
+)
+CONNECTING = Message("connecting", "Asking Jellyfin…", "")
+MUSIC = Message("music", "This is sound only", "Play a film or an episode, and its people will show here.")
+NO_FILE = Message("no file", "This is not a film on disk", "Live television, streams and photos cannot be processed.")
+UNKNOWN_FILE = Message(
+    "unknown file",
+    "Jellyfin does not say which file this is",
+    "Another version may be another cut, so nobody is shown.",
+)
+NO_POSITION = Message("no position", "The player has not said where it is", "Pause it for a moment.")
+
+
+def of_fault(fault: SceneActorsError, address: str) -> Message:
+    if isinstance(fault, NoAnswerError):
+        return Message("gone", "Jellyfin is not answering", f"This page carries on when {address} is back.")
+    if isinstance(fault, KeyRefusedError):
+        return Message("bad key", "Jellyfin refused the key", f"{fault} Then start the app again.")
+    return Message("fault", "Jellyfin cannot be followed", printable(fault))
+
+
+def of_match(found: Match, file: ServerFile, shelf: Shelf) -> Message:
+    """For any verdict but "found"."""
+    if found.verdict == "ambiguous":
+        return _ambiguous(found, file)
+    path = printable(file.path)
+    command = _processing_command(found, shelf)
+    if found.verdict == "changed":
+        text = f"{path} is not the file that was processed, or Jellyfin has yet to scan it. To process it again:"
+        return Message("changed", "This film has changed", text, command)
+    if shelf.home is None:
+        text = f"The app was started for {shelf.name} alone, and this is {path}. Process it, and serve that folder:"
+    elif found.here:
+        text = f"There is no result for {path}. To make one:"
+    else:
+        text = f"There is no result for {path}. If it has one under another path, give --map-path. To make one:"
+    return Message("unprocessed", "This film has not been processed", text, command)
+
+
+def _ambiguous(found: Match, file: ServerFile) -> Message:
+    heading, paths = "Not sure which film this is", [film.path for film in found.films]
+    text = f"Jellyfin is playing {printable(file.path)}, which may be {'one of ' * (len(paths) > 1)}{some(paths)}."
+    on_server, local = server_path(file.path), PurePath(paths[0])
+    if on_server is None or found.here:  # a disc with several titles, which no map tells apart
+        return Message("ambiguous", heading, f"{text} Nobody is shown, rather than the wrong people.")
+    depth = shared_names(on_server, local)
+    folders = "=".join(str((path, *path.parents)[depth]) for path in (on_server, local))
+    text += f" If it is {'the first' if len(paths) > 1 else 'that'}, start the app again with:"
+    return Message("ambiguous", heading, text, f"--map-path {shell_word(folders)}")
+
+
+def _processing_command(found: Match, shelf: Shelf) -> str:
+    if shelf.home and (shelf.home.path / batch_options.FILE_NAME).exists():
+        return f"scene-actors batch --out {shell_word(shelf.home.path)}"
+    out: Path | str = "OUT"
+    if found.films:
+        out = found.films[0].out.path
+    elif shelf.home and found.here:
+        out = shelf.folder / f"{found.here.name}-actors"
+    return f"scene-actors process {shell_word(found.here or 'FILM')} --out {shell_word(out)}"
