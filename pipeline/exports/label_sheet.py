@@ -17,7 +17,7 @@ def sheet(result: Result) -> str:
             "shot": str(shot.id),
             "start": f"{shot.start:.3f}",
             "end": f"{shot.end:.3f}",
-            "player_time": clock(shot.start),
+            "player_time": f"at {clock(shot.start)}",  # bare, it would become a time of day
             "suggested_actors": names_cell(shot.actors),
             "for_film": film_tag(result.film.sha256),
             "format_version": str(FORMAT_VERSION),

@@ -25,7 +25,7 @@ HEADER = (
 _OWN = ("suggested_actors", "as_exported")  # either tells a sheet from a typed file
 COLUMNS = dict.fromkeys(("for_film", "format_version", *_OWN), ())
 _UNTYPED = {bare(heading) for heading in HEADER if heading != "notes"}
-_AS_EXPORTED = re.compile(r"ms(\d{1,12})-(\d{1,12})-(\w+)")
+_AS_EXPORTED = re.compile(r"ms(\d{1,12})-(\d{1,12})-([0-9a-f]{8})", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"\d{1,12}([.,'\s]\d{3}){0,3}")
 
 
@@ -48,12 +48,25 @@ def sheet_labels(rows: Sequence[Row], film: FilmInfo, spellings: Spellings) -> t
 
     labels, worked_on = {}, []
     for row in rows:
+        _check_columns(row)
         _check_origin(row, film)
         if people := _people(row, spellings):
             labels[row] = Label(*span_of(row, seconds), *people)
+            if labels[row].end_s > film.duration + 1:
+                raise row.error(f"it ends at {row['end']}, and the film at {film.duration:g}. Write times in seconds.")
         elif _is_worked_on(row, spellings):
             worked_on.append(f"line {row.line}")
     return labels, left_out(rows[0].path, len(labels), len(rows), worked_on, HOW_TO_MARK)
+
+
+def _check_columns(row: Row) -> None:
+    """A mark in a row whose cells have run together or shifted would be passed over."""
+    is_in_place = "as_exported" not in row.header or _AS_EXPORTED.fullmatch(row["as_exported"])
+    if not is_in_place and any(map(_AS_EXPORTED.search, row.cells)):
+        raise row.error(
+            "its cells are not under their headings. If the spreadsheet shows whole rows in one column, import the "
+            "file with the comma as its separator. Put quotes round a cell that holds the separator."
+        )
 
 
 def _check_origin(row: Row, film: FilmInfo) -> None:
@@ -86,14 +99,14 @@ def _is_worked_on(row: Row, spellings: Spellings) -> bool:
     own = (cell for heading, cell in row.own_cells().items() if bare(heading) not in _UNTYPED)
     if any(name_key(cell) not in MISSING for cell in (row["actors"], row["optional"], *own)):
         return True
-    was = _AS_EXPORTED.fullmatch(row["as_exported"].casefold())
+    was = _AS_EXPORTED.fullmatch(row["as_exported"])
     now = fingerprint(map(name_key, _suggested(row, spellings)))
-    return bool(was and "suggested_actors" in row.header and was[3] != now)
+    return bool(was and "suggested_actors" in row.header and was[3].casefold() != now)
 
 
 def _restored_s(row: Row, column: str) -> float | None:
     """Where the point marks thousands, a spreadsheet reads 1234.567 as 1234567, and may save it as 1.234.567."""
-    if (was := _AS_EXPORTED.fullmatch(row["as_exported"].casefold())) and _WHOLE_NUMBER.fullmatch(row[column]):
+    if (was := _AS_EXPORTED.fullmatch(row["as_exported"])) and _WHOLE_NUMBER.fullmatch(row[column]):
         exported_ms = int(was[1 if column == "start" else 2])
         if int(re.sub(r"\D", "", row[column])) == exported_ms:
             return exported_ms / 1000

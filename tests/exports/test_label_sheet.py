@@ -95,6 +95,19 @@ def test_a_time_that_was_edited_counts(out):
     assert api.evaluate(out, filled(out, actors=["ok"], end=["3"])).shots[0].label.end_s == 3
 
 
+def test_a_time_past_the_films_end_is_refused(out):
+    with pytest.raises(api.SceneActorsError, match="line 2: it ends at 3000, and the film at 16"):
+        api.evaluate(out, filled(out, actors=["ok"], end=["3000"]))
+
+
+def test_a_row_that_was_saved_as_one_cell_is_not_passed_over(out):
+    path = filled(out, actors=["ok", "Ann; Bob"])
+    lines = path.read_text().splitlines()
+    path.write_text("\n".join([*lines[:2], f'"{lines[2]}"', *lines[3:]]))
+    with pytest.raises(api.SceneActorsError, match="line 3: its cells are not under their headings"):
+        api.evaluate(out, path)
+
+
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
 def test_any_name_comes_back(name, out):
     api.name(out, 3, name)
