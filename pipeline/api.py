@@ -42,6 +42,7 @@ from pipeline.workflows.export import export
 from pipeline.workflows.find import SharedScene, find
 from pipeline.workflows.name import history, name
 from pipeline.workflows.people import people
+from pipeline.workflows.player import player
 from pipeline.workflows.process import process
 from pipeline.workflows.sweep import sweep
 
@@ -110,6 +111,7 @@ __all__ = [
     "load_calibration",
     "name",
     "people",
+    "player",
     "process",
     "resolve_tracks",
     "serve",

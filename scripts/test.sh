@@ -7,5 +7,7 @@ install_project "[test,ray]"
 command -v ffmpeg >/dev/null || system_packages ffmpeg || true
 command -v chromium >/dev/null || system_packages chromium || true
 command -v firefox-esr >/dev/null || system_packages firefox-esr || true
+command -v mpv >/dev/null && command -v kodi >/dev/null && command -v Xvfb >/dev/null && command -v xdotool >/dev/null ||
+  system_packages --no-install-recommends mpv kodi xvfb xdotool libgl1-mesa-dri fonts-dejavu-core || true
 cd "$root"
 exec "$venv/bin/python" -m pytest "$@"

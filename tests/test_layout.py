@@ -17,7 +17,7 @@ LAYERS = [
     {"workflows"},
     {"library"},
     {"processing"},
-    {"review", "scanning"},
+    {"review", "scanning", "players"},
     {"exports", "video"},
     {"faces", "identity"},
     {"tracking", "store", "evaluation"},

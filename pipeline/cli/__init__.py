@@ -15,6 +15,7 @@ from pipeline.cli.library import batch
 from pipeline.cli.measure import calibrate, compare, evaluate, sweep
 from pipeline.cli.naming import name
 from pipeline.cli.people import find, people
+from pipeline.cli.players import player
 from pipeline.cli.serving import serve
 
 app = typer.Typer(
@@ -24,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (process, serve, calibrate, evaluate, compare, sweep, name, export, batch, people, find, demo):
+for command in (process, serve, player, calibrate, evaluate, compare, sweep, name, export, batch, people, find, demo):
     app.command()(command)
 
 

@@ -33,7 +33,11 @@ def batch(
     device: flags.Device = "auto",
     sets: flags.Sets = None,
     subtitles: Annotated[
-        bool | None, Option("--subtitles/--no-subtitles", help="Put a who-is-here subtitle track beside each film.")
+        bool | None,
+        Option("--subtitles/--no-subtitles", help="Put who-is-here subtitles beside each film, displacing its own."),
+    ] = None,
+    subtitle_format: Annotated[
+        str | None, Option(metavar="vtt|ass", help="Players show ass at the top of the picture. Default: vtt.")
     ] = None,
     extras: Annotated[
         bool | None, Option("--extras/--no-extras", help="Also process what is named like a trailer or an interview.")
@@ -68,6 +72,7 @@ def batch(
         device=device,
         settings=flags.settings_from(sets),
         subtitles=subtitles,
+        subtitle_format=subtitle_format,
         extras=extras,
         jellyfin=jellyfin,
         path_maps=parse_path_maps(map_path or []),

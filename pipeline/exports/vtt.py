@@ -1,24 +1,30 @@
-"""Who is in this scene, as WebVTT subtitles at the top of the picture, clear of the dialogue."""
+"""Who is in this shot, as WebVTT subtitles. They ask for the top of the picture, which only some players grant."""
 
 import html
 
-from pipeline.records.results import Summary
+from pipeline.exports.captions import captions, marked
+from pipeline.records.results import Result, Summary
 from pipeline.text.clock import clock
+from pipeline.text.lists import some
 
 SIGNATURE = "WEBVTT - who is in this scene, by scene-actors"
-_MAX_NAMES = 10
+_MAX_NAMES_IN_A_SCENE = 10
 
 
-def subtitles(result: Summary) -> str:
-    blocks = [SIGNATURE]
-    for scene in result.scenes:
-        present = [person for person in result.people if person.id in scene.people]
-        # A viewer gains nothing from "Person 7" beside real names.
-        names = [person.label_with_role for person in [p for p in present if p.name] or present]
-        if names:
-            more = f" and {len(names) - _MAX_NAMES} more" if len(names) > _MAX_NAMES else ""
-            times = " --> ".join(clock(time_s, 3).zfill(12) for time_s in (scene.start, scene.end))
-            blocks.append(
-                f"{scene.id}\n{times} line:0\n{html.escape(', '.join(names[:_MAX_NAMES]), quote=False)}{more}"
-            )
-    return "\n\n".join(blocks) + "\n"
+def subtitles(result: Result) -> str:
+    return marked(SIGNATURE, "".join(_cue(*caption) for caption in captions(result)), result)
+
+
+def by_scene(summary: Summary) -> str:
+    """The unmarked form with a cue for each scene, by which such a file is known to be unedited."""
+    blocks = []
+    for scene in summary.scenes:
+        present = [person for person in summary.people if person.id in scene.people]
+        if names := [person.label_with_role for person in [p for p in present if p.name] or present]:
+            blocks.append(_cue(scene.id, scene.start, scene.end, some(names, _MAX_NAMES_IN_A_SCENE)))
+    return f"{SIGNATURE}\n{''.join(blocks)}"
+
+
+def _cue(number: int, start_s: float, end_s: float, text: str) -> str:
+    times = " --> ".join(clock(time_s, 3).zfill(12) for time_s in (start_s, end_s))
+    return f"\n{number}\n{times} line:0\n{html.escape(text, quote=False)}\n"

@@ -5,15 +5,13 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
-from pipeline.exports import vtt
 from pipeline.library.gone import prune as prune_outs
 from pipeline.library.moves import plan_for_one_film, plan_moves
 from pipeline.library.moving import make_moves
-from pipeline.library.sidecar import sidecar_of
+from pipeline.library.sidecar import FORMATS, Sidecar, sidecar_of, sidecars_from
 from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
 from pipeline.store.repair import damaged_files
@@ -31,11 +29,6 @@ class Followed:
     pruned: list[str]
 
 
-class _Sidecar(NamedTuple):
-    film: Path  # where it was
-    content: bytes
-
-
 def follow_films(
     top: Path, library: Path | None, outs: Mapping[Path, OutFolder], progress: Progress, *, prune: bool, dry_run: bool
 ) -> Followed:
@@ -46,7 +39,7 @@ def follow_films(
     for absent in plan.away if prune else []:
         progress.note(f"The results of {absent.film} are kept although it is missing: {absent.reason}.")
     leaving = [move.source for move in plan.moves if not move.is_copy] + [each.out for each in plan.gone if prune]
-    sidecars = {} if dry_run else {out: found for out in leaving if (found := _sidecar_from(out))}
+    sidecars = {} if dry_run else {out: _sidecars_from(out) for out in leaving}
     if dry_run:
         waiting, repaired = plan.unread, [film for film, out in outs.items() if _is_damaged(out)]
     else:
@@ -57,7 +50,8 @@ def follow_films(
             progress.note(printable(f"{move.film} is a copy of {move.was}, and takes its scan and corrections."))
     pruned = [] if not prune else plan.gone if dry_run else prune_outs(plan.gone, top, progress)
     films_by_out = {move.source: move.film for move in made if not move.is_copy} | {each.out: None for each in pruned}
-    _move_sidecars({sidecars[out]: film for out, film in films_by_out.items() if out in sidecars}, outs, progress)
+    new_films = {sidecar: film for out, film in films_by_out.items() for sidecar in sidecars.get(out, ())}
+    _move_sidecars(new_films, outs, progress)
     return Followed(
         moved={move.film: move.was for move in made if not move.is_copy},
         repaired=repaired,
@@ -79,26 +73,25 @@ def follow_one_film(film: Path, out: Path, progress: Progress) -> None:
         progress.note(printable(f"{move.source.name} held this film's scan and corrections. They are {how} to {out}."))
 
 
-def _sidecar_from(out: Path) -> _Sidecar | None:
-    """The subtitles beside the film's last path, if they are just what this OUT gives."""
+def _sidecars_from(out: Path) -> list[Sidecar]:
+    record = None
     with suppress(SceneActorsError, OSError):
-        content, record = vtt.subtitles(OutFolder(out).summary()).encode(), OutFolder(out).film_record()
-        if record and sidecar_of(record.film).read_bytes() == content:
-            return _Sidecar(record.film, content)
-    return None
+        record = OutFolder(out).film_record()
+    return sidecars_from(OutFolder(out), record.film) if record else []
 
 
-def _move_sidecars(new_films: Mapping[_Sidecar, Path | None], films: Collection[Path], progress: Progress) -> None:
+def _move_sidecars(new_films: Mapping[Sidecar, Path | None], films: Collection[Path], progress: Progress) -> None:
     """Left behind, they would name the wrong people in the next film of that name. None is a film that was pruned."""
     old_films = {sidecar.film for sidecar in new_films}
     others = set(films).difference(old_films, new_films.values())  # a.mkv shares the subtitles of a.mp4
     try:
         with plain_errors():
-            for path in set(map(sidecar_of, old_films)) - set(map(sidecar_of, others)):
+            in_use = {sidecar_of(film, format) for film in others for format in FORMATS}
+            for path in {sidecar_of(each.film, each.format) for each in new_films} - in_use:
                 path.unlink()
             for sidecar, film in new_films.items():
-                if film and not sidecar_of(film).exists():
-                    write_all({sidecar_of(film): sidecar.content})
+                if film and not sidecar_of(film, sidecar.format).exists():
+                    write_all({sidecar_of(film, sidecar.format): sidecar.content})
     except SceneActorsError as error:
         progress.note(f"Warning: some subtitles have not followed their films. {error}")
 

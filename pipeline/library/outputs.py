@@ -14,7 +14,8 @@ from pipeline.library.outcome import BatchOutcome
 from pipeline.library.people.home import Home
 from pipeline.library.people.pages import note_batch
 from pipeline.library.people.updating import Library, with_library
-from pipeline.library.sidecar import write_sidecar
+from pipeline.library.sidecar import displacement_warning, write_sidecar
+from pipeline.players.preparing import prepare_if_older
 from pipeline.text.names import printable
 
 _MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT = 60, 20
@@ -35,20 +36,23 @@ class Outputs:
             spent_s = time.monotonic() - began_s
             self._next_at_s = time.monotonic() + max(_MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT * spent_s)
 
-    def finish(self, jobs: Sequence[Job], with_subtitles: bool) -> None:
-        """`jobs` are those that have a result."""
+    def finish(self, jobs: Sequence[Job], subtitle_format: str | None) -> None:
+        """`jobs` are those that have a result. With no format, there are to be no subtitles."""
         home, facts = self._update()
-        failures = len(self.outcome.failed)
+        failures, newly_subtitled = len(self.outcome.failed), {}
         for job in jobs:
             stored = facts.get(os.path.relpath(job.out.path, home.path))
             if stored and (names := json.loads(stored)["without_photo"]):
                 self.outcome.without_photo[job.title] = names
             try:
                 with plain_errors():
-                    if with_subtitles:
-                        write_sidecar(job.film, job.out.summary())
+                    prepare_if_older(job.out, self.progress)
+                    if subtitle_format and write_sidecar(job.film, job.out, subtitle_format, self.progress):
+                        newly_subtitled[job.title] = job.film
             except SceneActorsError as error:
                 self.outcome.failed.setdefault(job.title, printable(error))
+        if subtitle_format and jobs:
+            self.outcome.notes.insert(0, displacement_warning(newly_subtitled))
         if len(self.outcome.failed) > failures:
             self._update()
 

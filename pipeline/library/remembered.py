@@ -20,7 +20,8 @@ from pipeline.text.names import printable
 from pipeline.text.shell import shell_word
 
 _ALL = "all"
-_FLAGS = {name: name for name in BatchOptions.model_fields} | {"path_maps": "map-path", "settings": "set"}
+_FLAGS = {name: name.replace("_", "-") for name in BatchOptions.model_fields}
+_FLAGS |= {"path_maps": "map-path", "settings": "set"}
 _MODEL_ROLES = ("detector", "embedder")
 _THREADS = "threads"  # the one setting that belongs to a machine
 

@@ -11,6 +11,8 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.exports.appearances import appearances_csv
 from pipeline.identity.library_answers import answers_for, with_answers
 from pipeline.identity.pins import in_scanned_eye
+from pipeline.players.guide import guide_of
+from pipeline.players.signposts import key_of, post, stored_guide
 from pipeline.processing.carry import carried
 from pipeline.processing.loaded import LoadedFilm
 from pipeline.processing.one_eye import in_whole_frame, one_eye_notice
@@ -42,9 +44,11 @@ class Draft:
     def write(self, also: Mapping[Path, str | bytes]) -> Result:
         """`also` holds other files that must change together with the result."""
         out, result, alone = self.out, self.result, self.alone
-        views = views_in(out.report_file) if _has_inputs(out, self.inputs) else {}
+        is_same_scan, earlier = _has_inputs(out, self.inputs), stored_guide(out)
+        views = views_in(out.report_file) if is_same_scan else {}
         with open_scan(out.scan_file(self.inputs.scan_key)) as stored:
             report = report_html(result, stored, out.path, views)
+            guide = guide_of(result, stored, key_of(out, result.film, earlier), earlier if is_same_scan else None)
         # One that is about to go is written too, so that a kill cannot leave it behind the result.
         kept = {out.alone_file: alone.model_dump_json()} if result is not alone or out.alone_file.exists() else {}
         write_all(
@@ -53,12 +57,14 @@ class Draft:
                 out.summary_file: result.model_dump_json(include=set(Summary.model_fields), indent=1),
                 out.appearances_file: appearances_csv(result),
                 out.report_file: report,
+                out.guide_file: guide.model_dump_json(),
                 **kept,
                 **also,
             }
         )
         if result is alone:
             out.alone_file.unlink(missing_ok=True)
+        post(out, guide.key)
         return result
 
 

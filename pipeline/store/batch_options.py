@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -24,6 +25,7 @@ class BatchOptions(BaseModel):
     models: str | None = None
     calibration: str | None = None
     subtitles: bool = False
+    subtitle_format: Literal["vtt", "ass"] = "vtt"
     extras: bool = False
 
 

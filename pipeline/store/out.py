@@ -22,7 +22,7 @@ from pipeline.store.inputs import Inputs
 
 _RUN_AGAIN = "Run `scene-actors process` with this folder as --out."
 _WRITTEN_HERE = re.compile(
-    r"(actors|summary|inputs|film|library|alone|cast-photos)\.json|appearances\.csv|report\.html|corrections(\.csv|-.+\.bak)"
+    r"(actors|summary|inputs|film|library|alone|cast-photos|player)\.json|appearances\.csv|report\.html|corrections(\.csv|-.+\.bak)"
     r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked|unapplied|numbers\.json)"
     r"|(shot|scene)-labels\.csv"
 )
@@ -63,6 +63,10 @@ class OutFolder:
     @property
     def cast_photos_file(self) -> Path:
         return self.path / "cast-photos.json"
+
+    @property
+    def guide_file(self) -> Path:
+        return self.path / "player.json"
 
     @property
     def shot_labels_file(self) -> Path:
@@ -125,7 +129,7 @@ class OutFolder:
         """All that can be made again from the film. Some may not exist."""
         scans = [path for key in self.scan_keys() for path in self._scan_files(key)]
         caches = self.cast_photos_file, self.unapplied_file, self.path / ".numbers.json"
-        return [*self.published_files(), self.alone_file, *caches, *scans]
+        return [*self.published_files(), self.alone_file, self.guide_file, *caches, *scans]
 
     def work_files(self) -> list[Path]:
         """What the user has said of this folder's film, which cannot be made again."""

@@ -21,6 +21,7 @@ from pipeline.library.places import choose_places, out_of
 from pipeline.library.remembered import recall
 from pipeline.library.runners import run_here, run_on_ray
 from pipeline.library.setup import checked_setup
+from pipeline.library.sidecar import displacement_warning, known_format
 from pipeline.processing.scan_history import RescanReasons
 from pipeline.store.files import check_writable
 from pipeline.store.out import OutFolder
@@ -45,6 +46,7 @@ def batch(
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
     subtitles: bool | None = False,
+    subtitle_format: str | None = None,
     extras: bool | None = None,
     jellyfin: str | None = None,
     path_maps: Mapping[str, str | Path] | None = None,
@@ -75,16 +77,22 @@ def batch(
         "models": models,
         "calibration": calibration,
         "subtitles": subtitles or None,
+        "subtitle_format": subtitle_format and known_format(subtitle_format),
         "extras": extras,
     }
     recalled = recall(folder, given, [forget] if isinstance(forget, str) else forget)
     for note in recalled.notes:
         progress.note(note)
     chosen, options = recalled.options, recalled.run_options(device)
+    with_subtitles = chosen.subtitles and subtitles is not False
+    if subtitle_format and not with_subtitles:
+        raise SceneActorsError("--subtitle-format says how subtitles are written. Add --subtitles.")
     catalogue = Catalogue.of(chosen, folder, progress)
     outcome = BatchOutcome(folder / "index.html", left_out=catalogue.left_out)
     if dry_run:
         setup = dry_setup(options, folder, outcome, progress)
+        if with_subtitles:
+            outcome.notes.append(displacement_warning({}))
         if lacking := len(catalogue.lacking_portraits()):
             outcome.notes.append(f"Portraits to ask for: {lacking}. A finished film that gains one is named again.")
     else:
@@ -115,7 +123,7 @@ def batch(
         with_results = {*outcome.processed, *outcome.skipped, *redone}  # a result stands until its rescan ends
         listed = [job for job in jobs if job.title in with_results]
         listed += [job for job in held_back if job.out.summary_file.exists()]
-        outputs.finish(listed, with_subtitles=chosen.subtitles and subtitles is not False)
+        outputs.finish(listed, chosen.subtitle_format if with_subtitles else None)
     _list_rescans(listed, outcome)
     return outcome
 

@@ -264,7 +264,7 @@ def test_the_index_page_and_our_sidecar_keep_up(tmp_path):
     (top / "index.html").write_text("<footer><code>scene-actors find DIR NAME NAME</code></footer>")  # as released
     films.mkdir()
     for out in outs[:2]:
-        sidecar_of(Path(out.summary().film.path)).write_text(vtt.subtitles(out.summary()))
+        sidecar_of(Path(out.summary().film.path)).write_text(vtt.by_scene(out.summary()))
     api.name(outs[0].path, 1, AWKWARD_NAME)
     page = BeautifulSoup((top / "index.html").read_text(), "html.parser")
     assert [AWKWARD_NAME in card.text for card in page.select(".card")] == [True] * 4

@@ -1,0 +1,68 @@
+"""How a player finds a film's result: a small file, named with the film's key, that says where the OUT is.
+
+Each result has one in the cache, for the players on this machine, and one in its library's DIR, for those that see
+that folder on a share.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.faces.models import cache_folder
+from pipeline.players.kodi.film_key import film_key
+from pipeline.records.guide import FORMAT_VERSION, Guide
+from pipeline.records.results import FilmInfo
+from pipeline.store import batch_options
+from pipeline.store.files import read_versioned, write_all
+from pipeline.store.hashing import content_hash, file_stamp
+from pipeline.store.out import OutFolder
+from pipeline.text.names import as_path
+
+SIGNPOSTS = ".players"
+
+
+def stored_guide(out: OutFolder) -> Guide | None:
+    with suppress(SceneActorsError, OSError):  # it is about to be made again
+        return read_versioned(out.guide_file, Guide, FORMAT_VERSION, "", "")
+    return None
+
+
+def key_of(out: OutFolder, film: FilmInfo, earlier: Guide | None, *, may_hash: bool = False) -> str | None:
+    """None unless the file is known to be the scanned one. `may_hash` allows all of it to be read for that."""
+    if earlier and earlier.key and earlier.sha256 == film.sha256:  # which lets the film's disk sleep
+        return earlier.key
+    with suppress(SceneActorsError, OSError):
+        path, record = as_path(film.path), out.film_record()
+        is_untouched = record and record.sha256 == film.sha256 and record.stamp[:2] == file_stamp(path)[:2]
+        if is_untouched or (may_hash and content_hash(path) == film.sha256):
+            return _read_key(path)
+    return None
+
+
+def post(out: OutFolder, key: str | None, top: Path | None = None) -> None:
+    """`top` is a folder that holds OUT, by default its library's."""
+    folder = out.path.resolve()
+    top = top or next((each for each in folder.parents if _is_top(each)), None)
+    signs = {cache_folder(): str(folder)} | ({top: Path(os.path.relpath(folder, top)).as_posix()} if top else {})
+    for place, way in signs.items() if key else ():
+        path = place / SIGNPOSTS / str(key)
+        with suppress(SceneActorsError, OSError):  # a result is whole without it
+            if not path.is_file() or path.read_bytes() != os.fsencode(way):
+                write_all({path: os.fsencode(way)})
+
+
+def _is_top(folder: Path) -> bool:
+    return os.access(folder / batch_options.FILE_NAME, os.F_OK) or (
+        os.access(folder / SIGNPOSTS, os.F_OK) and folder != cache_folder().resolve()
+    )
+
+
+def _read_key(path: Path) -> str:
+    with path.open("rb") as file:
+
+        def read(offset: int, count: int) -> bytes:
+            file.seek(offset)
+            return file.read(count)
+
+        return film_key(path.stat().st_size, read)
