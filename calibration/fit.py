@@ -13,6 +13,7 @@ from calibration.errors import CalibrationError
 from calibration.model import Calibration, EmbedderIdentity, HeldOutReport, Kind
 from calibration.pairs import Faces, Pairs, person_pairs, same_person_rows, view_pairs
 from calibration.signatures import MIN_QUALITY, SignatureModel, features, linearised, unit
+from calibration.trade_off import ScoredPairs
 
 MIN_PEOPLE = 20
 _ADVISED_PEOPLE = 100
@@ -25,14 +26,8 @@ _QUALITY_ROUNDS = 5
 
 def fit_calibration(faces: Faces, embedder: EmbedderIdentity, kind: Kind) -> Calibration:
     rng = np.random.default_rng(0)
-    people = np.unique(faces.person[same_person_rows(faces, rng)[0]])
-    if len(people) < MIN_PEOPLE:
-        raise CalibrationError(
-            f"only {len(people)} people have two or more different usable faces. "
-            f"At least {MIN_PEOPLE} are needed, and {_ADVISED_PEOPLE} or more are advised."
-        )
-    is_held_out = np.isin(faces.person, rng.permutation(people)[: round(_HELD_OUT_SHARE * len(people))])
-    report = _measure(*_fit_identity(faces[~is_held_out], rng), faces[is_held_out], rng)
+    people = _people_with_pairs(faces, rng)
+    report, _ = _hold_out(faces, people, rng)
     signature, same_person = _fit_identity(faces, rng)
     same_view = fit_curve(view_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng))
     return Calibration(
@@ -48,6 +43,27 @@ def fit_calibration(faces: Faces, embedder: EmbedderIdentity, kind: Kind) -> Cal
     )
 
 
+def measure_held_out(faces: Faces) -> tuple[HeldOutReport, ScoredPairs]:
+    """The report that `fit_calibration` gives for these faces, and the pairs behind it."""
+    rng = np.random.default_rng(0)
+    return _hold_out(faces, _people_with_pairs(faces, rng), rng)
+
+
+def _people_with_pairs(faces: Faces, rng: np.random.Generator) -> np.ndarray:
+    people = np.unique(faces.person[same_person_rows(faces, rng)[0]])
+    if len(people) < MIN_PEOPLE:
+        raise CalibrationError(
+            f"only {len(people)} people have two or more different usable faces. "
+            f"At least {MIN_PEOPLE} are needed, and {_ADVISED_PEOPLE} or more are advised."
+        )
+    return people
+
+
+def _hold_out(faces: Faces, people: np.ndarray, rng: np.random.Generator) -> tuple[HeldOutReport, ScoredPairs]:
+    is_held_out = np.isin(faces.person, rng.permutation(people)[: round(_HELD_OUT_SHARE * len(people))])
+    return _measure(*_fit_identity(faces[~is_held_out], rng), faces[is_held_out], rng)
+
+
 def fit_curve(pairs: Pairs) -> Curve:
     _require_both_kinds(pairs)
     low, high = np.quantile(pairs.quality, [0.005, 0.995])
@@ -60,7 +76,7 @@ def fit_curve(pairs: Pairs) -> Curve:
 
 def _fit_identity(faces: Faces, rng: np.random.Generator) -> tuple[SignatureModel, Curve]:
     signature = _fit_signature(faces, rng)
-    pairs = person_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng)
+    pairs, _ = person_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng)
     return signature, fit_curve(pairs)
 
 
@@ -99,13 +115,15 @@ def _terms(faces: Faces) -> np.ndarray:
     return features(faces.traits, values.mean(axis=0), values.std(axis=0))
 
 
-def _measure(signature: SignatureModel, curve: Curve, faces: Faces, rng: np.random.Generator) -> HeldOutReport:
-    pairs = person_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng)
+def _measure(
+    signature: SignatureModel, curve: Curve, faces: Faces, rng: np.random.Generator
+) -> tuple[HeldOutReport, ScoredPairs]:
+    pairs, people = person_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng)
     _require_both_kinds(pairs)
     log_ratios = curve.log_ratio(pairs.cosine, pairs.quality)
     stated, weights = expit(log_ratios), diagnostics.balancing_weights(pairs.is_same)
     bins = diagnostics.reliability(stated, pairs.is_same, weights)
-    return HeldOutReport(
+    report = HeldOutReport(
         people=len(np.unique(faces.person)),
         same_pairs=int(pairs.is_same.sum()),
         different_pairs=int((~pairs.is_same).sum()),
@@ -118,6 +136,7 @@ def _measure(signature: SignatureModel, curve: Curve, faces: Faces, rng: np.rand
         },
         reliability=_rounded(bins),
     )
+    return report, ScoredPairs(log_ratios, people)
 
 
 def _require_both_kinds(pairs: Pairs) -> None:

@@ -58,8 +58,11 @@ def same_person_rows(faces: Faces, rng: np.random.Generator) -> tuple[np.ndarray
     return a[distinct], b[distinct]
 
 
-def person_pairs(faces: Faces, signatures: np.ndarray, rng: np.random.Generator) -> Pairs:
-    """Different pictures of one person, against different people."""
+def person_pairs(faces: Faces, signatures: np.ndarray, rng: np.random.Generator) -> tuple[Pairs, np.ndarray]:
+    """Different pictures of one person, against different people; and (n, 2), whose each pair's sides are.
+
+    Which pairs are drawn does not depend on the embeddings, so two embedders can be given the same ones.
+    """
     a, b = same_person_rows(faces, rng)
     c, d = rng.integers(len(faces), size=(2, max(_DIFFERENT_DRAWS * len(faces), _MIN_DIFFERENT_DRAWS_IN_ALL)))
     differ = faces.person[c] != faces.person[d]
@@ -74,7 +77,7 @@ def person_pairs(faces: Faces, signatures: np.ndarray, rng: np.random.Generator)
         for i in blocks
     ]
     cosine, quality = np.concatenate(compared, axis=1)
-    return Pairs(cosine, quality, np.arange(len(left)) < len(a))
+    return Pairs(cosine, quality, np.arange(len(left)) < len(a)), faces.person[np.column_stack([left, right])]
 
 
 def view_pairs(faces: Faces, signatures: np.ndarray, rng: np.random.Generator) -> Pairs:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from pipeline.base.errors import SceneActorsError
 from pipeline.cli.flags import LABELS, AsJson, Config, Detector, Device, Embedder, Labels, Models, Outs
 from pipeline.cli.messages import PROGRESS, warn
+from pipeline.text.shell import shell_word
 
 Values = Annotated[str, Option(metavar="A,B,...", help="Values to try.")]
 Only = Annotated[str | None, Option(metavar="NAME,NAME", help="Expect only these people to be found.")]
@@ -27,11 +28,13 @@ def calibrate(
     channels: Annotated[str | None, Option(metavar="rgb|bgr", help="The order that the embedder expects.")] = None,
     scan: Annotated[list[Path] | None, Option(metavar="OUT", help="Add faces from this scan. May be repeated.")] = None,
     labels: Annotated[list[Path] | None, Option(metavar="CSV", help="One for each --scan, in order.")] = None,
+    alone: Annotated[bool, Option("--alone", help="Save time by not running the default embedder beside it.")] = False,
 ) -> None:
-    """Fit an embedder's similarities to probabilities."""
-    from pipeline.cli import terminal
-    from pipeline.workflows.calibrate import calibrate, plot_path
+    """Fit an embedder's similarities to probabilities, and set it beside the default."""
+    from pipeline.cli import terminal, tuning
+    from pipeline.workflows.calibrate import calibrate, plot_path, trade_off_path
 
+    reports: list[str] = []
     calibration = calibrate(
         photos,
         embedder,
@@ -45,10 +48,14 @@ def calibrate(
         channels=channels and channels.lower(),
         scans=scan or (),
         labels=labels or (),
+        alone=alone,
+        on_report=lambda report: reports.append(tuning.calibration_report(report)),
         progress=PROGRESS,
     )
     warn(calibration.warnings)
-    print(f"{terminal.calibration_summary(calibration)}\nWrote {out} and {plot_path(out)}")
+    # With scans, the calibration's own figures are from other pairs than the comparison's.
+    print(terminal.calibration_summary(calibration) if scan else f"{terminal.calibration_heading(calibration)}\n")
+    print(*reports, f"Wrote {out}, {plot_path(out)} and {trade_off_path(out)}", sep="\n")
 
 
 def evaluate(
@@ -98,7 +105,7 @@ def sweep(
     max_views: Values = "",
 ) -> None:
     """Try values of rho_max against labelled shots."""
-    from pipeline.cli import terminal
+    from pipeline.cli import tuning
     from pipeline.workflows.sweep import sweep, sweep_folder
 
     outcome = sweep(
@@ -110,9 +117,11 @@ def sweep(
         max_views=_numbers(max_views),
         progress=PROGRESS,
     )
-    folder = sweep_folder(outs, labels, to)
-    print(terminal.sweep(outcome))
-    print(f"Wrote {folder / 'sweep.csv'} and {folder / 'sweep.png'}. To use it: --config {folder / 'sweep.toml'}")
+    folder = sweep_folder(outs, to)
+    use = (
+        f"To use it: --config {shell_word(folder / 'sweep.toml')}" if outcome.recommended else "No config was written."
+    )
+    print(f"{tuning.sweep(outcome)}\nWrote {folder / 'sweep.csv'} and {folder / 'sweep.png'}. {use}")
 
 
 def _numbers(text: str) -> list[float]:

@@ -1,12 +1,11 @@
-"""What each command prints."""
+"""Tables, and the summaries of a result and of a calibration."""
 
 from collections.abc import Sequence
 
 from tabulate import tabulate
 
-from calibration.model import Calibration
+from calibration.model import Calibration, HeldOutReport
 from pipeline.records.results import Result
-from pipeline.records.scores import Point, Sweep
 from pipeline.text.clock import clock
 
 _MAX_UNNAMED_LISTED = 20
@@ -63,51 +62,23 @@ def summary(result: Result) -> str:
     return "\n".join(lines)
 
 
-def calibration_summary(calibration: Calibration) -> str:
+def calibration_heading(calibration: Calibration) -> str:
     embedder = calibration.embedder
-    lines = [f"{embedder.name} ({embedder.preprocessing}): {calibration.faces} faces of {calibration.people} people."]
+    return f"{embedder.name} ({embedder.preprocessing}): {calibration.faces} faces of {calibration.people} people."
+
+
+def calibration_summary(calibration: Calibration) -> str:
+    lines = [calibration_heading(calibration)]
     if report := calibration.held_out:
-        rows = [
-            ("Log loss", report.log_loss),
-            ("Brier score", report.brier),
-            ("Calibration error", report.calibration_error),
-        ]
-        rows += [
-            (f"True accepts at {100 * float(rate):g}% false", share) for rate, share in report.true_accepts.items()
-        ]
-        lines += [
-            "",
-            table((f"On {report.people} held-out people", ""), [(name, f"{value:.3f}") for name, value in rows]),
-            "",
-        ]
+        rows = [(name, f"{value:.3f}") for name, value in held_out_figures(report).items()]
+        lines += ["", table((f"On {report.people} held-out people", ""), rows), ""]
     return "\n".join(lines)
 
 
-def sweep(outcome: Sweep) -> str:
-    rows = [
-        (
-            *(f"{row.point[name]:g}" for name in outcome.settings),
-            f"{row.counts.precision:.3f}",
-            f"{row.counts.recall:.3f}",
-            "{:.3f} ({:.2f}-{:.2f})".format(row.counts.f1, *row.f1_interval),
-            "{:.3f} ({:.2f}-{:.2f})".format(row.log_loss, *row.log_loss_interval),
-            f"{row.named_share:.0%}",
-            f"baseline: {row.baseline}" if row.baseline else "recommended" if row.point == outcome.recommended else "",
-        )
-        for row in outcome.rows
-    ]
-    header = (*outcome.settings, "Precision", "Recall", "F1 (95%)", "Log loss (95%)", "Named", "")
-    lines = [table(header, rows, (len(header) - 1,)), "", f"Recommended: {_settings(outcome.recommended)}."]
-    if outcome.held_out_f1 is None:
-        lines.append("One labelled shot leaves none to hold out; label more before trusting this.")
-    else:
-        lines.append(f"On held-out shots: F1 {outcome.held_out_f1:.3f}, log loss {outcome.held_out_log_loss:.3f}.")
-    if outcome.is_flat:
-        lines.append("The optimum is flat: these shots cannot tell most values apart, so the nearest to yours is kept.")
-    if outcome.at_edge:
-        lines.append(f"The lowest log loss is at the edge of the values tried for {', '.join(outcome.at_edge)}.")
-    return "\n".join(lines)
-
-
-def _settings(point: Point) -> str:
-    return ", ".join(f"{key} = {value:g}" for key, value in point.items())
+def held_out_figures(report: HeldOutReport) -> dict[str, float]:
+    accepts = {f"True accepts at {100 * float(rate):g}% false": share for rate, share in report.true_accepts.items()}
+    return {
+        "Log loss": report.log_loss,
+        "Brier score": report.brier,
+        "Calibration error": report.calibration_error,
+    } | accepts

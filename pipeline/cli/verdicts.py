@@ -148,6 +148,8 @@ def _verdict(compared: Comparison) -> list[str]:
         lines.append("Verdict: cannot tell. The difference in F1 is within chance; more labels would narrow it.")
     else:
         lines.append(f"Verdict: B is {compared.verdict} than A, by F1, on footage like this.")
+        if len(people := {name for a, b in compared.differing for name in a.hit ^ b.hit | a.false ^ b.false}) == 1:
+            lines.append(f"All of the difference is in one person, {printable(*people)}, and may come from one photo.")
     if (elsewhere := compared.differences["f1"].interval_elsewhere) is None:
         return [*lines, f"To say anything of other people and scenes takes labels for at least {MIN_UNITS} of each."]
     holds = "it holds" if compared.verdict_elsewhere in ("better", "worse") else "it could go either way"

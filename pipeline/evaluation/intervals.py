@@ -5,10 +5,12 @@ Of several ways to group, the one that gives the widest interval is believed. A 
 narrow with the few groups that a film has, and would have no width at all where no error was seen. So also:
 
 - A share gets the exact binomial interval at its effective sample size (Korn and Graubard's method).
-- A difference is given the variance of one more disagreement each way (as in Bonett and Price's interval).
+- A difference is given the variance of one more disagreement each way (as in Bonett and Price's interval), and
+  reaches further on the side to which the groups are skewed, as a score interval does.
 """
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
@@ -25,6 +27,19 @@ _FRACTIONS = {
     "recall": ((1, 0, 0), (1, 0, 1)),
     "f1": ((1, 0, 0), (1, 0.5, 0.5)),
 }
+
+
+class _Spread(NamedTuple):
+    variance: float
+    slope: float  # how the variance would grow with the true value: the third moment over the second
+    t: float  # how many standard errors an interval reaches; without end, for one group
+
+    def margin(self, side: int, least_variance: float) -> float:
+        """The m for which m ** 2 = t ** 2 * (the variance if the truth were m away on that side)."""
+        if np.isinf(self.t):
+            return np.inf
+        lean = self.t**2 * max(0, side * self.slope) / 2
+        return float(lean + np.sqrt(lean**2 + self.t**2 * (self.variance + least_variance)))
 
 
 def fraction(tallies: np.ndarray, rate: str) -> np.ndarray:
@@ -49,7 +64,7 @@ def rate_intervals(tallies: np.ndarray, ways: Sequence[np.ndarray]) -> Intervals
         value, most = float(ratio(total)), len(np.unique(ways[0][above_and_below[:, 1] > 0]))
         sizes = []
         for groups in ways:
-            variance, t = _jackknife(above_and_below, groups, ratio)
+            variance, _, t = _jackknife(above_and_below, groups, ratio)
             size = min(most, value * (1 - value) / variance) if variance > 1e-12 and 0 < value < 1 else most
             sizes.append(size * (_Z / t) ** 2)
         return _binomial(value, min(sizes))
@@ -79,7 +94,7 @@ def rate_differences(names: Names) -> dict[str, Difference]:
 
 
 def rate_difference(fractions: np.ndarray, ways: Sequence[np.ndarray]) -> Difference:
-    return ratio_difference(fractions, ways, step=1, bound=1)
+    return ratio_difference(fractions, ways, step=1, bound=1.0)
 
 
 def ratio_difference(fractions: np.ndarray, ways: Sequence[np.ndarray], step: float, bound: float) -> Difference:
@@ -93,8 +108,8 @@ def ratio_difference(fractions: np.ndarray, ways: Sequence[np.ndarray], step: fl
     if not cases:
         return Difference(value, (-bound, bound))
     spreads = [_jackknife(fractions, groups, difference) for groups in ways]
-    margin = max(t * np.sqrt(variance + 2 * (step / cases) ** 2) for variance, t in spreads)
-    return Difference(value, (float(max(-bound, value - margin)), float(min(bound, value + margin))))
+    below, above = (max(each.margin(side, 2 * (step / cases) ** 2) for each in spreads) for side in (-1, 1))
+    return Difference(value, (max(-bound, value - below), min(bound, value + above)))
 
 
 def mean_interval(fractions: np.ndarray, ways: Sequence[np.ndarray], step: float, bound: float) -> Interval:
@@ -104,19 +119,18 @@ def mean_interval(fractions: np.ndarray, ways: Sequence[np.ndarray], step: float
     return max(0.0, low), high
 
 
-def _jackknife(
-    fractions: np.ndarray, groups: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray]
-) -> tuple[float, float]:
-    """The statistic's variance, and how many standard errors an interval reaches: without end, for one group."""
+def _jackknife(fractions: np.ndarray, groups: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray]) -> _Spread:
     sums = np.zeros((groups.max(initial=0) + 1, *fractions.shape[1:]))
     np.add.at(sums, groups, fractions)
     sizes = sums[..., 1].reshape(len(sums), -1).sum(axis=1)
     sums, sizes, total = sums[sizes > 0], sizes[sizes > 0], sums.sum(axis=0)
     if len(sums) < 2:
-        return 0.0, np.inf
-    variance = (1 - 1 / len(sums)) * np.sum((statistic(total - sums) - statistic(total)) ** 2)
+        return _Spread(0, 0, np.inf)
+    pulls = (statistic(total) - statistic(total - sums)) * np.sqrt(1 - 1 / len(sums))
+    variance = float(np.sum(pulls**2))
     effective_groups = sizes.sum() ** 2 / np.sum(sizes**2)
-    return float(variance), float(stdtrit(max(1, effective_groups - 1), 1 - _TAIL))
+    t = float(stdtrit(max(1, effective_groups - 1), 1 - _TAIL))
+    return _Spread(variance, float(np.sum(pulls**3)) / max(variance, 1e-18), t)
 
 
 def _binomial(share: float, size: float) -> Interval:

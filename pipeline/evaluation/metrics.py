@@ -11,6 +11,7 @@ from pipeline.records.scores import ShotScore
 
 MIN_OVERLAP_S = 0.1
 _FLOOR = 0.001  # results leave out candidates below this, so no stated probability is taken as more extreme
+MAX_LOG_LOSS = float(-np.log(_FLOOR))
 
 
 def score_shots(

@@ -10,12 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.records.scores import ShotScore
-from pipeline.records.verdicts import Sample
+from pipeline.records.verdicts import MIN_UNITS, Sample
 from pipeline.text.names import name_key
-
-# A film of one scene would be a single unit, so no stretch holds more than one shot in this many. More stretches give
-# narrower intervals, and allow for less of what a long scene's shots have in common.
-_STRETCHES = 8
 
 
 @dataclass(frozen=True)
@@ -69,8 +65,11 @@ def _place(row: ShotScore) -> tuple[str, float]:
 
 
 def _stretches(shot: np.ndarray, scene: np.ndarray, has_names: np.ndarray) -> np.ndarray:
-    """Each scene, cut evenly between shots where it is too long. Shots with no names add nothing to its length."""
-    longest = max(1, len(np.unique(shot[has_names])) // _STRETCHES)
+    """The scenes. A film may have only one, so long ones are cut, as little as leaves enough units for a verdict.
+
+    Shots with no names add nothing to a scene's length.
+    """
+    longest = max(1, len(np.unique(shot[has_names])) // MIN_UNITS)
     stretch, first = np.zeros(len(shot), int), 0
     for rows in np.split(np.arange(len(shot)), np.flatnonzero(np.diff(scene)) + 1):
         counted = np.unique(shot[rows][has_names[rows]])

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from calibration.model import HeldOutReport
 from pipeline.records.verdicts import MIN_UNITS, Difference, Finding, finding
 
+VERDICT_RATE = 0.01  # of false accepts, at which two embedders' true accepts are compared
+
 
 @dataclass(frozen=True)
 class TradeOff:
@@ -23,7 +25,7 @@ class TradeOff:
 class CalibrationReport:
     new: TradeOff
     default: TradeOff | None  # on the same pairs
-    difference: Difference | None  # in true accepts at 1% false: the new one's less the default's
+    difference: Difference | None  # in true accepts at VERDICT_RATE: the new one's less the default's
     notes: list[str]
 
     @property

@@ -9,19 +9,23 @@ from pipeline.records.settings import Settings
 FROM_THE_FILM = "film"  # as a calibration
 
 
+def models_folder(given: str | Path | None = None) -> Path | None:
+    folder = given or os.environ.get("SCENE_ACTORS_MODELS")
+    return Path(folder) if folder else None
+
+
 @dataclass(frozen=True)
 class RunOptions:
     """`store.config.load_options` makes one from the user's flags, with the config already read."""
 
     settings: Settings  # the detector and the embedder among them
     models: Path | None = None  # None is $SCENE_ACTORS_MODELS, else the cache
-    calibration: str | Path | None = None  # a file, FROM_THE_FILM, or None for the embedder's shipped one
+    calibration: str | Path | None = None  # a file (a config, if it holds one), FROM_THE_FILM, or None for the shipped
     device: str = "auto"
 
     @property
     def models_folder(self) -> Path | None:
-        folder = self.models or os.environ.get("SCENE_ACTORS_MODELS")
-        return Path(folder) if folder else None
+        return models_folder(self.models)
 
     def portable(self) -> "RunOptions":
         """The same for a worker, which has another working folder and environment."""

@@ -27,6 +27,7 @@ class LabelledScan:
     scan: Scan
     inputs: Inputs
     labels: list[Label]
+    warnings: list[str]  # of the labels
 
 
 def listed(paths: Paths) -> list[Path]:
@@ -91,5 +92,5 @@ def labelled_scans(outs: Paths, labels: Paths, progress: Progress) -> list[Label
         for warning in warnings:
             progress.note(f"Warning: {warning}")
         with open_scan(out.scan_file(inputs.scan_key)) as stored:
-            films.append(LabelledScan(out.path, stored.load(), inputs, rows))
+            films.append(LabelledScan(out.path, stored.load(), inputs, rows, warnings))
     return films

@@ -1,6 +1,6 @@
 """Calibrate an embedder: from a collection of photos, with labelled scans if there are any, or from a film."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,14 +13,19 @@ from calibration.model import Calibration, Preprocessing
 from calibration.pairs import Faces
 from pipeline.base.errors import PhotoError, SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
+from pipeline.evaluation.embedders import report_on
 from pipeline.evaluation.film_faces import labelled_faces
-from pipeline.exports.plots import reliability_png
+from pipeline.exports.plots import reliability_png, trade_off_png
 from pipeline.faces.degrade import Variant, variants
 from pipeline.faces.engine import Engine
+from pipeline.faces.models import SFACE
 from pipeline.faces.parallel import ordered_map
 from pipeline.faces.photos import read_photo
 from pipeline.library.cast_folder import read_collection
+from pipeline.records.calibration_report import CalibrationReport
+from pipeline.records.options import RunOptions
 from pipeline.records.scan import Face, face_arrays
+from pipeline.records.settings import Settings
 from pipeline.store.config import load_options
 from pipeline.store.files import check_writable, write_all
 from pipeline.store.hashing import content_hash
@@ -29,6 +34,7 @@ from pipeline.store.labelled import labelled_scans
 _MAX_PHOTOS_EACH, _MAX_PEOPLE = 8, 1000  # more costs time and changes little
 _TRIAL_PEOPLE, _TRIAL_PHOTOS_EACH = 30, 3
 _CLEARLY_BETTER = 1.1
+_DEFAULT = Settings().embedder
 _USUAL_PREPROCESSINGS = [
     Preprocessing(mean=mean, std=std, channels=channels)
     for channels in ("rgb", "bgr")
@@ -51,9 +57,14 @@ def calibrate(
     channels: str | None = None,
     scans: Sequence[str | Path] = (),
     labels: Sequence[str | Path] = (),
+    alone: bool = False,
+    on_report: Callable[[CalibrationReport], None] = lambda _: None,
     progress: Progress = SILENT,
 ) -> Calibration:
-    """Fit a calibration, and write it to `out` with a reliability plot beside it."""
+    """Fit a calibration, and write it to `out` with its reliability and error trade-off plots beside it.
+
+    `on_report` is given the figures behind the second plot. `alone` saves running the default embedder.
+    """
     out = Path(out)
     preprocessing = {"embedder_mean": mean, "embedder_std": std, "embedder_channels": channels}
     options = load_options(
@@ -72,7 +83,9 @@ def calibrate(
             raise SceneActorsError(
                 f"{film.path}: scanned with another embedder or preprocessing. Process it with this one."
             )
-    faces = _embed_collection(engine, people, Path(photos), progress)
+    default, notes = (None, []) if alone else _default_beside(engine, options, progress)
+    engines = [engine, default] if default else [engine]
+    faces, *by_default = _embed_collection(engines, people, Path(photos), progress)
     from_scans = labelled_faces([(film.scan, film.labels) for film in labelled])
     if labelled and from_scans is None:
         raise SceneActorsError(f"{labels[0]}: no row shows one person alone, so it gives no pairs. Leave --scan out.")
@@ -80,17 +93,41 @@ def calibrate(
         calibration = fit_calibration(
             faces + from_scans if from_scans else faces, engine.identity, "photos+scans" if from_scans else "photos"
         )
+        if from_scans:
+            notes.append("The trade-off is measured on the photos alone, as a scan holds only one embedder's faces.")
+        name = engine.identity.name
+        report = report_on((name, faces), (f"{_DEFAULT} (default)", by_default[0]) if default else None, notes)
     except CalibrationError as error:
         raise SceneActorsError(f"{photos}: {error}") from error
     calibration = calibration.model_copy(update={"warnings": warnings + calibration.warnings})
     assert calibration.held_out
-    plot = reliability_png(calibration.held_out.reliability, f"{engine.identity.name}, on held-out people")
-    write_all({out: calibration.model_dump_json() + "\n", plot_path(out): plot})
+    plot = reliability_png(calibration.held_out.reliability, f"{name}, on held-out people")
+    write_all(
+        {out: calibration.model_dump_json() + "\n", plot_path(out): plot, trade_off_path(out): trade_off_png(report)}
+    )
+    on_report(report)
     return calibration
 
 
 def plot_path(out: Path) -> Path:
     return out.with_name(f"{out.stem}-reliability.png")
+
+
+def trade_off_path(out: Path) -> Path:
+    return out.with_name(f"{out.stem}-trade-off.png")
+
+
+def _default_beside(engine: Engine, options: RunOptions, progress: Progress) -> tuple[Engine | None, list[str]]:
+    """The default embedder behind the same detector, or why there is no comparison."""
+    model = engine.embedder_model
+    if model.sha256 == SFACE.sha256 and engine.preprocessing == model.known_preprocessing:
+        return None, ["This is the default embedder, so there is nothing to set beside it."]
+    settings = Settings().model_copy(update={"detector": str(engine.detector_model.path)})
+    try:
+        with plain_errors():
+            return Engine.start(replace(options, settings=settings), progress), []
+    except SceneActorsError as error:
+        return None, [f"Not compared with the default embedder, {_DEFAULT}. {error}"]
 
 
 def _people_with_pairs(folder: Path) -> list[list[Path]]:
@@ -153,21 +190,23 @@ def _with_preprocessing(
 
 @dataclass(frozen=True)
 class _Row:
-    face: Face
+    faces: list[Face]  # by each embedder
     person: int
     photo: int
     conditions: int
 
 
-def _embed_collection(engine: Engine, people: list[list[Path]], folder: Path, progress: Progress) -> Faces:
+def _embed_collection(engines: list[Engine], people: list[list[Path]], folder: Path, progress: Progress) -> list[Faces]:
+    """Every embedder is given the very same crops."""
     photos = [(person, photo) for person, own in enumerate(people) for photo in own]
-    embedder = engine.embedder
+    engine, embedders = engines[0], [each.embedder for each in engines]
 
     def embed(index: int) -> list[_Row]:
         person, photo = photos[index]
         found = _variants_of(engine, photo, seed=index)
-        faces = embedder.faces([variant.crop for variant in found], [variant.detection for variant in found])
-        return [_Row(face, person, index, variant.conditions) for face, variant in zip(faces, found, strict=True)]
+        crops, detections = [variant.crop for variant in found], [variant.detection for variant in found]
+        embedded = zip(found, *(embedder.faces(crops, detections) for embedder in embedders), strict=True)
+        return [_Row(faces, person, index, variant.conditions) for variant, *faces in embedded]
 
     rows: list[_Row] = []
     with progress.stage("Embedding", len(photos), "photos") as advance_to:
@@ -180,4 +219,5 @@ def _embed_collection(engine: Engine, people: list[list[Path]], folder: Path, pr
         progress.note(f"Skipped {skipped} photos that are unreadable or show no face.")
     person, photo, conditions = np.array([(row.person, row.photo, row.conditions) for row in rows]).T
     view = photo * (conditions.max() + 1) + conditions
-    return Faces(*face_arrays([row.face for row in rows]), person, photo, view, conditions == 0)
+    by_embedder = zip(*(row.faces for row in rows), strict=True)
+    return [Faces(*face_arrays(faces), person, photo, view, conditions == 0) for faces in by_embedder]
