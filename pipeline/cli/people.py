@@ -54,25 +54,32 @@ def people(
 
 def find(
     folder: Dir,
-    names: Annotated[list[str], Argument(metavar="NAME...", help="Actors, roles, or ids from `people`.")],
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="Actors, roles, or ids from `people`. Part of a name will do.")
+    ],
     as_json: AsJson = False,
+    appearances: Annotated[
+        bool, Option("--appearances", help="List each stretch in which they are on screen, with its timecode.")
+    ] = False,
 ) -> None:
-    """List the scenes in which people appear together."""
-    from pipeline.workflows.find import find
+    """List the scenes, or the moments, in which people appear together."""
+    from pipeline.workflows import find as workflow
 
-    scenes = find(folder, names, progress=PROGRESS)
+    found = (workflow.find_appearances if appearances else workflow.find)(folder, names, progress=PROGRESS)
     if as_json:
-        print(json.dumps(scenes, default=vars, indent=1))
+        print(json.dumps(found, default=vars, indent=1))
         return
 
     from pipeline.cli.terminal import table
     from pipeline.text.clock import clock
 
     rows = [
-        (scene.film, scene.scene, clock(scene.start), clock(scene.end), ", ".join(scene.actors)) for scene in scenes
+        (each.film, each.shot, clock(each.start, 3), clock(each.end, 3), each.start_timecode, each.end_timecode, who)
+        if isinstance(each, workflow.SharedAppearance)
+        else (each.film, each.scene, clock(each.start), clock(each.end), who)
+        for each in found
+        for who in [", ".join(each.actors)]
     ]
-    print(
-        table(("Film", "Scene", "Start", "End", "Who"), rows, (0, 4))
-        if rows
-        else f"No scene has {' and '.join(names)}."
-    )
+    header = ("Shot", "Start", "End", "In", "Out") if appearances else ("Scene", "Start", "End")
+    nothing = f"No {'moment' if appearances else 'scene'} has {' and '.join(names)}."
+    print(table(("Film", *header, "Who"), rows, (0, len(header) + 1)) if rows else nothing)

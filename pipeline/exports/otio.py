@@ -1,58 +1,99 @@
-"""An OpenTimelineIO timeline: the film cut into its shots, with a marker for each appearance."""
+"""OpenTimelineIO timelines: films cut into their shots, or selects, with sound and a marker for each appearance."""
 
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
+from pipeline.exports.footage import Clip
 from pipeline.exports.frames import FrameClock
-from pipeline.records.results import Result
-from pipeline.text.names import as_path, printable
+from pipeline.exports.selects import Select, Timeline
+from pipeline.records.results import Shot
+
+_OURS = "scene_actors"
+_SHOTS, _SELECTS, _SOUND = "Shots", "Selects", "Sound"
 
 
-def timeline_json(result: Result, start_timecode: str | None) -> str:
-    clock, film = FrameClock.of(result.film, start_timecode), as_path(result.film.path)
-    rate = float(clock.rate)
-    # Ranges in the media count from the file's own timecode, wherever the timeline starts.
-    media = FrameClock.of(result.film, None if result.film.timecode else "00:00:00:00")
+def shots_json(name: str, shots: Mapping[Clip, Sequence[Shot]], start_timecode: str | None, is_one_film: bool) -> str:
+    """Films lie end to end. One by itself keeps its own timecode, and its lead-in."""
+    pieces = []
+    for clip, clip_shots in shots.items():
+        by_shot = defaultdict(list)
+        for seen in clip.appearances:
+            by_shot[seen.shot].append(seen)
+        pieces += [
+            (Select(clip, shot.start, shot.end, tuple(by_shot[shot.id])), {"scene": shot.scene, "shot": shot.id})
+            for shot in clip_shots
+        ]
+    if is_one_film:
+        first = pieces[0][0]
+        clock, rate = FrameClock.of(first.clip.clock.film, start_timecode), first.clip.clock.rate
+        return _json(name, _SHOTS, pieces, rate, clock.first_frame, clock.frame(first.start_s) - clock.first_frame)
+    timeline = Timeline(name, [select for select, _ in pieces], start_timecode)
+    return _json(name, _SHOTS, pieces, timeline.rate, timeline.start)
 
-    def frames(start_s: float, end_s: float) -> TimeRange:
-        first = media.frame(start_s)
-        return TimeRange(RationalTime(first, rate), RationalTime(media.frame(end_s) - first, rate))
 
-    markers = defaultdict(list)
-    for person in result.people:
-        for seen in person.appearances:
-            about = {"scene_actors": {"person": person.id, "role": person.role}}
-            markers[seen.shot].append(otio.schema.Marker(person.label, frames(seen.start, seen.end), metadata=about))
-    track = otio.schema.Track("Shots")
-    if lead_in := clock.frame(result.shots[0].start) - clock.first_frame:
-        track.append(otio.schema.Gap(duration=RationalTime(lead_in, rate)))
-    for shot in result.shots:
-        source = otio.schema.ExternalReference(film.as_uri(), frames(media.origin_s, result.film.duration))
-        clip = otio.schema.Clip(f"Scene {shot.scene}, shot {shot.id}", source, frames(shot.start, shot.end))
-        clip.markers.extend(markers[shot.id])
-        track.append(clip)
-    timeline = otio.schema.Timeline(
-        printable(film.stem), [track], global_start_time=RationalTime(clock.first_frame, rate)
-    )
+def selects_json(timeline: Timeline) -> str:
+    return _json(timeline.name, _SELECTS, ((each, {}) for each in timeline.selects), timeline.rate, timeline.start)
+
+
+def _json(
+    name: str,
+    track_name: str,
+    pieces: Iterable[tuple[Select, dict[str, int]]],
+    rate: Fraction,
+    start: int,
+    lead_in: int = 0,
+) -> str:
+    picture, sound = otio.schema.Track(track_name), otio.schema.Track(_SOUND, kind=otio.schema.TrackKind.Audio)
+    for track in (picture, sound) if lead_in else ():
+        track.append(otio.schema.Gap(duration=RationalTime(lead_in, float(rate))))
+    has_sound = False
+    for select, about in pieces:
+        clip, item = select.clip, _item(select, about)
+        for seen in select.appearances:
+            marked = _range(clip, clip.clock.frames(seen.start_s, seen.end_s))
+            who = {_OURS: {"person": seen.number, "role": seen.role}}
+            item.markers.append(otio.schema.Marker(seen.label, marked, metadata=who))
+        picture.append(item)
+        sound.append(_item(select, about) if clip.media.sound else otio.schema.Gap(duration=item.duration()))
+        has_sound |= bool(clip.media.sound)
+    tracks = [picture, sound] if has_sound else [picture]
+    timeline = otio.schema.Timeline(name, tracks, global_start_time=RationalTime(start, float(rate)))
     return str(otio.core.serialize_json_to_string(timeline))
 
 
+def _item(select: Select, about: dict[str, int]) -> Any:
+    clip = select.clip
+    source = otio.schema.ExternalReference(clip.url, _range(clip, range(clip.clock.length)))
+    return otio.schema.Clip(clip.name, source, _range(clip, select.frames), metadata={_OURS: about})
+
+
+def _range(clip: Clip, frames: range) -> TimeRange:
+    """Ranges in the media count from the file's own timecode, wherever the timeline starts."""
+    rate = float(clip.clock.rate)
+    return TimeRange(RationalTime(clip.clock.start + frames.start, rate), RationalTime(len(frames), rate))
+
+
 def is_ours(old: str, _: str) -> bool:
-    """One track of shots, with only our markers. An editor that saves it again adds tracks or metadata of its own."""
+    """Our tracks, with only our markers. An editor that saves it again adds tracks or metadata of its own."""
     try:
         timeline = json.loads(old)
-        [track] = timeline["tracks"]["children"]
-        clips = [item for item in track["children"] if not item["OTIO_SCHEMA"].startswith("Gap.")]
+        tracks = timeline["tracks"]["children"]
+        clips = [item for track in tracks for item in track["children"] if not item["OTIO_SCHEMA"].startswith("Gap.")]
         return (
-            (track["name"], timeline["metadata"], track["markers"], timeline["tracks"]["markers"])
-            == ("Shots", {}, [], [])
+            tracks[0]["name"] in (_SHOTS, _SELECTS)
+            and [track["name"] for track in tracks[1:]] in ([], [_SOUND])
+            and not (timeline["metadata"] or any(each["markers"] for each in (timeline["tracks"], *tracks)))
             and bool(clips)
-            and all(re.fullmatch(r"Scene \d+, shot \d+", clip["name"]) for clip in clips)
-            and all("scene_actors" in marker["metadata"] for clip in clips for marker in clip["markers"])
+            # Earlier versions named a clip for its shot, and gave it no metadata.
+            and all(list(c["metadata"]) == [_OURS] or re.fullmatch(r"Scene \d+, shot \d+", c["name"]) for c in clips)
+            and all(_OURS in marker["metadata"] for clip in clips for marker in clip["markers"])
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return False

@@ -10,7 +10,7 @@ import av
 import matplotlib
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 from PIL import Image, ImageDraw, ImageFont
 
 from pipeline.base.errors import SceneActorsError
@@ -18,10 +18,10 @@ from pipeline.exports.palette import person_colour
 from pipeline.records.results import FilmInfo, Result, Track
 from pipeline.records.scan import eye_grid
 
-_CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
+CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 _TIME_BASE = Fraction(1, 90_000)
 _BT709_MATRIX = 1  # in ITU-T H.273
-_SOUND_RATE = 48_000
+SOUND_RATE = 48_000
 _ROUNDING_S = 0.001  # of the stored times
 
 
@@ -34,17 +34,17 @@ def write_annotated(
     advance_to: Callable[[float], None],
 ) -> None:
     """Encode upright BT.709 BGR `pictures` into `partial`, in the container that `target` is named for."""
-    if target.suffix.lower() not in _CONTAINERS:
-        raise SceneActorsError(f"{target}: give a name that ends in one of {', '.join(_CONTAINERS)}.")
+    if target.suffix.lower() not in CONTAINERS:
+        raise SceneActorsError(f"{target}: give a name that ends in one of {', '.join(CONTAINERS)}.")
     first = next(pictures)
     height_px, width_px = (side + side % 2 for side in first[1].shape[:2])  # H.264 wants even sides
     painter = _Painter(result, box_scales(result.film, first[1]), height_px)
-    with av.open(str(partial.absolute()), "w", _CONTAINERS[target.suffix.lower()]) as output:
+    with av.open(str(partial.absolute()), "w", CONTAINERS[target.suffix.lower()]) as output:
         video = output.add_stream("libx264", result.film.exact_rate, {"crf": "20", "preset": "veryfast"})
         video.width, video.height, video.pix_fmt, video.time_base = width_px, height_px, "yuv420p", _TIME_BASE
         video.codec_context.time_base, video.thread_type = _TIME_BASE, "AUTO"
         tag_as_bt709(video.codec_context)
-        audio = output.add_stream("aac", _SOUND_RATE, layout="stereo") if sound_source.streams.audio else None
+        audio = output.add_stream("aac", SOUND_RATE, layout="stereo") if sound_source.streams.audio else None
         sounds = _sound(sound_source)
         sound = next(sounds, None)
         for time_s, picture in chain([first], pictures, [(np.inf, first[1])]):
@@ -70,10 +70,12 @@ def font_px(height_px: int) -> int:
     return max(10, height_px // 36)
 
 
-def bt709_frame(rgb: av.VideoFrame, width_px: int, height_px: int) -> av.VideoFrame:
-    """Left to the encoder, the conversion would be BT.601's."""
-    frame = rgb.reformat(
-        width_px, height_px, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+def bt709_frame(
+    rgb: av.VideoFrame, width_px: int, height_px: int, scaler: VideoReformatter | None = None
+) -> av.VideoFrame:
+    """Left to the encoder, the conversion would be BT.601's. A `scaler` that is kept need not be set up again."""
+    frame = (scaler or VideoReformatter()).reformat(
+        rgb, width_px, height_px, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
     )
     tag_as_bt709(frame)
     return frame
@@ -97,13 +99,13 @@ def _sound(source: InputContainer) -> Iterator[av.AudioFrame]:
         for frame in frames:
             kind = (frame.format.name, frame.layout.name, frame.sample_rate)  # broadcasts change these midway
             if kind not in resamplers:
-                resamplers[kind] = av.AudioResampler("fltp", "stereo", _SOUND_RATE)
-            due = round(((frame.time or 0) - origin_s) * _SOUND_RATE)
+                resamplers[kind] = av.AudioResampler("fltp", "stereo", SOUND_RATE)
+            due = round(((frame.time or 0) - origin_s) * SOUND_RATE)
             if due + frame.samples <= 0:  # an encoder's run-up
                 continue
-            reached = due if due > reached + _SOUND_RATE // 20 else reached
+            reached = due if due > reached + SOUND_RATE // 20 else reached
             for converted in resamplers[kind].resample(frame):
-                converted.pts, converted.time_base = reached, Fraction(1, _SOUND_RATE)
+                converted.pts, converted.time_base = reached, Fraction(1, SOUND_RATE)
                 reached += converted.samples
                 yield converted
 

@@ -1,5 +1,6 @@
-"""Know an annotated copy of which there is no record: by our encoder's settings, and by the labels drawn in it."""
+"""Know a video of ours of which there is no record: by our encoder's settings, and by its labels or its comment."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import av
@@ -11,6 +12,7 @@ from pipeline.exports.palette import person_colour
 from pipeline.exports.video import box_scales, font_px
 from pipeline.records.results import Result, Track
 
+SUPERCUT_COMMENT = "A supercut by scene-actors"
 _X264_SETTINGS = (b" subme=2 ", b" crf=20.0 ")  # x264 writes its settings into the first frame
 _TRACKS_LOOKED_AT = 5
 _COLOUR_TOLERANCE = 32  # of 255, for what compression does to a small patch
@@ -19,13 +21,19 @@ _MIN_LABEL_AREA = 0.25  # in squares of the font's size
 
 def is_annotated_copy(path: Path, result: Result) -> bool:
     tracks = sorted((t for t in result.tracks if t.person), key=lambda t: t.start - t.end)[:_TRACKS_LOOKED_AT]
+    return _is_our_encoding(path, lambda copy: 2 * sum(_has_label(copy, t, result) for t in tracks) > len(tracks))
+
+
+def is_supercut(path: Path) -> bool:
+    return _is_our_encoding(path, lambda video: SUPERCUT_COMMENT in video.metadata.values())
+
+
+def _is_our_encoding(path: Path, has_our_marks: Callable[[InputContainer], bool]) -> bool:
     options = {"protocol_whitelist": "file", "format_whitelist": "mov,matroska"}
     try:
-        with av.open(str(path.absolute()), "r", container_options=options, metadata_errors="replace") as copy:
-            first_frame = bytes(next(copy.demux(video=0)))
-            if not all(setting in first_frame for setting in _X264_SETTINGS):
-                return False
-            return 2 * sum(_has_label(copy, track, result) for track in tracks) > len(tracks)
+        with av.open(str(path.absolute()), "r", container_options=options, metadata_errors="replace") as video:
+            first_frame = bytes(next(video.demux(video=0)))
+            return all(setting in first_frame for setting in _X264_SETTINGS) and has_our_marks(video)
     except (av.FFmpegError, IndexError, StopIteration):
         return False
 

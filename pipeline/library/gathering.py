@@ -27,7 +27,7 @@ from pipeline.text.names import as_path, name_key, printable
 
 Read = TypeVar("Read")
 _FILMS_FOR_A_BAR = 50
-_MAX_CANDIDATES = 12
+_LIBRARY_LABEL = re.compile(r"^person (?=[la]\d)", re.IGNORECASE)  # as the exports write an id
 _NUMBER = re.compile(r"(?:person|p|)[ :#-]*(\d{1,9})(?: \((.+)\))?")
 
 
@@ -64,6 +64,7 @@ def gather(
     source: Path, people: Sequence[str], catch_up: Callable[[OutFolder, Progress], None], progress: Progress
 ) -> list[GatheredFilm]:
     """In order of path. No result is kept in memory. `catch_up` applies the corrections that an OUT has waiting."""
+    people = [_LIBRARY_LABEL.sub("", text) for text in people]
     if is_one_film(source):
         catch_up(out := OutFolder(source), progress)
         film = GatheredFilm(out, "")
@@ -167,11 +168,10 @@ def _chosen(
             answers.append(answer := _by_number(index, films, text) or answering(index, films, text, source))
         except SceneActorsError as error:
             raise _NotChosen(str(error)) from error
-        names = some(answer.names, _MAX_CANDIDATES)
         if answer.is_partial and len(answer.names) > 1:
-            raise _NotChosen(f'{source}: "{text}" could be {names}. Give more of the name.')
+            raise _NotChosen(f'{source}: "{text}" could be {answer.listed}. Give more of the name.')
         if answer.is_partial or len(answer.names) > 1:
-            progress.note(f'Took "{text}" to mean {names}.')
+            progress.note(answer.in_words(text))
     keys = frozenset(key for answer in answers for key in answer.keys)
     return [
         replace(film, chosen=frozenset(n for each in answers for n in each.numbers.get(row, ())), chosen_keys=keys)
@@ -180,7 +180,7 @@ def _chosen(
 
 
 def _by_number(index: PeopleIndex, films: Mapping[int, GatheredFilm], text: str) -> Answering | None:
-    """ "Person 3" of the only film, or "Person 3 (its title)" among several."""
+    """For Person 3 of the only film, or Person 3 (a title) among several."""
     found = _NUMBER.fullmatch(name_key(text))
     if not found or index.rows("SELECT 1 FROM terms WHERE key = ?", name_key(text)):
         return None

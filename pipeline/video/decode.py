@@ -7,7 +7,7 @@ stay on their frame.
 
 import heapq
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -27,7 +27,7 @@ from pipeline.video.container import check_frame_size, declared_end_s, describe,
 from pipeline.video.deinterlace import deinterlaced
 from pipeline.video.dolby_vision import check_stream
 from pipeline.video.film_file import FilmFile
-from pipeline.video.packets import DamageLog, PacketClock
+from pipeline.video.packets import DamageLog, PacketClock, has_steady_clock
 from pipeline.video.shots import RUN_UP_S
 from pipeline.video.stereo import through_one_eye
 
@@ -39,6 +39,8 @@ _MIN_FRAMES_PER_SAMPLE_TO_SKIP = 4
 _MIN_MISSING_END_S = 0.5
 _BEFORE_START_S = 5  # the first keyframe is decoded before the time at which it is shown
 _SEEK_BACK_S = 0.5  # sound may be stored ahead of its pictures
+_WORTH_A_SEEK_S = 10
+_REORDERED_FRAMES = 18  # H.264 holds back at most 16, and deinterlacing wants the frames on either side
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,41 @@ class Decoder:
         Others are read, though not decoded, from the start.
         """
         return self._progressive(self._decoded(self._packets_around(time_s, may_seek), -1.0))
+
+    def frames_within(self, spans_s: Sequence[tuple[float, float]]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """At least those of each span, which are in order. The rest is sought past, or else read and not decoded."""
+        if self._in_decode_order and self._codec.has_b_frames:  # a picture lost at a restart would shift every time
+            return self.frames()
+        return self._progressive(self._decoded_with_breaks(self._packets_within(spans_s)))
+
+    def _packets_within(self, spans_s: Sequence[tuple[float, float]]) -> Iterator[av.Packet | None]:
+        """None marks a break, after which comes a keyframe."""
+        may_seek, packets = has_steady_clock(self.container, self._path), iter(self.clock)
+        for start_s, end_s in spans_s:
+            start_s -= self.clock.frame_s  # the nearest frame may be the one before
+            if may_seek and start_s - self.clock.end_s > _WORTH_A_SEEK_S:
+                packets = self._packets_around(start_s, may_seek)
+                yield None
+            run_up: list[av.Packet | None] = []
+            past_end = 0
+            for packet in packets:
+                at_s = (packet.pts or 0) * self.clock.tick_s
+                if packet.is_keyframe and at_s <= start_s:
+                    run_up = [None]
+                run_up.append(packet)
+                if at_s > start_s:
+                    yield from run_up
+                    run_up = []
+                if (past_end := past_end + (at_s > end_s)) > _REORDERED_FRAMES:
+                    break
+            yield from run_up
+
+    def _decoded_with_breaks(self, packets: Iterator[av.Packet | None]) -> Iterator[av.VideoFrame]:
+        for packet in chain(packets, [None]):
+            yield from self._decode_packet(packet)
+            if packet is None:
+                self._codec.flush_buffers()
+                self._pending_pts.clear()
 
     def _packets_around(self, time_s: float, may_seek: bool) -> Iterator[av.Packet]:
         back_s = _SEEK_BACK_S

@@ -6,11 +6,13 @@ scan therefore reads packets up to its place instead of seeking, which some cont
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from pipeline.store.parts import parts_of
 from pipeline.video.container import frame_rate
 from pipeline.video.film_file import FilmFile
 
@@ -20,6 +22,12 @@ _MIN_UNREAD_BYTES = 2048
 _MAX_ERRORS_IN_A_ROW = 100
 _BATCH_BYTES = 128 * 1024  # each batch costs a switch of threads
 _FORMATS_WITH_CLOCK_JUMPS = ("mpegts", "mpeg", "ogg")
+_FORMATS_WITH_AN_INDEX = ("mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm", "mxf", "avi")
+
+
+def has_steady_clock(container: InputContainer, path: Path) -> bool:
+    """Whether a time that is sought is the time that reading from the start would give."""
+    return container.format.name in _FORMATS_WITH_AN_INDEX and parts_of(path) == [path]
 
 
 @dataclass

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
 from pipeline.base.progress import SILENT, Progress
-from pipeline.exports import cast, edl, mot, otio
+from pipeline.exports import cast, edl, mot
 from pipeline.library.gathering import gather, is_one_film
 from pipeline.store.files import check_writable, replacing, write_all
 from pipeline.store.hashing import content_hash
 from pipeline.store.scan import open_scan
 from pipeline.text.names import as_path
-from pipeline.workflows import export_research, export_subtitles
+from pipeline.workflows import export_editors, export_research, export_subtitles
 from pipeline.workflows.correct import finish_unapplied
 from pipeline.workflows.export_job import ExportJob
+from pipeline.workflows.export_supercut import export_supercut
 
 _FOR_FOLDERS = ("fcpxml", "premiere", "ale", "otio", "supercut", "table")  # these also take --person
 _WITH_A_START = ("edl", "otio", "supercut")
@@ -119,7 +120,8 @@ def _export_video(job: ExportJob) -> None:
 
 WRITERS: dict[str, Callable[[ExportJob], None]] = {
     **export_subtitles.WRITERS,
-    "otio": lambda job: job.write(otio.timeline_json(job.film.result(), job.start_timecode), otio.is_ours),
+    **export_editors.WRITERS,
+    "supercut": export_supercut,
     "edl": _export_edl,
     **export_research.WRITERS,
     "mot": lambda job: job.write(mot.rows(job.film.result()), mot.is_ours),

@@ -1,16 +1,21 @@
-"""List the scenes, across a library's results, in which people appear together."""
+"""List the scenes or appearances, across a library's results, in which people appear together."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
+from pipeline.exports.footage import SourceClock
+from pipeline.library.gathering import GatheredFilm, read_each
 from pipeline.library.people.answering import answering
 from pipeline.library.people.home import Home, no_results
 from pipeline.library.people.queries import films_under, scenes_with
 from pipeline.library.people.updating import ask, can_answer
+from pipeline.records.results import Summary
 from pipeline.store.out import OutFolder
 from pipeline.store.people_index import PeopleIndex, open_index
 from pipeline.text.names import as_path
@@ -26,24 +31,83 @@ class SharedScene:
     actors: list[str]
 
 
+@dataclass(frozen=True)
+class SharedAppearance:
+    film: str
+    report: str
+    scene: int
+    shot: int
+    start: float
+    end: float
+    start_timecode: str  # the source's, or from 00:00:00:00
+    end_timecode: str  # of the frame after the last
+    actors: list[str]
+
+
+@dataclass(frozen=True)
+class _Hit:
+    """A film that has everyone."""
+
+    path: str
+    out: OutFolder
+    people: list[set[int]]  # for each name, the numbers that answer to it
+    scenes: list[tuple[int, float, float, list[str]]]
+
+
 @plain_errors()
 def find(folder: str | Path, names: Sequence[str], *, progress: Progress = SILENT) -> list[SharedScene]:
-    """Scenes with every one of `names`, each an actor, a role or an id from `people`, in any result under `folder`."""
-    folder = Path(folder)
+    """Scenes with every one of `names` in any result under `folder`.
+
+    Each is an actor, a role or an id from `people`, or else part of a name or role.
+    """
+    hits = _search(Path(folder), names, progress)
+    return [SharedScene(hit.path, str(hit.out.report_file), *scene) for hit in hits for scene in hit.scenes]
+
+
+@plain_errors()
+def find_appearances(
+    folder: str | Path, names: Sequence[str], *, progress: Progress = SILENT
+) -> list[SharedAppearance]:
+    """The stretches of shots in which every one of `names` is on screen at once. `names` are as for `find`."""
+    hits, found = {hit.out: hit for hit in _search(Path(folder), names, progress)}, []
+    films = [GatheredFilm(out, hit.path) for out, hit in hits.items()]
+    for film, summary in read_each(films, GatheredFilm.summary, progress):
+        hit, clock = hits[film.out], SourceClock(summary.film)
+        scenes = {shot: scene.id for scene in summary.scenes for shot in scene.shots}
+        for shot, start, end, actors in _together(summary, hit.people):
+            frames = clock.frames(start, end)
+            times = start, end, clock.timecode(frames.start), clock.timecode(frames.stop)
+            found.append(SharedAppearance(hit.path, str(hit.out.report_file), scenes[shot], shot, *times, actors))
+    return found
+
+
+def _together(summary: Summary, people: Sequence[set[int]]) -> list[tuple[int, float, float, list[str]]]:
+    """Each stretch's shot, start, end and people, where someone of every set is on screen."""
+    by_shot = defaultdict(list)
+    for person in summary.people:
+        for seen in person.appearances:
+            by_shot[seen.shot].append((person, seen))
+    stretches = set()
+    for shot, present in by_shot.items():
+        for chosen in product(*([each for each in present if each[0].id in numbers] for numbers in people)):
+            if chosen and (start := max(s.start for _, s in chosen)) < (end := min(s.end for _, s in chosen)):
+                stretches.add((shot, start, end, tuple(sorted({person.label for person, _ in chosen}))))
+    return [(shot, start, end, list(labels)) for shot, start, end, labels in sorted(stretches)]
+
+
+def _search(folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
     home = Home.around(folder) or Home(folder.resolve())
     if can_answer(home):
-        scenes = ask(home, progress, lambda index: _scenes(home, index, folder, names))
+        hits = ask(home, progress, lambda index: _hits(home, index, folder, names, progress))
     else:
         with open_index(None) as index:
-            scenes = _scenes(_read_summaries(folder, index, progress), index, folder, names)
-    if gone := [
-        film for film in dict.fromkeys(scene.film for scene in scenes) if not os.access(as_path(film), os.F_OK)
-    ]:
+            hits = _hits(_read_summaries(folder, index, progress), index, folder, names, progress)
+    if gone := [film for film in dict.fromkeys(hit.path for hit in hits) if not os.access(as_path(film), os.F_OK)]:
         progress.note(
             f"Warning: {len(gone)} of these films cannot be found, such as {gone[0]}. "
             "`batch` follows films that have moved, and --prune removes those that have gone."
         )
-    return scenes
+    return hits
 
 
 def _read_summaries(folder: Path, index: PeopleIndex, progress: Progress) -> Home:
@@ -58,14 +122,17 @@ def _read_summaries(folder: Path, index: PeopleIndex, progress: Progress) -> Hom
     return home
 
 
-def _scenes(home: Home, index: PeopleIndex, folder: Path, names: Sequence[str]) -> list[SharedScene]:
+def _hits(home: Home, index: PeopleIndex, folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
     films = films_under(home, index, folder)
     if not films:
         raise no_results(folder)
-    wanted, scenes = [answering(index, films, name, folder).numbers for name in names], []
+    answers, hits = [answering(index, films, name, folder) for name in names], []
+    for name, answer in zip(names, answers, strict=True):
+        if answer.is_partial:
+            progress.note(answer.in_words(name))
     for film in films.values():
-        if all(film.id in numbers for numbers in wanted):
+        people = [answer.numbers.get(film.id, set()) for answer in answers]
+        if all(people) and (scenes := list(scenes_with(index, film.id, people))):
             out = OutFolder(folder / os.path.relpath(home.path / (film.folder or ""), folder.resolve()))
-            report, found = str(out.report_file), scenes_with(index, film.id, [numbers[film.id] for numbers in wanted])
-            scenes += [SharedScene(film.path, report, *scene) for scene in found]
-    return scenes
+            hits.append(_Hit(film.path, out, people, scenes))
+    return hits

@@ -8,10 +8,12 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.library.people.queries import by_id, by_name, is_id, is_number_in_film
 from pipeline.store.people_index import PeopleIndex
+from pipeline.text.lists import some
 from pipeline.text.names import name_key
 from pipeline.text.search import as_part
 
 _Term = tuple[int, int | None, str, str | None]  # a film, a number if seen there, a name or role, and whose it is
+_MAX_LISTED = 12
 _TERMS = "SELECT film, number, text, name FROM terms LEFT JOIN people USING (film, number)"
 
 
@@ -21,6 +23,13 @@ class Answering:
     names: list[str]  # one for each person, with the role if that is what matched
     keys: frozenset[str]  # of each name and role that matched, and of the names of those who have the roles
     is_partial: bool
+
+    @property
+    def listed(self) -> str:
+        return some(self.names, _MAX_LISTED)
+
+    def in_words(self, typed: str) -> str:
+        return f'Took "{typed}" to mean {"any of " if self.names[1:] else ""}{self.listed}.'
 
 
 def answering(index: PeopleIndex, films: Collection[int], text: str, folder: Path) -> Answering:
