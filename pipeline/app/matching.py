@@ -23,7 +23,7 @@ from pipeline.library.jellyfin.paths import PathMaps, as_spelt_here, server_path
 from pipeline.library.jellyfin.sessions import ServerFile
 from pipeline.library.outs import is_named_by_us
 from pipeline.store.hashing import file_stamp
-from pipeline.text.names import printable
+from pipeline.text.names import as_path, printable
 from pipeline.video.decode import probe
 
 _SAME_LENGTH_S = 2.0  # the server gives the container's length, and the sound may outlast the picture
@@ -32,7 +32,7 @@ _NO_TITLE = re.compile(r"(movie|film|video|episode|season|specials|title|part|di
 
 @dataclass(frozen=True)
 class Match:
-    """`films` holds the one that was found or has changed, or those that it might be."""
+    """`films` holds the one that was found, or those that it was or might be."""
 
     verdict: Literal["found", "changed", "ambiguous", "unprocessed"]
     films: list[ShelvedFilm] = field(default_factory=list)
@@ -49,19 +49,18 @@ def match(file: ServerFile, maps: PathMaps, shelf: Shelf) -> Match:
     films, durations_s = list(shelf.films().values()), shelf.durations_s() if file.duration_s else {}
     as_long = {each for each in films if abs(durations_s.get(each.id, math.inf) - file.duration_s) <= _SAME_LENGTH_S}
     places = {_composed(printable(path)) for path in (mapped, here and here.resolve()) if path}
+    paths = {film: _composed(os.path.normpath(film.path)) for film in films}
+    namesakes = {film for film in films if paths[film].rpartition(os.sep)[2].casefold() == _folded(on_server.name)}
 
-    if at_path := [film for film in films if _composed(film.path) in places]:
-        film = _likeliest(at_path, on_server)[0]
-        is_another = bool(file.duration_s) and film not in as_long and not _is_same_size(film, file)
-        return Match("found" if _is_unchanged(film, file, here, is_another) else "changed", [film], here)
+    if at_path := [film for film in films if paths[film] in places] or _linked(namesakes, here):
+        current = [film for film in at_path if _is_unchanged(film, file, here, film in as_long)]
+        return Match("found", _likeliest(current, on_server)[:1], here) if current else Match("changed", at_path, here)
 
     folders = tuple(place + os.sep for place in places)
-    if on_disc := [film for film in films if _composed(film.path).startswith(folders)]:  # the server gives its folder
+    if on_disc := [film for film in films if paths[film].startswith(folders)]:  # the server gives its folder
         return _only([film for film in on_disc if film in as_long], on_disc, on_server, here)
 
-    name = _folded(on_server.name)
-    namesakes = {film for film in films if _folded(film.path.rpartition(os.sep)[2]) == name}
-    alike = {film for film in namesakes if _title_names(PurePath(film.path)) == _title_names(on_server)}
+    alike = {film for film in namesakes if _title_names(PurePath(paths[film])) == _title_names(on_server)}
     is_same_size = {film: _is_same_size(film, file) for film in namesakes | as_long}
     as_large = {film for film, is_same in is_same_size.items() if is_same}
     by_name = {film for film in alike & as_long if is_same_size[film] is None}
@@ -70,6 +69,15 @@ def match(file: ServerFile, maps: PathMaps, shelf: Shelf) -> Match:
     by_size = as_large & namesakes  # a camera cuts its recording into files of one size
     possible = as_large | (alike & as_long if file.duration_s else alike)
     return replace(_only(by_size or by_name, possible, on_server, here), is_by_name=not by_size)
+
+
+def _linked(films: Collection[ShelvedFilm], here: Path | None) -> list[ShelvedFilm]:
+    """Those that were processed through another way to the same file."""
+    linked = []
+    for film in films:
+        with suppress(OSError):
+            linked += [film] if here and here.samefile(as_path(film.path)) else []
+    return linked
 
 
 def _only(
@@ -108,9 +116,10 @@ def _is_same_size(film: ShelvedFilm, file: ServerFile) -> bool | None:
     return record.stamp[0] == file.size if record and record.stamp else None
 
 
-def _is_unchanged(film: ShelvedFilm, file: ServerFile, here: Path | None, is_another_on_server: bool) -> bool:
+def _is_unchanged(film: ShelvedFilm, file: ServerFile, here: Path | None, is_as_long: bool) -> bool:
     """An upgrade may put another cut under the same name. The file itself, if it is here, is the best witness."""
     record = film.out.film_record()
+    is_another_on_server = bool(file.duration_s) and not is_as_long and not _is_same_size(film, file)
     if not (here and record and record.stamp):
         return not is_another_on_server
     return _has_pictures_of(film, here) and not (is_another_on_server and file.size)

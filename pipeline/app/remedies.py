@@ -1,7 +1,8 @@
 """What the now-playing page says when it cannot show who is on screen, and what to do about it."""
 
+import os
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from pipeline.app.matching import Match, shared_names
 from pipeline.app.shelf import Shelf
@@ -52,22 +53,21 @@ def of_match(found: Match, file: ServerFile, shelf: Shelf) -> Message:
     """For any verdict but "found"."""
     if found.verdict == "ambiguous":
         return _ambiguous(found, file)
-    path = printable(file.path)
-    command = _processing_command(found, shelf)
+    path, (advice, command) = printable(file.path), _processing(found, shelf)
     if found.verdict == "changed":
-        text = f"{path} is not the file that was processed, or Jellyfin has yet to scan it. To process it again:"
+        text = f"{path} is not the file that was processed, or Jellyfin has yet to scan it. {advice}"
         return Message("changed", "This film has changed", text, command)
     if shelf.home is None:
-        text = f"The app was started for {shelf.name} alone, and this is {path}. Process it, and serve that folder:"
-    elif found.here:
-        text = f"There is no result for {path}. To make one:"
+        text = f"The app was started for {shelf.name} alone, and this is {path}."
     else:
-        text = f"There is no result for {path}. If it has one under another path, give --map-path. To make one:"
-    return Message("unprocessed", "This film has not been processed", text, command)
+        text = f"There is no result for {path}."
+    if not found.here:
+        text += " If it was processed under another path, give --map-path."
+    return Message("unprocessed", "This film has not been processed", f"{text} {advice}", command)
 
 
 def _ambiguous(found: Match, file: ServerFile) -> Message:
-    heading, paths = "Not sure which film this is", [film.path for film in found.films]
+    heading, paths = "Not sure which film this is", [os.path.normpath(film.path) for film in found.films]
     text = f"Jellyfin is playing {printable(file.path)}, which may be {'one of ' * (len(paths) > 1)}{some(paths)}."
     on_server, local = server_path(file.path), PurePath(paths[0])
     if on_server is None or found.here:  # a disc with several titles, which no map tells apart
@@ -78,12 +78,9 @@ def _ambiguous(found: Match, file: ServerFile) -> Message:
     return Message("ambiguous", heading, text, f"--map-path {shell_word(folders)}")
 
 
-def _processing_command(found: Match, shelf: Shelf) -> str:
+def _processing(found: Match, shelf: Shelf) -> tuple[str, str]:
+    """What to do, and its command."""
     if shelf.home and (shelf.home.path / batch_options.FILE_NAME).exists():
-        return f"scene-actors batch --out {shell_word(shelf.home.path)}"
-    out: Path | str = "OUT"
-    if found.films:
-        out = found.films[0].out.path
-    elif shelf.home and found.here:
-        out = shelf.folder / f"{found.here.name}-actors"
-    return f"scene-actors process {shell_word(found.here or 'FILM')} --out {shell_word(out)}"
+        return "To bring the library up to date:", f"scene-actors batch --out {shell_word(shelf.home.path)}"
+    command = f"scene-actors process {shell_word(found.here or 'FILM')} --cast CAST --out OUT"
+    return "Process it into a new folder, and serve that:", command

@@ -1,9 +1,11 @@
 """What the now-playing page is told, against the mock and on a clock that the tests move."""
 
 import math
+import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
 
 import pytest
 from hypothesis import given
@@ -12,7 +14,7 @@ from hypothesis import strategies as st
 from pipeline import api
 from pipeline.app.now_playing import NO_SERVER, link_to_jellyfin
 from pipeline.app.shelf import Shelf
-from pipeline.base.progress import SILENT
+from pipeline.base.progress import SILENT, TerminalProgress
 from pipeline.library.jellyfin.paths import parse_path_maps, server_path
 from pipeline.library.jellyfin.watching import refined_position
 from pipeline.store.batch_options import BatchOptions, write_batch_options
@@ -253,7 +255,43 @@ def test_a_real_file_is_known_by_its_pictures_and_each_player_by_its_clock(serve
     ffmpeg("-i", film, "-ss 4 -t 4 -preset ultrafast", late)
     player.report(server.add_film("/media/late.mkv", duration_s), 3)
     message = phone.state()["players"][0]["message"]
-    assert (message["kind"], message["command"]) == ("changed", f"scene-actors process {late} --out {tmp_path}/out")
+    assert (message["kind"], message["command"]) == ("changed", f"scene-actors process {late} --cast CAST --out OUT")
+
+
+def test_a_film_that_was_processed_through_a_link_is_found(server, clock, tmp_path):
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "disk/a.mkv").touch()
+    (tmp_path / "films").symlink_to("disk")
+    out = add_film(tmp_path / "out", "a.mkv", [0])
+    server.player().report(server.add_film("/media/a.mkv"), 1)
+    assert Phone(out, server, clock, {"/media": tmp_path / "disk"}).shown() == "a.mkv"
+
+
+def test_a_name_that_is_given_in_the_app_reaches_the_page(server, clock, tmp_path):
+    phone = Phone(add_film(tmp_path / "out", "a.mkv", [0]), server, clock, {"/media": tmp_path / "films"})
+    server.player().report(server.add_film("/media/a.mkv"), 1)
+
+    def seen():
+        return phone.player()["stamp"], phone.app.ask("now-playing/film")["shots"][0]["faces"][0]["name"]
+
+    before = seen()
+    phone.app.tab().answer("name", "Zoë", person=1)
+    phone.app.desk.finish()
+    assert (before[1], seen()[1], seen()[0] != before[0]) == (None, "Zoë", True)
+
+
+def test_the_address_is_printed_and_the_browser_is_started_without_the_key(remembering, server, monkeypatch, capsys):
+    keys, addresses = Queue(), []
+    monkeypatch.setattr("webbrowser.open", lambda _: keys.put(os.environ.get("JELLYFIN_API_KEY")))
+    monkeypatch.setattr("waitress.server.TcpWSGIServer.run", lambda _: None)
+    earlier = set(threading.enumerate())
+    api.serve(remembering, port=0, on_ready=addresses.append, progress=TerminalProgress())
+    assert keys.get(timeout=20) is None
+    for thread in set(threading.enumerate()) - earlier:
+        if "_open_browser" in thread.name:
+            thread.join()  # it puts the key back
+    printed = capsys.readouterr().err
+    assert (f"{addresses[0]}now-playing" in printed, KEY in printed, server.requests) == (True, False, [])
 
 
 @pytest.fixture

@@ -33,13 +33,12 @@ def server(inside, monkeypatch):
 
 
 @pytest.fixture
-def library(server, film, clip, cast, tmp_path):
+def library(server, clip, cast, tmp_path):
     """As `batch --jellyfin` leaves it."""
     (tmp_path / "films").mkdir()
-    for name, source in {"whole.mp4": film, "clip.mp4": clip}.items():
-        shutil.copy(source, tmp_path / "films" / name)
     with Jellyfin() as listing:
-        for name in ("whole.mp4", "clip.mp4"):
+        for name in ("first.mp4", "next.mp4"):
+            shutil.copy(clip, tmp_path / "films" / name)
             listing.add("Movie", f"/media/{name}", [listing.person("Actor A", "The Cook")])
         api.batch(None, tmp_path / "out", cast=cast, jellyfin=listing.url, path_maps={"/media": tmp_path / "films"})
     options = tmp_path / "out/batch.json"
@@ -52,23 +51,23 @@ def fits(page):
 
 
 def test_it_follows_a_film_a_correction_and_the_next_film(page, serving, server, library):
-    whole, television = server.add_film("/media/whole.mp4", Name=AWKWARD), server.player()
+    first, television = server.add_film("/media/first.mp4", Name=AWKWARD), server.player()
     page.set_viewport_size(SMALL_PHONE)
     with serving(library) as address:
         page.goto(address)
         page.get_by_role("link", name="Now playing").click()
         expect(page.locator("#message")).to_contain_text("Nothing is playing")
-        television.report(whole, 1, paused=True)
+        television.report(first, 1, paused=True)
         expect(page.locator("#time")).to_contain_text("Paused at 0:00:01")
         expect(page.locator("#shot li", has_text="Actor A")).to_contain_text("as The Cook")
         assert page.locator("#shot img").first.evaluate("(image) => image.decode().then(() => image.naturalWidth)") > 50
         api.name(library, "Actor A", AWKWARD)
         expect(page.locator("#shot")).to_contain_text(AWKWARD)
         assert fits(page)
-        television.report(whole, 5)
+        television.report(first, 1)
         expect(page.locator("#time")).to_contain_text("Playing")
         expect(page.locator("#shot")).not_to_contain_text(AWKWARD)
-        television.report(server.add_film("/media/clip.mp4", Name="The next"), 3, paused=True)
+        television.report(server.add_film("/media/next.mp4", Name="The next"), 3, paused=True)
         expect(page.locator("h1")).to_have_text("The next")
         expect(page.locator("#time")).to_have_text("Paused at 0:00:03 of 0:00:04")
         expect(page.locator("#shot .name")).to_have_text(["Unidentified"] * 2)  # the server lists only Actor A

@@ -56,7 +56,7 @@ function showPlayers(player) {
   if (nav.shown === key) return;
   Object.assign(nav, { shown: key, hidden: players.length < 2 });
   const option = (each) => el("button", { type: "button", onclick: () => choose(each), "data-key": each.id, "aria-pressed": each.id === (player ?? chosen)?.id },
-    el("b", {}, joined(each.device, each.user)), el("span", {}, each.title));
+    el("b", {}, each.device), el("span", {}, joined(each.user, each.title)));
   refill(nav, ...players.sort((a, b) => (a.device + a.id).localeCompare(b.device + b.id)).map(option));
 }
 

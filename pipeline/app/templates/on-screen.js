@@ -41,8 +41,8 @@ class OnScreen {
 
 function whenText({ person, isInView, next }, time) {
   if (next === undefined) return person ? (isInView ? "Not seen after this shot" : "Not seen again") : isInView ? "" : "Earlier in this shot";
-  const wait = Math.max(1, Math.round(next - time));
-  return `${isInView ? "Again" : "Next"} at ${clock(next)}, in ${wait < 90 ? `${wait}\xa0s` : `${Math.round(wait / 60)}\xa0min`}`;
+  const wait = Math.max(1, Math.floor(next) - Math.floor(time));
+  return `${isInView ? "Again" : "Next"} at ${clock(Math.floor(next))}, in ${wait < 90 ? `${wait}\xa0s` : `${Math.round(wait / 60)}\xa0min`}`;
 }
 
 function setText(node, text) {
