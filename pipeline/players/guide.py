@@ -36,6 +36,7 @@ def guide_of(result: Result, scan: ScanFile, key: str | None, earlier: Guide | N
         sha256=result.film.sha256,
         key=key,
         duration=result.film.duration,
+        fps=result.film.fps,
         people=[_person(person, portraits.get(person.picture, "")) for person in result.people],
         shots=shots,
         scenes=[_in_scene(by_scene[scene.id], places) for scene in result.scenes],

@@ -380,6 +380,7 @@ local function show(is_by_pause)
     local why
     film.guide, why = find_guide()
     if not film.guide then
+        mp.msg.verbose(why)
         if not is_by_pause then mp.osd_message(why, 5) end -- a pause in any other film is just a pause
         return
     end

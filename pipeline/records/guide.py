@@ -35,6 +35,7 @@ class Guide(BaseModel):
     sha256: str
     key: str | None  # None if the film could not be read
     duration: float
+    fps: float
     people: list[GuidePerson]
     shots: list[GuideShot]
     scenes: list[list[GuideFace]]  # each one's people, the named and longest seen first

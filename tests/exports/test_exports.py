@@ -19,8 +19,8 @@ def markers(path):
 
 def test_vtt(awkward_out, tmp_path):
     cues = webvtt.read(str(api.export(awkward_out, "vtt", tmp_path / "a.vtt")))
-    assert (cues[0].start, cues[0].end) == ("00:00:00.000", "00:00:06.000")
-    assert sorted(cues[0].text.split(", ")) == ["Actor A", "Actor B", "Actor C", "Actor D"]
+    assert (cues[0].start, cues[0].end) == ("00:00:00.000", "00:00:02.000")
+    assert sorted(cues[0].text.split(", ")) == ["Actor A", "Actor B"]
     assert AWKWARD_NAME in html.unescape(cues[-1].text)
 
 

@@ -20,7 +20,7 @@ _KEYS = {
 }
 _STEPS = {xbmcgui.ACTION_MOVE_RIGHT: 1, xbmcgui.ACTION_MOVE_LEFT: -1}
 _CLOSING = (xbmcgui.ACTION_NAV_BACK, xbmcgui.ACTION_PREVIOUS_MENU, xbmcgui.ACTION_STOP)
-_INTO_THE_SHOT_S = 0.15  # while paused, Kodi stops two frames short of the time that it is given
+_FRAMES_INTO_THE_SHOT = 3.5  # while paused, Kodi stops two frames short of the time that it is given
 
 
 class Panel(xbmcgui.WindowXMLDialog):
@@ -65,15 +65,15 @@ class Panel(xbmcgui.WindowXMLDialog):
         if not self._is_ready or (rows := rows_at(self._guide, self._now_s())) == self._rows:
             return
         people, chosen = self.getControl(_LIST), self._selected()
+        focus = _LIST if rows and self.getFocusId() == _LIST else _BUTTON
         self._rows = rows
-        self.onFocus(self.getFocusId())
         self.setProperty("heading", "In this shot" if rows and rows[0].is_in_shot else "No face was found in this shot")
         people.reset()
         people.addItems([self._item(row) for row in rows])
-        if self.getFocusId() == _LIST and chosen:  # so that the same key goes on to their scene after that
+        if focus == _LIST and chosen:  # so that the same key goes on to their scene after that
             people.selectItem(next((place for place, row in enumerate(rows) if row.person == chosen), 0))
-        if not rows:
-            self.setFocusId(_BUTTON)
+        self.setFocusId(focus)
+        self.onFocus(focus)
         shown = [[row.is_in_shot, row.name, row.detail] for row in rows]
         xbmc.log(f"scene-actors: showing {json.dumps(shown)}", xbmc.LOGDEBUG)
 
@@ -90,7 +90,7 @@ class Panel(xbmcgui.WindowXMLDialog):
         elif (start_s := entrance(self._guide, person, self._now_s(), step)) is None:
             self.setProperty("keys", f"They are in no {'later' if step > 0 else 'earlier'} shot")
         else:
-            xbmc.Player().seekTime(self._origin_s + start_s + _INTO_THE_SHOT_S)
+            xbmc.Player().seekTime(self._origin_s + start_s + _FRAMES_INTO_THE_SHOT / self._guide["fps"])
 
     def _item(self, row: Row) -> Any:
         detail = row.detail if row.is_in_shot else " · ".join(filter(None, ["elsewhere in scene", row.detail]))

@@ -61,7 +61,9 @@ class Service(xbmc.Monitor):
         is_asked, self._is_asked = self._is_asked, False
         is_watching = xbmc.getCondVisibility("Player.HasVideo + Window.IsActive(fullscreenvideo)")
         film = xbmc.Player().getPlayingFile() if is_watching else ""
-        is_paused = bool(film) and xbmc.getCondVisibility("Player.Paused + !Player.Caching")
+        is_paused = bool(film) and xbmc.getCondVisibility("Player.Paused")
+        if film and xbmc.getCondVisibility("Player.Caching"):  # as after a seek, which neither begins nor ends a pause
+            is_paused = self._was_paused
         has_paused, self._was_paused = is_paused and not self._was_paused, is_paused
         if film != self._film:
             self._film = film

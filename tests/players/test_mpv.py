@@ -1,0 +1,74 @@
+"""The script, in a real mpv."""
+
+import shutil
+
+import pytest
+
+from pipeline import api
+from tests.players.looking import lit_rows, shows_face
+from tests.players.screens import mpv, until
+from tests.support import cli
+
+HERE, AWAY = "In this shot", "Elsewhere in this scene"
+FACE_PX = 39
+
+
+@pytest.fixture
+def installed(models, screen):
+    done = cli("player", "mpv", "--to", screen.home / ".config/mpv")
+    assert done.returncode == 0, done.stderr
+
+
+def names(player, heading=HERE):
+    return sorted(name for place, name, _ in player.rows() or () if place == heading)
+
+
+def test_a_pause_says_who_is_here_and_a_number_jumps(installed, watched, screen, tmp_path):
+    (film, out), dialogue = watched, tmp_path / "dialogue.srt"
+    dialogue.write_text("1\n00:00:00,000 --> 00:02:00,000\nHello\n")
+    with mpv(screen, film, "--pause", "--start=1", f"--sub-file={dialogue}") as player:
+        until(lambda: names(player) == ["Actor A", "Actor B"])
+        assert names(player, AWAY) == ["Actor C", "Actor D"]
+        assert [HERE, "Actor A", "as Cook"] in player.rows()
+        until(lambda: all(shows_face(screen.picture(), out, f"Actor {letter}", FACE_PX) for letter in "ABCD"))
+        assert not shows_face(screen.picture(), out, "Actor E", FACE_PX)
+
+        slot = [name for _, name, _ in player.rows()].index("Actor D") + 1
+        screen.press(str(slot))
+        until(lambda: player.time_s() == pytest.approx(48, abs=0.2))
+        until(lambda: names(player) == ["Actor D", "Unidentified"])
+        screen.press("N")
+        until(lambda: player.time_s() == pytest.approx(8, abs=0.2))
+        assert (player.ask("get_property", "sub-text"), player.ask("get_property", "contrast")) == ("Hello", 0)
+
+        player.ask("seek", 58, "absolute+exact")
+        until(lambda: not names(player) and lit_rows(screen.picture()).min() < 0.1)
+        player.ask("set_property", "speed", 0.01)
+        screen.press("space")
+        until(lambda: lit_rows(screen.picture()).min() > 0.8)  # only the dialogue is left
+        screen.press("a")
+        until(lambda: lit_rows(screen.picture()).min() < 0.1)
+
+
+def test_a_correction_shows_as_text_and_a_stranger_gets_no_names(models, watched, stranger, screen, tmp_path):
+    film, out = watched[0], shutil.copytree(watched[1], tmp_path / 'a "shelf"\\é' / "one")
+    api.player("mpv", screen.home / ".config/mpv", results=out.parent)
+    with mpv(screen, film, "--pause", "--start=36", "--vf=drawbox=t=fill") as player:
+        until(lambda: player.rows()[0] == [HERE, "Unidentified", "Person 6"] if player.rows() else False)
+        api.name(out, 6, r"{\an2\pos(600,700)\fs200}X\N")
+        screen.press("a", "a")
+        until(lambda: names(player) == [r"{\an2\pos(600,700)\fs200}X\N"])
+        until(lambda: len(lit := lit_rows(screen.picture())) and lit.max() < 0.6)
+
+        shown = player.log.read_text().count("Showing")
+        player.ask("loadfile", str(stranger))
+        until(lambda: screen.press("a") or "No result for this film" in player.log.read_text())
+        assert player.log.read_text().count("Showing") == shown
+
+
+def test_ass_subtitles_are_at_the_top(watched, screen, tmp_path):
+    film, out = watched[0], shutil.copytree(watched[1], tmp_path / "out")
+    api.name(out, 6, r"{\an2}X\N\N\N\N\N\N\N\N\NY")
+    flags = ["--pause", "--start=36", "--vf=drawbox=t=fill", f"--sub-file={api.export(out, 'ass', tmp_path / 'a.ass')}"]
+    with mpv(screen, film, *flags):
+        until(lambda: len(lit := lit_rows(screen.picture())) and lit.max() < 0.1)
