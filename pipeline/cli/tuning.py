@@ -52,7 +52,7 @@ def sweep(outcome: Sweep) -> str:
 
 
 def _change(change: Difference | None) -> str:
-    return f"{change.value:+.3f} ({span(change.interval, '+.2f')})" if change else ""
+    return "{:+.3f} ({:+.3f}, {:+.3f})".format(change.value, *change.interval) if change else ""
 
 
 def _marks(row: SweepRow, outcome: Sweep) -> str:

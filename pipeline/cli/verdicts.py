@@ -152,5 +152,9 @@ def _verdict(compared: Comparison) -> list[str]:
             lines.append(f"All of the difference is in one person, {printable(*people)}, and may come from one photo.")
     if (elsewhere := compared.differences["f1"].interval_elsewhere) is None:
         return [*lines, f"To say anything of other people and scenes takes labels for at least {MIN_UNITS} of each."]
-    holds = "it holds" if compared.verdict_elsewhere in ("better", "worse") else "it could go either way"
-    return [*lines, f"For other people and scenes {holds}: {span(elsewhere, '+.3f')}."]
+    holds = (
+        f"B is {compared.verdict_elsewhere} too"
+        if compared.verdict_elsewhere in ("better", "worse")
+        else "these labels cannot tell"
+    )
+    return [*lines, f"For other people and scenes, {holds}: {span(elsewhere, '+.3f')}."]

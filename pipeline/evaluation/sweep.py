@@ -21,7 +21,7 @@ from pipeline.evaluation.intervals import (
 from pipeline.evaluation.metrics import MAX_LOG_LOSS
 from pipeline.evaluation.units import Units, names_of, units_of
 from pipeline.records.scores import Point, ShotScore, Sweep, SweepRow, count
-from pipeline.records.verdicts import MIN_UNITS, Difference
+from pipeline.records.verdicts import Difference
 
 _FOLDS = 5
 _BASELINES = {0.0: "no discount", 1.0: "repeats weigh nothing"}
@@ -84,8 +84,7 @@ def summarise(trials: Sequence[Trial], settings: Point) -> Sweep:
 
     def choose(part: _Table) -> _Choice:
         best = allowed[int(ratio(part.losses.sum(axis=0))[allowed].argmin())]
-        can_tell = len(np.unique(part.units.stretch[part.counts[:, current].any(axis=1)])) >= MIN_UNITS
-        is_near = np.array([not (can_tell and part.is_better(i, best)) for i in range(len(trials))])
+        is_near = np.array([sample.is_too_small or not part.is_better(i, best) for i in range(len(trials))])
         # Without clear evidence, stay as close as possible to the settings in use.
         nearest = sorted((i for i in allowed if is_near[i]), key=distances.__getitem__)
         if not is_near[current]:

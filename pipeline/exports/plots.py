@@ -95,7 +95,7 @@ def sweep_png(sweep: Sweep) -> bytes:
         np.linspace(0, 1, 11), ["0\nno discount", *(f"0.{n}" for n in range(1, 10)), "1\nrepeats weigh\nnothing"]
     )
     named.set_xlabel("rho_max")
-    f1.legend(fontsize="small", ncols=2)
+    figure.legend(*f1.get_legend_handles_labels(), loc="outside lower center", fontsize="small", ncols=2)
     f1.set_title(f"Change from the current settings, with 95% intervals\n{_sweep_verdict(sweep)}", fontsize="medium")
     return _png(figure)
 

@@ -170,7 +170,7 @@ class SweepRow:
 class Sweep:
     rows: list[SweepRow]
     recommended: Point  # empty if nothing can be
-    held_out_f1: float | None  # None with a single labelled shot
+    held_out_f1: float | None  # None with one labelled shot
     held_out_log_loss: float | None
     is_flat: bool
     at_edge: list[str]  # settings whose best value is the lowest or highest tried

@@ -21,7 +21,7 @@ from pipeline.store.files import DamagedFile, check_version, read_versioned
 from pipeline.store.typed import open_text
 from pipeline.text.names import printable
 
-FORMAT_VERSION = 2  # which adds `calibration`. A config without one is still written as version 1.
+FORMAT_VERSION = 1
 _MODEL_ROLES = ("detector", "embedder")
 _MAKE_ONE = "Make one with `scene-actors calibrate`."
 _SHIPPED = Path(str(resources.files("pipeline.configs")))
@@ -134,13 +134,14 @@ def config_text(
     """
     values = settings.model_dump(exclude_defaults=True) | settings.model_dump(include=set(always))
     if calibration is None or calibration == shipped_calibration(calibration.embedder.sha256):
-        version, last_lines = 1, ""
+        last_lines = ""
     elif calibration.kind == "film":
-        version, last_lines = FORMAT_VERSION, tomli_w.dumps({"calibration": FROM_THE_FILM})
+        last_lines = tomli_w.dumps({"calibration": FROM_THE_FILM})
     else:
         literal = json.dumps(calibration.model_dump(mode="json"), separators=(",", ":")).replace("'", r"\u0027")
-        version, last_lines = FORMAT_VERSION, f"\n# The embedder's calibration, in full.\ncalibration = '{literal}'\n"
-    return f"# {comment}\n" + tomli_w.dumps({"format_version": version, **dict(sorted(values.items()))}) + last_lines
+        last_lines = f"\n# The embedder's calibration, in full.\ncalibration = '{literal}'\n"
+    table = {"format_version": FORMAT_VERSION, **dict(sorted(values.items()))}
+    return f"# {comment}\n{tomli_w.dumps(table)}{last_lines}"
 
 
 def read_calibration(path: Path) -> Calibration:

@@ -18,7 +18,7 @@ from pipeline.records.annotations import Correction
 from pipeline.records.scan import Film
 from pipeline.store.batch_options import read_batch_options
 from pipeline.store.cast_photos import read_cast_photos
-from pipeline.store.config import load_settings, read_calibration
+from pipeline.store.config import load_options, load_settings, read_calibration
 from pipeline.store.corrections import read_corrections
 from pipeline.store.labels import read_labels
 from pipeline.store.out import OutFolder
@@ -60,6 +60,12 @@ def json_check(read):
 
 def check_config(path):
     assert_holds({"format_version": 1, **load_settings(path).model_dump()}, tomllib.loads(path.read_text()))
+
+
+def check_config_with_calibration(path):
+    options = load_options(config=path)
+    assert (options.settings.embedder, options.settings.rho_max) == ("my.onnx", 0.4)
+    assert read_calibration(options.calibration) == read_calibration(path.with_name("calibration.json"))
 
 
 def check_corrections(path):
@@ -142,6 +148,7 @@ CHECKS = {
     "inputs.json": json_check(lambda path: OutFolder(path.parent).inputs()),
     "calibration.json": json_check(api.load_calibration),
     "config.toml": check_config,
+    "sweep.toml": check_config_with_calibration,
     "corrections.csv": check_corrections,
     "film.json": check_owner,
     "scan-fixture.sqlite": check_scan,
