@@ -87,8 +87,9 @@ def summarise(trials: Sequence[Trial], settings: Point) -> Sweep:
         is_near = np.array([sample.is_too_small or not part.is_better(i, best) for i in range(len(trials))])
         # Without clear evidence, stay as close as possible to the settings in use.
         nearest = sorted((i for i in allowed if is_near[i]), key=distances.__getitem__)
-        if not is_near[current]:
-            nearest = [i for i in nearest if part.is_better(current, i)]
+        if not is_near[current] and current in allowed:
+            gains = [i for i in nearest if part.is_better(current, i) and part.f1_change(current, i).interval[1] >= 0]
+            nearest = gains or [current]
         return _Choice(best, nearest[0], is_near)
 
     choice = choose(table)

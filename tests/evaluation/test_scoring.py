@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -61,6 +62,12 @@ def test_a_clear_optimum_is_recommended_but_never_a_baseline():
     assert (outcome.recommended, outcome.is_flat, outcome.at_edge) == ({"rho_max": 0.3}, False, [])
     low, high = outcome.rows[2].log_loss_interval
     assert low < outcome.held_out_log_loss < high
+
+
+def test_a_lower_log_loss_is_not_bought_with_a_clearly_worse_f1():
+    current, timid = trials({0.5: 0.3, 0.8: 0.1})
+    timid.shots[::2] = [replace(shot, hit=set(), missed={"A"}) for shot in timid.shots[::2]]
+    assert summarise([current, timid], {"rho_max": 0.5}).recommended == {"rho_max": 0.5}
 
 
 def test_flat_and_edge_optima_are_said():
