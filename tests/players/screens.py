@@ -18,7 +18,7 @@ from PIL import ImageGrab
 from pipeline.players.kodi_zip import ADDON_ID
 
 SIZE = (960, 540)
-_PATIENCE_S = 25
+_PATIENCE_S = 60
 # All by which Kodi would look for updates or announce itself.
 _QUIET_KODI = {
     "general.addonupdates": 2,

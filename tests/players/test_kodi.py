@@ -64,13 +64,13 @@ def test_the_add_on(watched, screen, tmp_path):
         paused_at(player, 60 + 28)
         until(lambda: names(player) == ["Actor E"])
 
-        player.stop()
-        player.play(ffmpeg("-f lavfi -i color=black:320x180:6:d=60", tmp_path / film.name))
-        player.ask("Player.AddSubtitle", playerid=1, subtitle=str(api.export(out, "ass", tmp_path / "actors.ass")))
-        screen.press("space")
-        until(lambda: player.holds("Player.Paused"))
+        # Another film of the same name gets no names. It is black, and so shows where our subtitles go.
+        other = ffmpeg("-f lavfi -i color=black:320x180:24:d=60", tmp_path / film.name)
+        for ours in [api.export(out, format, tmp_path / f"a.{format}") for format in ("vtt", "ass")]:
+            player.stop()
+            player.play(other)
+            player.ask("Player.AddSubtitle", playerid=1, subtitle=str(ours))
+            until(lambda: len(lit := lit_rows(screen.picture())) and lit.max() < 0.15)
         screen.press("w")
         until(lambda: player.holds("Window.IsVisible(notification)"))
         assert not player.holds(IS_OPEN)
-        player.ask("Player.PlayPause", playerid=1, play=True)
-        until(lambda: len(lit := lit_rows(screen.picture())) and lit.max() < 0.15)

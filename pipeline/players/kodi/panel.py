@@ -93,7 +93,7 @@ class Panel(xbmcgui.WindowXMLDialog):
             xbmc.Player().seekTime(self._origin_s + start_s + _FRAMES_INTO_THE_SHOT / self._guide["fps"])
 
     def _item(self, row: Row) -> Any:
-        detail = row.detail if row.is_in_shot else " · ".join(filter(None, ["elsewhere in scene", row.detail]))
+        detail = row.detail if row.is_in_shot else " · ".join(filter(None, ["elsewhere", row.detail]))
         item = xbmcgui.ListItem(_as_text(row.name), _as_text(detail), offscreen=True)
         item.select(not row.is_sure)
         if face := row.person and self._guide["people"][row.person - 1]["face"]:
