@@ -89,7 +89,8 @@ class Supercut:
         if scale != 1:
             how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
             picture = cv2.resize(picture, (width_px, height_px), interpolation=how)
-        canvas = np.zeros((self._height_px, self._width_px, 3), np.uint8)
         top, left = (self._height_px - height_px) // 2, (self._width_px - width_px) // 2
-        canvas[top : top + height_px, left : left + width_px] = picture
-        return bt709_frame(av.VideoFrame.from_ndarray(canvas, "bgr24"), self._width_px, self._height_px, self._scaler)
+        bars = top, self._height_px - height_px - top, left, self._width_px - width_px - left
+        canvas = np.asarray(cv2.copyMakeBorder(picture, *bars, cv2.BORDER_CONSTANT), np.uint8)
+        whole = av.VideoFrame.from_numpy_buffer(canvas, "bgr24")
+        return bt709_frame(whole, self._width_px, self._height_px, self._scaler)
