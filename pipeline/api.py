@@ -39,7 +39,7 @@ from pipeline.workflows.compare import compare
 from pipeline.workflows.demo import demo
 from pipeline.workflows.evaluate import evaluate
 from pipeline.workflows.export import export
-from pipeline.workflows.find import SharedScene, find
+from pipeline.workflows.find import SharedAppearance, SharedScene, find, find_appearances
 from pipeline.workflows.name import history, name
 from pipeline.workflows.people import people
 from pipeline.workflows.player import player
@@ -84,6 +84,7 @@ __all__ = [
     "Sample",
     "Scene",
     "SceneActorsError",
+    "SharedAppearance",
     "SharedScene",
     "Shot",
     "ShotScore",
@@ -107,6 +108,7 @@ __all__ = [
     "evaluate",
     "export",
     "find",
+    "find_appearances",
     "history",
     "load_calibration",
     "name",

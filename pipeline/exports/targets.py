@@ -24,7 +24,7 @@ from pipeline.text.names import as_path
 # By the file that marks a film's folder or a library's: the names that are its own, whether or not they exist yet.
 _OWN_NAMES = {
     "scan-*.sqlite": re.compile(
-        r"(actors|summary|inputs|film|library|alone)\.json|appearances\.csv|report\.html|\.lock"
+        r"(actors|summary|inputs|film|library|alone|player)\.json|appearances\.csv|report\.html|\.lock"
         r"|corrections(-[0-9a-f]{8}.*)?\.csv|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.*\.sqlite(-\w+)?"
     ),
     "library.sqlite": re.compile(r"library\.sqlite(-\w+)?|library-names\.json|index\.html"),

@@ -129,9 +129,9 @@ def test_it_says_who_is_doubtful_unidentified_out_of_view_or_due(page, serving, 
     page.route("**/api/now-playing/film", lambda route: route.fulfill(json={"duration": 30, "shots": shots}))
     item, television = server.add_film(OutFolder(out).summary().film.path), server.player()
     expected = {
-        6: ["Unidentified", "Maybe BobNot seen after this shot", "AnnNext at 0:00:25, in 19 s"],
+        6: ["Unidentified", "Probably BobNot seen after this shot", "AnnNext at 0:00:25, in 19 s"],
         20: ["UnidentifiedNot seen after this shot", "AnnNext at 0:00:25, in 5 s"],
-        1: ["AnnAgain at 0:00:25, in 24 s", "UnidentifiedNext at 0:00:05, in 4 s", "Maybe BobNext at 0:00:05, in 4 s"],
+        1: ["AnnAgain at 0:00:25, in 24 s", "UnidentifiedNext at 0:00:05, in 4 s", "Probably BobNext at 0:00:05, in 4 s"],
         12: [],
     }
     with serving(out, "--jellyfin", server.url) as address:
@@ -141,5 +141,5 @@ def test_it_says_who_is_doubtful_unidentified_out_of_view_or_due(page, serving, 
             expect(page.locator("#shot li")).to_have_text(rows)
             expect(page.locator("#no-face")).to_be_visible(visible=not rows)
         expect(page.locator("#no-face")).to_have_text("No face is in view.")
-        expect(page.locator("#scene .name")).to_have_text(["Ann", "Maybe Bob", "Unidentified"])
+        expect(page.locator("#scene .name")).to_have_text(["Ann", "Probably Bob", "Unidentified"])
         expect(page.locator("#scene .doubtful .name")).to_have_css("font-style", "italic")

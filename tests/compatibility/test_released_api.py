@@ -117,6 +117,13 @@ def test_released_flags_are_still_taken(command):
         ),
         ("people", "--json --all", "folder progress"),
         ("export", "--overwrite", "overwrite"),
+        ("export", "--person --handles", "person handles"),
+        ("batch", "--subtitle-format", "subtitle_format"),
+        ("calibrate", "--alone", "alone on_report"),
+        ("compare", "--labels --only --json", "first second labels only"),
+        ("find", "--appearances", "folder names"),
+        ("player", "--to --results --overwrite", "program to results overwrite"),
+        ("serve", "--jellyfin --map-path", "jellyfin path_maps"),
     ],
 )
 def test_released_options_for_libraries_and_undo_are_still_taken(command, flags, keywords):

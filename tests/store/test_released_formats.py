@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from pipeline import api
+from pipeline.players.signposts import stored_guide
 from pipeline.records.annotations import Correction
 from pipeline.records.scan import Film
 from pipeline.store.batch_options import read_batch_options
@@ -142,6 +143,7 @@ CHECKS = {
     "shot-labels.csv": check_shot_labels,
     "label-sheet.csv": check_reviewed_export,
     "labels.eaf": check_reviewed_export,
+    "player.json": json_check(lambda path: stored_guide(OutFolder(path.parent))),
     "pace.json": check_paces,
     "actors.json": json_check(lambda path: OutFolder(path.parent).result()),
     "summary.json": json_check(lambda path: OutFolder(path.parent).summary()),

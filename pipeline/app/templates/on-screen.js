@@ -56,7 +56,7 @@ function showFaces(list, faces, film, time) {
     list.shown = key;
     refill(list, ...faces.map(({ name, role, is_doubtful: isDoubtful, picture: number }) => el("li", { className: !name ? "unidentified" : isDoubtful ? "doubtful" : "" },
       picture(film.pictureUrl(number), ""),
-      el("div", {}, el("b", { className: "name" }, !name ? "Unidentified" : isDoubtful ? `Maybe ${name}` : name), role && el("span", { className: "role" }, `as ${role}`), el("span", { className: "when" })))));
+      el("div", {}, el("b", { className: "name" }, !name ? "Unidentified" : isDoubtful ? `Probably ${name}` : name), role && el("span", { className: "role" }, `as ${role}`), el("span", { className: "when" })))));
   }
   faces.forEach((face, index) => {
     list.children[index].classList.toggle("away", face.isInView === false);
