@@ -16,13 +16,12 @@ from calibration.model import FORMAT_VERSION as CALIBRATION_VERSION
 from calibration.model import Calibration
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.records.options import FROM_THE_FILM, RunOptions, models_folder
-from pipeline.records.settings import Settings
+from pipeline.records.settings import MODEL_ROLES, Settings
 from pipeline.store.files import DamagedFile, check_version, read_versioned
 from pipeline.store.typed import open_text
 from pipeline.text.names import printable
 
 FORMAT_VERSION = 1
-_MODEL_ROLES = ("detector", "embedder")
 _MAKE_ONE = "Make one with `scene-actors calibrate`."
 _SHIPPED = Path(str(resources.files("pipeline.configs")))
 
@@ -40,7 +39,7 @@ def load_options(
     """`settings` overrides the config, and `detector` and `embedder` override both."""
     folder = models_folder(models)
     named = {
-        role: _lasting(model, folder) for role, model in zip(_MODEL_ROLES, (detector, embedder), strict=True) if model
+        role: _lasting(model, folder) for role, model in zip(MODEL_ROLES, (detector, embedder), strict=True) if model
     }
     chosen = load_settings(config, {**(settings or {}), **named})
     if config and not calibration:
@@ -50,6 +49,8 @@ def load_options(
 
 def _lasting(model: str | Path, folder: Path | None) -> str:
     """A file's whole path, so that the record of the run still leads to it from another working folder."""
+    if not Path(model).suffix:  # "sface" is the model of that name, even beside a file that is called so
+        return str(model)
     places = [Path(model), *([folder / model] if folder else [])]
     path = next((str(place.absolute()) for place in places if place.is_file()), str(model))
     return path if path == printable(path) else str(model)  # settings are stored as UTF-8
@@ -121,7 +122,7 @@ def _read_config(path: Path) -> dict[str, Any]:
         raise SceneActorsError(f"{path}: format_version must be a number. Write format_version = {FORMAT_VERSION}.")
     check_version(path, float(version), FORMAT_VERSION, "config")
     # A model that the working folder has was always taken from there.
-    models = {role: name for role in _MODEL_ROLES if isinstance(name := values.get(role), str)}
+    models = {role: name for role in MODEL_ROLES if isinstance(name := values.get(role), str)}
     return values | {role: _near(path, name) for role, name in models.items() if not Path(name).is_file()}
 
 

@@ -1,5 +1,6 @@
 """inputs.json: all that resolving needs besides the scan, so that `name` and `sweep` load no model or photo."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 from calibration.model import Calibration
 from pipeline.records.cast import Actor
 from pipeline.records.scan import Face, Traits
-from pipeline.records.settings import Settings
+from pipeline.records.settings import MODEL_ROLES, Settings
 from pipeline.store.film_record import FilmRecord, Point
 
 FORMAT_VERSION = 1
@@ -57,6 +58,15 @@ class Inputs(BaseModel):
     provenance: dict[str, Any]
     pieces: list[Piece] = []
     film_record: FilmRecord | None = None  # a copy of film.json, from which that can be repaired
+
+    def __eq__(self, other: object) -> bool:
+        """A model is known by its hash in `provenance`. People keep their numbers however its path was written."""
+        return isinstance(other, Inputs) and self._without_model_folders() == other._without_model_folders()
+
+    def _without_model_folders(self) -> dict[str, Any]:
+        names = {role: Path(getattr(self.settings, role)).name for role in MODEL_ROLES}
+        provenance = self.provenance | {"settings": self.provenance.get("settings", {}) | names}
+        return vars(self) | {"settings": self.settings.model_copy(update=names), "provenance": provenance}
 
     def on_player_clock(self, point: Point) -> Point:
         """A stored point, with its time moved as far as remuxing has moved the pictures since it was made."""

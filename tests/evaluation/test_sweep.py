@@ -12,6 +12,7 @@ from pipeline.cli import tuning
 from pipeline.faces.models import SFACE
 from pipeline.store.config import config_text, load_options, load_settings, read_calibration
 from pipeline.store.hashing import content_hash
+from pipeline.store.out import OutFolder
 from tests.synthetic import CALIBRATION
 
 
@@ -71,6 +72,22 @@ def test_the_config_of_a_custom_embedder_needs_nothing_else(models, clip, cast, 
 
     embedder.unlink()
     assert "--embedder FILE" in api.sweep("out", labels, rho_max=[0.5]).warnings[0]
+
+
+def test_people_keep_their_numbers_however_a_models_path_is_written(models, clip, tmp_path, monkeypatch):
+    monkeypatch.chdir(models)
+    out = OutFolder(tmp_path / "out")
+    api.process(clip, None, out.path, settings={"embedder": SFACE.file_name})  # as earlier releases recorded it
+    out.result_file.write_text(out.result_file.read_text().replace('"person":1,', '"person":9,'))
+    again = api.process(clip, None, out.path, embedder=SFACE.file_name)
+    assert out.inputs().settings.embedder == str(models / SFACE.file_name)
+    assert 9 in again.labels()
+
+
+def test_a_file_does_not_take_the_place_of_the_model_with_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sface").touch()
+    assert load_options(embedder="sface").settings.embedder == "sface"
 
 
 def test_a_configs_calibration_gives_way_to_flags(tmp_path):
