@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 Out = Annotated[Path, Argument(metavar="OUT", help="A folder that `process` wrote.")]
 Outs = Annotated[list[Path], Argument(metavar="OUT...", help="Folders that `process` wrote.")]
-LABELS = Option(metavar="CSV", help="start,end,actors,optional. One for each OUT, in order.")
+LABEL_FILES = "A CSV of start,end,actors,optional, a filled-in sheet from `export`, or an ELAN .eaf file."
+LABELS = Option(metavar="FILE", help=f"{LABEL_FILES} One for each OUT, in order.")
 Labels = Annotated[list[Path], LABELS]
 Models = Annotated[
     Path | None, Option(metavar="DIR", help="Folder of model files. Default: $SCENE_ACTORS_MODELS, else a cache.")

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.cli.flags import LABELS, AsJson, Config, Detector, Device, Embedder, Labels, Models, Outs
+from pipeline.cli.flags import LABEL_FILES, LABELS, AsJson, Config, Detector, Device, Embedder, Labels, Models, Outs
 from pipeline.cli.messages import PROGRESS, warn
 from pipeline.text.shell import shell_word
 
@@ -27,7 +27,9 @@ def calibrate(
     std: Annotated[float | None, Option(help="See --mean.")] = None,
     channels: Annotated[str | None, Option(metavar="rgb|bgr", help="The order that the embedder expects.")] = None,
     scan: Annotated[list[Path] | None, Option(metavar="OUT", help="Add faces from this scan. May be repeated.")] = None,
-    labels: Annotated[list[Path] | None, Option(metavar="CSV", help="One for each --scan, in order.")] = None,
+    labels: Annotated[
+        list[Path] | None, Option(metavar="FILE", help=f"{LABEL_FILES} One for each --scan, in order.")
+    ] = None,
     alone: Annotated[bool, Option("--alone", help="Save time by not running the default embedder beside it.")] = False,
 ) -> None:
     """Fit an embedder's similarities to probabilities, and set it beside the default."""
@@ -80,7 +82,7 @@ def compare(
     outs: Annotated[
         list[Path], Argument(metavar="OUT OUT...", help="Two runs of a film, A then B. Add a pair for each other film.")
     ],
-    labels: Annotated[list[Path], Option(metavar="CSV", help="start,end,actors,optional. One for each film.")],
+    labels: Annotated[list[Path], Option(metavar="FILE", help=f"{LABEL_FILES} One for each film.")],
     only: Only = None,
     as_json: AsJson = False,
 ) -> None:

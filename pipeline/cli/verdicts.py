@@ -10,6 +10,7 @@ from pipeline.text.clock import clock
 from pipeline.text.names import printable
 
 _TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+_UNKNOWN_ELSEWHERE = f"unknown, until {MIN_UNITS} people and {MIN_UNITS} scenes are labelled"
 
 
 def span(interval: Interval, form: str = ".3f") -> str:
@@ -77,8 +78,7 @@ def _scenes(scored: Evaluation) -> list[str]:
 
 def _names(scored: Evaluation) -> list[str]:
     actors = [(name, counts, scored.actor_intervals[name]) for name, counts in scored.by_actor.items()]
-    unknown = f"unknown, as that takes at least {MIN_UNITS} of each"
-    elsewhere = _spans(scored.intervals_elsewhere) if scored.intervals_elsewhere else unknown
+    elsewhere = _spans(scored.intervals_elsewhere) if scored.intervals_elsewhere else _UNKNOWN_ELSEWHERE
     intervals = [
         f"95% intervals, from {sample_size(scored.sample)}:",
         f"  For footage like this: {_spans(scored.intervals)}.",
@@ -144,14 +144,16 @@ def _verdict(compared: Comparison) -> list[str]:
     lines = [f"{basis}, with {size}."]
     if compared.verdict == "too few labels":
         return [*lines, f"Verdict: too few labels to tell. Label at least {MIN_UNITS} shots with people in them."]
-    if compared.verdict == "cannot tell":
+    if not differing:
+        lines.append("Verdict: cannot tell them apart. They may still differ in shots that are not labelled.")
+    elif compared.verdict == "cannot tell":
         lines.append("Verdict: cannot tell. The difference in F1 is within chance; more labels would narrow it.")
     else:
         lines.append(f"Verdict: B is {compared.verdict} than A, by F1, on footage like this.")
         if len(people := {name for a, b in compared.differing for name in a.hit ^ b.hit | a.false ^ b.false}) == 1:
             lines.append(f"All of the difference is in one person, {printable(*people)}, and may come from one photo.")
     if (elsewhere := compared.differences["f1"].interval_elsewhere) is None:
-        return [*lines, f"To say anything of other people and scenes takes labels for at least {MIN_UNITS} of each."]
+        return [*lines, f"For other people and scenes: {_UNKNOWN_ELSEWHERE}."]
     holds = (
         f"B is {compared.verdict_elsewhere} too"
         if compared.verdict_elsewhere in ("better", "worse")

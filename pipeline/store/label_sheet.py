@@ -22,7 +22,7 @@ HEADER = (
     *("shot", "start", "end", "player_time", "suggested_actors", "actors", "optional", "notes"),
     *("for_film", "format_version", "as_exported", "how_to_fill_in"),
 )
-_OWN = ("suggested_actors", "as_exported")  # either tells a sheet from a typed file
+_OWN = ("suggested_actors", "as_exported", "player_time", "how_to_fill_in")  # each tells a sheet from a typed file
 COLUMNS = dict.fromkeys(("for_film", "format_version", *_OWN), ())
 _UNTYPED = {bare(heading) for heading in HEADER if heading != "notes"}
 _AS_EXPORTED = re.compile(r"ms(\d{1,12})-(\d{1,12})-([0-9a-f]{8})", re.IGNORECASE)

@@ -88,7 +88,8 @@ def labelled_scans(outs: Paths, labels: Paths, progress: Progress) -> list[Label
     films = []
     for out, label_file in paired(outs, labels):
         inputs = out.inputs()
-        rows, warnings = read_labels(label_file, out.summary().film, [actor.name for actor in inputs.cast])
+        cast = [actor.name for actor in inputs.cast]
+        rows, warnings = read_labels(label_file, out.summary().film, cast, out.film_ids())
         for warning in warnings:
             progress.note(f"Warning: {warning}")
         with open_scan(out.scan_file(inputs.scan_key)) as stored:

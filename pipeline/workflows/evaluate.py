@@ -28,7 +28,8 @@ def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None,
     wanted = {name_key(name) for name in only or ()}
     for out, label_file in paired(outs, shot_files) if shot_files else []:
         result = out.result()
-        rows, unknown_names = read_labels(label_file, result.film, [member.name for member in result.cast])
+        cast = [member.name for member in result.cast]
+        rows, unknown_names = read_labels(label_file, result.film, cast, out.film_ids())
         if only:
             rows = [replace(row, actors=frozenset(n for n in row.actors if name_key(n) in wanted)) for row in rows]
         measured = [member.name for member in result.cast if member.status != "not measured"]

@@ -8,6 +8,7 @@ import pytest
 from pipeline import api
 from pipeline.cli import verdicts
 from pipeline.store.out import OutFolder
+from pipeline.store.shot_labels import ShotLabel, ShotLabels
 from tests.outs import synthetic_out
 from tests.support import cli, ffmpeg
 from tests.synthetic import ANN, BOB, SHOT_S, actor, close_ups, person, scan
@@ -43,6 +44,7 @@ def test_runs_with_other_casts_and_spellings_are_expected_to_find_the_same_peopl
     assert "All of the difference is in one person, Bob" in verdicts.comparison(compared)
     shared = api.compare(full, half, labels, only=["ann"])
     assert (shared.first.total, shared.second.total, shared.verdict) == (api.Counts(12), api.Counts(12), "cannot tell")
+    assert "cannot tell them apart" in verdicts.comparison(shared)
     with pytest.raises(api.SceneActorsError, match='Did you mean "Bob"'):
         api.compare(full, half, labels, only=["Bobb"])
 
@@ -66,6 +68,17 @@ def test_two_runs_of_one_film_are_not_pooled(command, full, half, labels):
     for outs in ([full, half], [full, full / "actors.json"]):
         with pytest.raises(api.SceneActorsError, match=r"same film.*scene-actors compare"):
             command(outs, [labels, labels])
+
+
+def test_the_apps_labels_score_only_their_own_film(full, half, tmp_path):
+    out, other = OutFolder(full), synthetic_out(tmp_path / "other", FILM, "b" * 64)
+    ShotLabels(out, out.result()).store(out.result().shots[0], ShotLabel(["Ann"], [], False))
+    for command in (api.evaluate, api.sweep, lambda run, labels: api.compare(run, run, labels)):
+        with pytest.raises(api.SceneActorsError, match=r"shot-labels.csv, line 2: .* for another film"):
+            command(other, out.shot_labels_file)
+    retagged = OutFolder(other)
+    retagged.film_file.write_text(retagged.film_record().changed(earlier_sha256s=["a" * 64]).model_dump_json())
+    assert [api.evaluate(run, out.shot_labels_file).total for run in (half, other)] == [api.Counts(1)] * 2
 
 
 def test_a_film_is_known_by_an_earlier_hash(full, labels, tmp_path):

@@ -127,6 +127,13 @@ def test_a_sheet_for_another_film_or_from_a_later_release_is_refused(out, tmp_pa
         api.evaluate(out, filled(out, format_version=["2"]))
 
 
+def test_a_sheet_that_has_lost_columns_does_not_pass_for_shots_of_nobody(out):
+    path = filled(out, actors=["Ann"], without=["suggested_actors", "as_exported"])
+    assert said(api.evaluate(out, path)) == {0: {"Ann"}}
+    pd.read_csv(path)[["start", "end", "actors"]].to_csv(path, index=False)
+    assert "3 of 4 rows have no names, and are scored as showing nobody" in api.evaluate(out, path).warnings[0]
+
+
 def test_a_typed_file_still_takes_an_empty_row_for_nobody(out, tmp_path):
     (tmp_path / "typed.csv").write_text("shot,start,end,actors,suggested,for_film\n1,0,4,,Ann,film-b\n")
     assert said(api.evaluate(out, tmp_path / "typed.csv")) == {0: set()}
