@@ -44,7 +44,7 @@ def export(
             "For one film: vtt, ass, edl, eaf, labels, mot, video, cast.",
         ),
     ],
-    to: Annotated[Path, Option(metavar="PATH", help="The file to write; for cast, a folder.")],
+    to: Annotated[Path, Option(metavar="PATH", help="The file to write; for cast and table, a folder.")],
     person: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Only this actor, role or id from `people`. Part of a name will do. Repeatable."),

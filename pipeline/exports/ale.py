@@ -1,6 +1,6 @@
 """An Avid Log Exchange file: a row for each appearance. One file has one rate."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
@@ -44,6 +44,23 @@ def is_ours(old: str, _: str) -> bool:
 def is_split_at_midnight(clip: Clip) -> bool:
     midnight = _midnight(clip.clock)
     return any(midnight - 1 in clip.clock.frames(seen.start_s, seen.end_s) for seen in clip.appearances)
+
+
+def easily_confused(clips: Sequence[Clip]) -> list[Clip]:
+    """Avid relinks by file name and timecode, and not by folder."""
+    namesakes = defaultdict(list)
+    for clip in clips:
+        namesakes[clip.file_name.casefold(), clip.clock.rate].append(clip)
+    return [
+        clip
+        for group in namesakes.values()
+        for clip in group
+        if any(other is not clip and _share_timecodes(clip.clock, other.clock) for other in group)
+    ]
+
+
+def _share_timecodes(one: SourceClock, other: SourceClock) -> bool:
+    return one.start < other.start + other.length and other.start < one.start + one.length
 
 
 def _rows(clip: Clip) -> Iterator[tuple[str, ...]]:

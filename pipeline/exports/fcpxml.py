@@ -9,7 +9,7 @@ from fractions import Fraction
 from lxml import etree
 
 from pipeline.exports.editors_xml import Element, add, document
-from pipeline.exports.footage import Clip
+from pipeline.exports.footage import Clip, Seen
 from pipeline.exports.selects import Select, Timeline, timelines_by_rate
 
 _CONFORMABLE_RATES = ("23.98", "24", "25", "29.97", "30", "47.95", "48", "50", "59.94", "60")
@@ -17,7 +17,7 @@ _CONFORMABLE_RATES = ("23.98", "24", "25", "29.97", "30", "47.95", "48", "50", "
 
 def event_xml(name: str, clips: Sequence[Clip]) -> str:
     """With a project of the whole clips, because Resolve imports a timeline and not an event."""
-    whole = [Select(clip, 0, clip.clock.film.duration) for clip in clips]
+    whole = [Select(clip, 0, clip.clock.film.duration, tuple(clip.appearances)) for clip in clips]
     return _document(name, clips, timelines_by_rate(name, whole))
 
 
@@ -27,14 +27,12 @@ def timeline_xml(timeline: Timeline) -> str:
 
 def _document(name: str, clips: Sequence[Clip], timelines: Sequence[Timeline]) -> str:
     root = etree.Element("fcpxml", version="1.8")
-    resources, event = _Resources(add(root, "resources")), add(root, "event", name=name)
+    resources = _Resources(add(root, "resources"))
+    event = add(add(root, "library"), "event", name=name)  # Resolve refuses a file that has no library
     for clip in clips:
-        clock = clip.clock
-        element = resources.add_clip(event, clip, 0, _time(clock.length, clock.rate))
+        element = resources.add_clip(event, clip, 0, _time(clip.clock.length, clip.clock.rate))
         for seen in clip.appearances:
-            frames = clock.frames(seen.start_s, seen.end_s)
-            start, duration = _time(clock.start + frames.start, clock.rate), _time(len(frames), clock.rate)
-            add(element, "keyword", start=start, duration=duration, value=_keyword(seen.label), note=seen.role)
+            _add_range(element, "keyword", clip, seen, _keyword(seen.label))
     for label in sorted({seen.label for clip in clips for seen in clip.appearances}):
         add(event, "keyword-collection", name=_keyword(label))
     for timeline in timelines:
@@ -61,6 +59,16 @@ def _add_project(event: Element, timeline: Timeline, resources: "_Resources") ->
         element.set("offset", _time(timeline.start + place.start, rate))
         if own_rate != rate and (spelt := f"{float(own_rate):.4g}") in _CONFORMABLE_RATES:
             add(element, "conform-rate", scaleEnabled=0, srcFrameRate=spelt)  # or Final Cut changes its speed
+        for seen in select.appearances:  # for readers that take only the timeline, some of which know no keywords
+            _add_range(element, "keyword", select.clip, seen, _keyword(seen.label))
+            _add_range(element, "marker", select.clip, seen, seen.label)
+
+
+def _add_range(parent: Element, tag: str, clip: Clip, seen: Seen, text: str) -> None:
+    clock = clip.clock
+    frames = clock.frames(seen.start_s, seen.end_s)
+    start, duration = _time(clock.start + frames.start, clock.rate), _time(len(frames), clock.rate)
+    add(parent, tag, start=start, duration=duration, value=text, note=seen.role)
 
 
 class _Resources:

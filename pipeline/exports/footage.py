@@ -27,13 +27,18 @@ class SourceClock:
     """
 
     film: FilmInfo
+    keeps_odd_rate: bool = False  # for a format that can hold any
 
     @cached_property
     def rate(self) -> Fraction:
         """The nearest that edit suites have: a whole number, or that slowed as NTSC is."""
         whole = max(1, round(self.film.exact_rate))
         rates = [Fraction(whole), whole * NTSC] if whole % 6 == 0 else [Fraction(whole)]
-        return min(rates, key=lambda rate: abs(rate - self.film.exact_rate))
+        nearest = min(rates, key=lambda rate: abs(rate - self.film.exact_rate))
+        return self.film.exact_rate if self.keeps_odd_rate and not self._runs_at(nearest) else nearest
+
+    def _runs_at(self, rate: Fraction) -> bool:
+        return abs(self.film.exact_rate / rate - 1) < _SAME_RATE
 
     @cached_property
     def _own_start(self) -> int | None:
@@ -61,7 +66,7 @@ class SourceClock:
 
     @property
     def is_true_rate(self) -> bool:
-        return abs(self.film.exact_rate / self.rate - 1) < _SAME_RATE
+        return self._runs_at(self.rate)
 
     @cached_property
     def _frames_a_second(self) -> float:

@@ -5,7 +5,6 @@ since making it a library would carry names between results that may be meant to
 """
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,21 +13,19 @@ from typing import TypeVar
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.library.outs import listed_outs
-from pipeline.library.people.answering import Answering, answering
+from pipeline.library.people.choosing import NotChosen, choose
 from pipeline.library.people.home import Home, no_results, title_of
-from pipeline.library.people.queries import films_under, is_id
+from pipeline.library.people.queries import films_under, ids_in
 from pipeline.library.people.updating import ask
 from pipeline.records.results import Person, Result, Summary
 from pipeline.store.files import DamagedFile
 from pipeline.store.out import OutFolder
 from pipeline.store.people_index import PeopleIndex, open_index
 from pipeline.text.lists import some
-from pipeline.text.names import as_path, name_key, printable
+from pipeline.text.names import as_path, is_placeholder, printable
 
 Read = TypeVar("Read")
 _FILMS_FOR_A_BAR = 50
-_LIBRARY_LABEL = re.compile(r"^person (?=[la]\d)", re.IGNORECASE)  # as the exports write an id
-_NUMBER = re.compile(r"(?:person|p|)[ :#-]*(\d{1,9})(?: \((.+)\))?")
 
 
 @dataclass(frozen=True)
@@ -52,6 +49,12 @@ class GatheredFilm:
         """Everyone, or just those whom --person means."""
         return [person for person in summary.people if self.chosen is None or person.id in self.chosen]
 
+    def shared_label(self, person: Person) -> str | None:
+        """A name, or else the library's id. Either means the same person in every film."""
+        if person.name and not is_placeholder(person.name):
+            return person.label
+        return f"Person {self.ids[person.id]}" if person.id in self.ids else None
+
 
 def is_one_film(source: Path) -> bool:
     """Also for an OUT that is unfinished or mistyped, so that reading it says what is wrong."""
@@ -64,19 +67,18 @@ def gather(
     source: Path, people: Sequence[str], catch_up: Callable[[OutFolder, Progress], None], progress: Progress
 ) -> list[GatheredFilm]:
     """In order of path. No result is kept in memory. `catch_up` applies the corrections that an OUT has waiting."""
-    people = [_LIBRARY_LABEL.sub("", text) for text in people]
     if is_one_film(source):
         catch_up(out := OutFolder(source), progress)
         film = GatheredFilm(out, "")
         films = [replace(film, title=printable(as_path(film.summary().film.path).name))]
-        # A film's own result has its library's names. Only an id needs the library itself.
-        home = Home.around(source) if any(map(is_id, people)) else None
+        # A film's own result has its library's names. Only the library knows ids, and that Ann is no part of Anna.
+        home = Home.around(source) if people else None
     else:
         films, home = _finished(source, catch_up, progress), Home.around(source)
     if home and home.changes_file.exists():
         try:
             return ask(home, progress, lambda index: _from_library(home, index, source, films, people, progress))
-        except _NotChosen:
+        except NotChosen:
             raise
         except SceneActorsError as error:
             if os.access(home.path, os.W_OK):
@@ -110,10 +112,6 @@ def read_each(
             else:
                 yield film, content
             advance_to(done)
-
-
-class _NotChosen(SceneActorsError):
-    """--person means nobody, or several people."""
 
 
 def _finished(source: Path, catch_up: Callable[[OutFolder, Progress], None], progress: Progress) -> list[GatheredFilm]:
@@ -150,8 +148,7 @@ def _from_library(
     for film in films:
         row = indexed.get(str(within / film.out.path.relative_to(source)))
         if row is not None:
-            ids = index.rows("SELECT number, person FROM people WHERE film = ? AND person IS NOT NULL", row)
-            rows[row] = replace(film, ids=dict(ids))
+            rows[row] = replace(film, ids=ids_in(index, row))
         else:
             progress.note(f"Warning: {film.title} is left out, since it is not in this library's index.")
     if not rows:
@@ -162,29 +159,13 @@ def _from_library(
 def _chosen(
     index: PeopleIndex, films: Mapping[int, GatheredFilm], people: Sequence[str], source: Path, progress: Progress
 ) -> list[GatheredFilm]:
-    answers = []
-    for text in people:
-        try:
-            answers.append(answer := _by_number(index, films, text) or answering(index, films, text, source))
-        except SceneActorsError as error:
-            raise _NotChosen(str(error)) from error
-        if answer.is_partial and len(answer.names) > 1:
-            raise _NotChosen(f'{source}: "{text}" could be {answer.listed}. Give more of the name.')
-        if answer.is_partial or len(answer.names) > 1:
-            progress.note(answer.in_words(text))
+    titles = {row: film.title for row, film in films.items()}
+    answers = [choose(index, titles, text, source, progress) for text in people]
+    unseen = [text for text, answer in zip(people, answers, strict=True) if not answer.numbers]
+    if 0 < len(unseen) < len(people):
+        progress.note(f"Warning: there is no appearance of {some(unseen)}.")
     keys = frozenset(key for answer in answers for key in answer.keys)
     return [
         replace(film, chosen=frozenset(n for each in answers for n in each.numbers.get(row, ())), chosen_keys=keys)
         for row, film in films.items()
     ]
-
-
-def _by_number(index: PeopleIndex, films: Mapping[int, GatheredFilm], text: str) -> Answering | None:
-    """For Person 3 of the only film, or Person 3 (a title) among several."""
-    found = _NUMBER.fullmatch(name_key(text))
-    if not found or index.rows("SELECT 1 FROM terms WHERE key = ?", name_key(text)):
-        return None
-    rows = [row for row, film in films.items() if found[2] in (None, name_key(film.title))]
-    if len(rows) == 1 and index.rows("SELECT 1 FROM people WHERE film = ? AND number = ?", rows[0], int(found[1])):
-        return Answering({rows[0]: {int(found[1])}}, [text], frozenset(), is_partial=False)
-    return None

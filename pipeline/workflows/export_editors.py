@@ -17,8 +17,8 @@ _MAX_PREMIERE_ITEMS = 60_000  # an appearance is one for its picture and one for
 _MAX_OTIO_SHOTS = 50_000
 
 
-def _counted_clips(job: ExportJob) -> dict[Clip, GatheredFilm]:
-    clips = read_clips(job)
+def _counted_clips(job: ExportJob, *, keep_odd_rates: bool = False) -> dict[Clip, GatheredFilm]:
+    clips = read_clips(job, keep_odd_rates=keep_odd_rates)
     warn_of_clocks(job, clips)
     return clips
 
@@ -61,10 +61,15 @@ def _export_ale(job: ExportJob) -> None:
         job.progress.note(
             f"Warning: the timecode of {some(split)} passes midnight, where its rows are split and lose one frame."
         )
+    if alike := [clip.name for clip in ale.easily_confused(clips)]:
+        job.progress.note(
+            f"Warning: Avid may relink a row to the wrong file, since these share a file name and timecodes: "
+            f"{some(alike)}. Rename them, and run `scene-actors batch` again."
+        )
 
 
 def _export_otio(job: ExportJob) -> None:
-    clips = {film.out: (clip, film) for clip, film in _counted_clips(job).items()}
+    clips = {film.out: (clip, film) for clip, film in _counted_clips(job, keep_odd_rates=job.is_one_film).items()}
     shots, total = {}, 0
     for film, result in read_each([film for _, film in clips.values()], GatheredFilm.result, job.progress):
         shots[clips[film.out][0]] = result.shots

@@ -13,7 +13,7 @@ from pipeline.exports.footage import SourceClock
 from pipeline.library.gathering import GatheredFilm, read_each
 from pipeline.library.people.answering import answering
 from pipeline.library.people.home import Home, no_results
-from pipeline.library.people.queries import films_under, scenes_with
+from pipeline.library.people.queries import films_under, ids_in, scenes_with
 from pipeline.library.people.updating import ask, can_answer
 from pipeline.records.results import Summary
 from pipeline.store.out import OutFolder
@@ -51,6 +51,7 @@ class _Hit:
     path: str
     out: OutFolder
     people: list[set[int]]  # for each name, the numbers that answer to it
+    ids: dict[int, str]
     scenes: list[tuple[int, float, float, list[str]]]
 
 
@@ -70,18 +71,20 @@ def find_appearances(
 ) -> list[SharedAppearance]:
     """The stretches of shots in which every one of `names` is on screen at once. `names` are as for `find`."""
     hits, found = {hit.out: hit for hit in _search(Path(folder), names, progress)}, []
-    films = [GatheredFilm(out, hit.path) for out, hit in hits.items()]
+    films = [GatheredFilm(out, hit.path, hit.ids) for out, hit in hits.items()]
     for film, summary in read_each(films, GatheredFilm.summary, progress):
         hit, clock = hits[film.out], SourceClock(summary.film)
         scenes = {shot: scene.id for scene in summary.scenes for shot in scene.shots}
-        for shot, start, end, actors in _together(summary, hit.people):
+        for shot, start, end, actors in _together(film, summary, hit.people):
             frames = clock.frames(start, end)
             times = start, end, clock.timecode(frames.start), clock.timecode(frames.stop)
             found.append(SharedAppearance(hit.path, str(hit.out.report_file), scenes[shot], shot, *times, actors))
     return found
 
 
-def _together(summary: Summary, people: Sequence[set[int]]) -> list[tuple[int, float, float, list[str]]]:
+def _together(
+    film: GatheredFilm, summary: Summary, people: Sequence[set[int]]
+) -> list[tuple[int, float, float, list[str]]]:
     """Each stretch's shot, start, end and people, where someone of every set is on screen."""
     by_shot = defaultdict(list)
     for person in summary.people:
@@ -91,7 +94,8 @@ def _together(summary: Summary, people: Sequence[set[int]]) -> list[tuple[int, f
     for shot, present in by_shot.items():
         for chosen in product(*([each for each in present if each[0].id in numbers] for numbers in people)):
             if chosen and (start := max(s.start for _, s in chosen)) < (end := min(s.end for _, s in chosen)):
-                stretches.add((shot, start, end, tuple(sorted({person.label for person, _ in chosen}))))
+                labels = {film.shared_label(person) or person.label for person, _ in chosen}
+                stretches.add((shot, start, end, tuple(sorted(labels))))
     return [(shot, start, end, list(labels)) for shot, start, end, labels in sorted(stretches)]
 
 
@@ -134,5 +138,5 @@ def _hits(home: Home, index: PeopleIndex, folder: Path, names: Sequence[str], pr
         people = [answer.numbers.get(film.id, set()) for answer in answers]
         if all(people) and (scenes := list(scenes_with(index, film.id, people))):
             out = OutFolder(folder / os.path.relpath(home.path / (film.folder or ""), folder.resolve()))
-            hits.append(_Hit(film.path, out, people, scenes))
+            hits.append(_Hit(film.path, out, people, ids_in(index, film.id), scenes))
     return hits

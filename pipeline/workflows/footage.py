@@ -12,31 +12,32 @@ from pipeline.records.media import Media
 from pipeline.records.results import FilmInfo, Person
 from pipeline.store.hashing import file_stamp
 from pipeline.text.lists import some
-from pipeline.text.names import as_path, is_placeholder, name_key, printable
+from pipeline.text.names import as_path, name_key, printable
 from pipeline.workflows.export_job import ExportJob
 
 MAX_APPEARANCES = 100_000
 _FILMS_FOR_A_BAR = 50
 
 
-def read_clips(job: ExportJob, *, warn_of_files: bool = True) -> dict[Clip, GatheredFilm]:
-    """With --person, only the films that they are in."""
+def read_clips(job: ExportJob, *, warn_of_files: bool = True, keep_odd_rates: bool = False) -> dict[Clip, GatheredFilm]:
+    """With --person, only the films that they are in. Each has the name that it would have among them all."""
     from pipeline.video.media import probe_media
 
-    found = _appearances(job)
-    paths = [as_path(info.path) for _, info, _ in found]
-    names = distinct_names(paths, [film.title for film, _, _ in found])
+    films = _appearances(job)
+    names = distinct_names([as_path(info.path) for _, info, _ in films], [film.title for film, _, _ in films])
+    found = [(name, *film) for name, film in zip(names, films, strict=True) if film[2] or not job.people]
     clips, missing = {}, []
     shown = job.progress if len(found) >= _FILMS_FOR_A_BAR else SILENT
     with shown.stage("Opening", len(found), "films") as advance_to:
-        for (film, info, appearances), path, name in zip(found, paths, names, strict=True):
+        for name, film, info, appearances in found:
+            path = as_path(info.path)
             try:
                 with plain_errors():
                     media = probe_media(path, info)
             except SceneActorsError:
                 media = Media((info.width, info.height))
                 missing.append(printable(path))
-            clips[Clip(name, path, SourceClock(info), media, appearances)] = film
+            clips[Clip(name, path, SourceClock(info, keep_odd_rates), media, appearances)] = film
             advance_to(len(clips))
     if warn_of_files:
         _warn(job, "cannot be opened, so no sound is listed for them", missing)
@@ -70,9 +71,8 @@ def _appearances(job: ExportJob) -> list[tuple[GatheredFilm, FilmInfo, list[Seen
             is_unlinked |= not person.name and not film.ids
         if (total := total + len(appearances)) > MAX_APPEARANCES:
             raise too_many(job, f"{MAX_APPEARANCES:,} appearances")
-        if appearances or not job.people:
-            found.append((film, summary.film, sorted(appearances, key=lambda seen: (seen.start_s, seen.number))))
-    if not found:
+        found.append((film, summary.film, sorted(appearances, key=lambda seen: (seen.start_s, seen.number))))
+    if job.people and not total:
         raise SceneActorsError(f"{job.source}: {' or '.join(job.people)} is not seen in it, so nothing was written.")
     if is_unlinked and len(found) > 1:
         job.progress.note("Unnamed people are listed film by film. To match them, run `scene-actors people` on DIR.")
@@ -87,9 +87,7 @@ def too_many(job: ExportJob, limit: str) -> SceneActorsError:
 
 def _label(person: Person, film: GatheredFilm, is_one_film: bool) -> str:
     """A number such as Person 3 means somebody else in every film."""
-    if is_one_film or (person.name and not is_placeholder(person.name)):
-        return person.label
-    return f"Person {film.ids[person.id]}" if person.id in film.ids else f"Person {person.id} ({film.title})"
+    return person.label if is_one_film else film.shared_label(person) or f"Person {person.id} ({film.title})"
 
 
 def _is_resized(clip: Clip, film: GatheredFilm) -> bool:

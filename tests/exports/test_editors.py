@@ -33,9 +33,18 @@ def read(path):
 def appearances(path):
     """Each one's label, first frame as a timecode's count, and number of frames."""
     found = read(path)
-    if path.suffix == ".fcpxml":  # the adapter takes 23.976 for 23, so it is asked only for the keywords' own text
-        frame = Fraction(etree.parse(path).find(".//format").get("frameDuration")[:-1])
-        keywords = [k for clip in found.find_clips() for k in clip.media_reference.metadata["fcpx"]["keywords"]]
+    if path.suffix == ".fcpxml":  # the adapter takes 23.976 for 23, so it is asked only for the names
+        tree = etree.parse(path)
+        frame = Fraction(tree.find(".//format").get("frameDuration")[:-1])
+        keywords, in_timeline = (
+            [dict(each.attrib) for each in tree.iterfind(f"library/event/{within}asset-clip/keyword")]
+            for within in ("", "project/sequence/spine/")
+        )
+        assert keywords == in_timeline
+        names = [marker.name for clip in found.find_clips() for marker in clip.markers]
+        assert [name.replace(",", "\N{SINGLE LOW-9 QUOTATION MARK}") for name in names] == [
+            k["value"] for k in keywords
+        ]
         return [(k["value"], *(Fraction(k[key][:-1]) / frame for key in ("start", "duration"))) for k in keywords]
     if path.suffix == ".ale":
         ranges = [(clip.metadata["ALE"]["Person"], clip.source_range) for clip in found]
@@ -65,11 +74,20 @@ def test_right_to_the_frame(rate, timecode, count, at_frame_40, tmp_path):
         assert appearances(exported(out, format, tmp_path)) == [("Ann", count, 7), ("Ann", count + 40, 29)], format
     assert f"\t{at_frame_40}\t" in (tmp_path / "a.ale").read_text()
     numbering = "DF" if ";" in at_frame_40 else "NDF"
-    assert etree.parse(tmp_path / "a.fcpxml").find("event/asset-clip").get("tcFormat") == numbering
+    assert etree.parse(tmp_path / "a.fcpxml").find("library/event/asset-clip").get("tcFormat") == numbering
     marked = etree.parse(tmp_path / "a.xml").findall(".//bin/children/clip")
     assert [(clip.findtext("in"), clip.findtext("out")) for clip in marked] == [("0", "7"), ("40", "69")]
     assert marked[0].getparent().findtext(".//file/timecode/displayformat") == numbering
     assert marked[0].findtext("rate/ntsc") == ("FALSE" if rate == "25" else "TRUE")
+
+
+def test_one_films_otio_keeps_an_odd_rate(tmp_path):
+    out = result_for(numbered_film(tmp_path / "a.mov", 12.5, 4), tmp_path / "out", {"Ann": [(30, 49)]})
+    path = exported(out, "otio", tmp_path, progress=(notes := Notes()))
+    assert appearances(path) == [("Ann", 30, 19)]
+    assert (read(path).global_start_time.rate, notes.text) == (12.5, "")
+    exported(out, "ale", tmp_path, progress=notes)
+    assert "counted at the nearest" in notes.text
 
 
 def test_a_picture_that_starts_after_its_sound(tmp_path):
@@ -132,6 +150,15 @@ def test_an_ale_for_each_rate(rushes, tmp_path):
     [other] = read(tmp_path / "a-30fps.ale")
     assert (other.media_reference.target_url, other.source_range.start_time.rate) == ("phone.mov", 30)
     assert "a-30fps.ale" in notes.text
+    assert "share a file name and timecodes: day 1/A001.mov, day 2/A001.mov." in notes.text
+
+
+def test_namesakes_with_their_own_timecodes_relink(tmp_path):
+    for second in "01":
+        film = numbered_film(tmp_path / second / "a.mov", 25, 1, f"-timecode 10:00:0{second}:00")
+        result_for(film, tmp_path / "out" / second, {"Ann": [(1, 5)]})
+    exported(tmp_path / "out", "ale", tmp_path, progress=(notes := Notes()))
+    assert notes.text == ""
 
 
 def test_a_folder_as_otio(rushes, tmp_path):
@@ -145,7 +172,8 @@ def test_a_folder_as_otio(rushes, tmp_path):
 
 @pytest.mark.parametrize("format", FILES)
 def test_one_person(format, rushes, tmp_path):
-    assert appearances(exported(rushes, format, tmp_path, person=PEOPLE[3])) == [(PEOPLE[3], 9, 3)]
+    assert appearances(path := exported(rushes, format, tmp_path, person=PEOPLE[3])) == [(PEOPLE[3], 9, 3)]
+    assert next(iter(read(path).find_clips())).name.startswith(CLIPS[1])  # its name with or without --person
 
 
 def test_past_midnight(tmp_path):

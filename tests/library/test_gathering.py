@@ -30,7 +30,7 @@ def top(tmp_path):
 def keywords(source, **options):
     """By clip."""
     tree = etree.parse(api.export(source, "fcpxml", source.parent / "a.fcpxml", **options))
-    return {clip.get("name"): set(clip.xpath("keyword/@value")) for clip in tree.iterfind("event/asset-clip")}
+    return {clip.get("name"): set(clip.xpath("keyword/@value")) for clip in tree.iterfind("library/event/asset-clip")}
 
 
 def test_a_library_gives_one_person_one_label(top):
@@ -39,11 +39,21 @@ def test_a_library_gives_one_person_one_label(top):
     assert keywords(top) == {"a": {"Ann", label}, "b": {label, f"Person {other.id}"}}
     assert keywords(top, person=label) == keywords(top, person=both.id) == {"a": {label}, "b": {label}}
     assert keywords(top / "b-actors", person=both.id) == keywords(top / "b-actors", person="1") == {"b": {"Person 1"}}
+    assert {tuple(each.actors) for each in find_appearances(top, [label])} == {(label,)}
     with pytest.raises(api.SceneActorsError, match="Give an id"):
         keywords(top, person="Person 1")
     api.name(top, both.id, "Cy")
     add_film(top, "c", [5])
     assert keywords(top, person=["cy", "Ann"]) == {"a": {"Ann", "Cy"}, "b": {"Cy"}, "c": {"Cy"}}
+
+
+def test_one_film_does_not_take_another_films_name_for_a_part(top):
+    [other] = [person for person in api.people(top) if len(person.films) == 1 and not person.name]
+    api.name(top, other.id, "Anna")
+    with pytest.raises(api.SceneActorsError, match="Ann is not seen"):
+        keywords(top / "b-actors", person="Ann")
+    assert keywords(top / "b-actors", person=["Ann", "Anna"], progress=(notes := Notes())) == {"b": {"Anna"}}
+    assert "there is no appearance of Ann." in notes.text
 
 
 def test_any_other_folder_is_only_read(top):

@@ -1,5 +1,6 @@
 """Whom a typed word means: an actor, a role, an id, or else part of a name or a role."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from pipeline.text.search import as_part
 
 _Term = tuple[int, int | None, str, str | None]  # a film, a number if seen there, a name or role, and whose it is
 _MAX_LISTED = 12
+_BEFORE_AN_ID = re.compile(r"^person (?=[la]\d)", re.IGNORECASE)  # as the exports write one
 _TERMS = "SELECT film, number, text, name FROM terms LEFT JOIN people USING (film, number)"
 
 
@@ -36,6 +38,7 @@ def answering(index: PeopleIndex, films: Collection[int], text: str, folder: Pat
     """A whole name, role or id is never also read as a part."""
     if terms := [term for term in index.rows(f"{_TERMS} WHERE key = ?", name_key(text)) if term[0] in films]:
         return _of_terms(terms, is_partial=False)
+    text = _BEFORE_AN_ID.sub("", text)
     if who := by_id(index, text) or by_name(index, text):
         if who.is_hidden:
             raise SceneActorsError(f"{folder}: {who.label} is hidden. To show them, give them a name again.")

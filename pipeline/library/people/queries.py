@@ -38,6 +38,11 @@ def films_under(home: Home, index: PeopleIndex, folder: Path) -> dict[int, Index
     return {film.id: film for film in films if not within or Path(film.folder or "").parts[: len(within)] == within}
 
 
+def ids_in(index: PeopleIndex, film: int) -> dict[int, str]:
+    """The library's ids, by the film's own number for a person."""
+    return dict(index.rows("SELECT number, person FROM people WHERE film = ? AND person IS NOT NULL", film))
+
+
 class Listing:
     """The people of some films. `films` says what to call each film that counts."""
 
