@@ -212,5 +212,5 @@ def test_only_our_own_file_is_replaced(format, name, rushes, tmp_path, cache):
 
 
 def test_an_earlier_versions_timeline_is_still_ours(rushes, tmp_path):
-    shutil.copy(Path(__file__).parents[1] / "fixtures" / "v5" / "shots.otio", tmp_path / "a.otio")
+    shutil.copy(Path(__file__).parents[1] / "fixtures" / "v5/exports/shots.otio", tmp_path / "a.otio")
     assert len(read(exported(rushes, "otio", tmp_path)).tracks) == 2
