@@ -1,5 +1,6 @@
 """The add-on, in a real Kodi. One test, since Kodi is slow to start."""
 
+import os
 import shutil
 
 import pytest
@@ -25,7 +26,7 @@ def paused_at(player, time_s):
 
 
 def test_the_add_on(watched, screen, tmp_path):
-    film, out = watched[0], shutil.copytree(watched[1], tmp_path / "shelf" / "one")
+    film, out = watched[0], shutil.copytree(watched[1], tmp_path / "shelf" / os.fsdecode(b"\xe9"))
     dialogue = tmp_path / "dialogue.srt"
     dialogue.write_text("1\n00:00:00,000 --> 00:02:00,000\nHello\n")
     with kodi(screen, api.player("kodi", tmp_path, results=out.parent)) as player:
@@ -63,6 +64,19 @@ def test_the_add_on(watched, screen, tmp_path):
         until(lambda: player.time_s() > 60 + 5)
         paused_at(player, 60 + 28)
         until(lambda: names(player) == ["Actor E"])
+
+        # A name that is not UTF-8, which only a folder's listing can give Kodi. Info takes the panel's place.
+        player.stop()
+        (tmp_path / "odd").mkdir()
+        shutil.copyfile(film, tmp_path / os.fsdecode(b"odd/\xe9.mp4"))
+        player.ask("Player.Open", item={"directory": str(tmp_path / "odd"), "media": "video"})
+        until(lambda: player.holds(f"Window.IsActive(fullscreenvideo) + !{IS_OPEN}"))
+        paused_at(player, 4)
+        until(lambda: names(player) == ["Actor A", "Actor B"])
+        screen.press("i")
+        until(lambda: player.holds("Window.IsActive(fullscreeninfo) + !Player.ShowInfo"))
+        screen.press("i")
+        until(lambda: not player.holds(IS_OPEN))
 
         # Another film of the same name gets no names. It is black, and so shows where our subtitles go.
         other = ffmpeg("-f lavfi -i color=black:320x180:24:d=60", tmp_path / film.name)

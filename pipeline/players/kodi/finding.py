@@ -36,7 +36,7 @@ def guide_for(playing: str, time_s: float, total_s: float, folders: list[str]) -
 def _key_of(film: str) -> str:
     if "://" in film and film.partition("://")[0].lower() not in _FILE_SCHEMES:
         raise NoGuide("Only a film that is a file can be looked up.")
-    with xbmcvfs.File(film) as file:
+    with xbmcvfs.File(_for_kodi(film)) as file:
 
         def read(offset: int, count: int) -> bytes:
             file.seek(offset, 0)
@@ -64,7 +64,7 @@ def _find_guide(film: str, folders: list[str]) -> dict[str, Any]:
 
 def _places(folders: list[str], key: str) -> Iterator[str]:
     for folder in folders:
-        if way := _content(_within(folder, f".players/{key}")).decode(errors="replace"):
+        if way := _content(_within(folder, f".players/{key}")).decode(errors="surrogateescape"):
             yield way if way.startswith(("/", "\\\\")) or way[1:3] == ":\\" else _within(folder, way)
         yield folder
 
@@ -74,8 +74,12 @@ def _within(folder: str, name: str) -> str:
 
 
 def _content(path: str) -> bytes:
-    path = path.encode(errors="replace").decode()  # Kodi takes only UTF-8
-    if not xbmcvfs.exists(path):
+    if not xbmcvfs.exists(_for_kodi(path)):
         return b""
-    with xbmcvfs.File(path) as file:
+    with xbmcvfs.File(_for_kodi(path)) as file:
         return bytes(file.readBytes())
+
+
+def _for_kodi(path: str) -> bytes:
+    """Kodi gives a name that is not UTF-8 as text, and crashes if it is given that text back."""
+    return path.encode(errors="surrogateescape")

@@ -56,6 +56,8 @@ class Panel(xbmcgui.WindowXMLDialog):
     def onAction(self, action: Any) -> None:
         if action.getId() in _CLOSING:
             self.shut()
+        elif action.getId() == xbmcgui.ACTION_SHOW_INFO:
+            self._give_way_to_info()
         elif action.getId() in _STEPS and self.getFocusId() == _LIST:
             self._jump(_STEPS[action.getId()])
         elif action.getId() in _STEPS:
@@ -67,7 +69,7 @@ class Panel(xbmcgui.WindowXMLDialog):
         people, chosen = self.getControl(_LIST), self._selected()
         focus = _LIST if rows and self.getFocusId() == _LIST else _BUTTON
         self._rows = rows
-        self.setProperty("heading", "In this shot" if rows and rows[0].is_in_shot else "No face was found in this shot")
+        self.setProperty("heading", _heading(rows))
         people.reset()
         people.addItems([self._item(row) for row in rows])
         if focus == _LIST and chosen:  # so that the same key goes on to their scene after that
@@ -76,6 +78,14 @@ class Panel(xbmcgui.WindowXMLDialog):
         self.onFocus(focus)
         shown = [[row.is_in_shot, row.name, row.detail] for row in rows]
         xbmc.log(f"scene-actors: showing {json.dumps(shown)}", xbmc.LOGDEBUG)
+
+    def _give_way_to_info(self) -> None:
+        """In a dialog, the key turns on an overlay that no key in the film turns off. A second press here does."""
+        if xbmc.getCondVisibility("Player.ShowInfo"):
+            xbmc.executebuiltin("Action(Info)")
+        else:
+            self.shut()
+            xbmc.executebuiltin("ActivateWindow(fullscreeninfo)")
 
     def _now_s(self) -> float:
         return float(xbmc.Player().getTime() - self._origin_s)
@@ -93,12 +103,20 @@ class Panel(xbmcgui.WindowXMLDialog):
             xbmc.Player().seekTime(self._origin_s + start_s + _FRAMES_INTO_THE_SHOT / self._guide["fps"])
 
     def _item(self, row: Row) -> Any:
-        detail = row.detail if row.is_in_shot else " · ".join(filter(None, ["elsewhere", row.detail]))
+        detail = row.detail if row.is_in_shot else " · ".join(filter(None, ["not in this shot", row.detail]))
         item = xbmcgui.ListItem(_as_text(row.name), _as_text(detail), offscreen=True)
         item.select(not row.is_sure)
+        item.setProperty("away", "" if row.is_in_shot else "true")
         if face := row.person and self._guide["people"][row.person - 1]["face"]:
             item.setArt({"thumb": _face_file(face)})
         return item
+
+
+def _heading(rows: list[Row]) -> str:
+    """Kodi's list can have none between its rows."""
+    if not (rows and rows[0].is_in_shot):
+        return "No face was found in this shot"
+    return "In this shot" if rows[-1].is_in_shot else "In this shot, then in this scene"
 
 
 def _as_text(text: str) -> str:

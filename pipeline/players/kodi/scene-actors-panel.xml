@@ -7,7 +7,7 @@
   <visible>{{ visible }}</visible>
 </control>
 {%- endmacro %}
-{% set dark, focus, soft = "D8101010", "FF1F6FA8", "FFD0D0D0" %}
+{% set dark, away, focus, soft = "D8101010", "E8383838", "FF1F6FA8", "FFD0D0D0" %}
 <window type="dialog">
   <defaultcontrol always="true">10</defaultcontrol>
   <controls>
@@ -38,7 +38,8 @@
         <onup>10</onup><ondown>10</ondown>
         {% for layout in ("itemlayout", "focusedlayout") %}
         <{{ layout }} width="580" height="92">
-          {{ tint(dark, 580, 92) }}
+          {{ tint(dark, 580, 92, visible="String.IsEmpty(ListItem.Property(away))") }}
+          {{ tint(away, 580, 92, visible="!String.IsEmpty(ListItem.Property(away))") }}
           {% if layout == "focusedlayout" %}{{ tint(focus, 580, 92, visible="Control.HasFocus(20)") }}{% endif %}
           {{ tint("FF484848", 80, 80, 16, 6) }}
           <control type="label">
