@@ -7,6 +7,7 @@ from pipeline.records.results import Result
 from pipeline.text.clock import clock
 
 SIGNATURE = "[Script Info]\n; Who is in this shot, by scene-actors"
+# The top margin clears the seek bar that Kodi shows there at a pause.
 _HEADER = """ScriptType: v4.00+
 Title: Actors
 PlayResX: 1280
@@ -16,7 +17,7 @@ ScaledBorderAndShadow: yes
 [V4+ Styles]
 Format: Name, Fontname, Fontsize, PrimaryColour, SecondaryColour, OutlineColour, BackColour, Bold, Italic, Underline, \
 StrikeOut, ScaleX, ScaleY, Spacing, Angle, BorderStyle, Outline, Shadow, Alignment, MarginL, MarginR, MarginV, Encoding
-Style: Actors,Arial,32,&H00FFFFFF,&H00FFFFFF,&H00000000,&H00000000,0,0,0,0,100,100,0,0,1,2,0,8,40,40,16,1
+Style: Actors,Arial,32,&H00FFFFFF,&H00FFFFFF,&H00000000,&H00000000,0,0,0,0,100,100,0,0,1,2,0,8,40,40,52,1
 
 [Events]
 Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text

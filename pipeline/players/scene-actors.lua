@@ -12,6 +12,7 @@ local FOLDERS = { --[[FOLDERS]] }
 local FORMAT_VERSION = 1
 local SLACK_S = 0.005 -- stored times are rounded to milliseconds
 local LONGEST_GOP_S = 12
+local SAME_LENGTH_S = 1
 local HEIGHT = 720 -- the units of all that is drawn
 local MARGIN, WIDTH, PAD, ROW, FACE, HEADING = 14, 330, 10, 58, 52, 24
 local ROWS_A_PAGE = 8 -- which ends above the subtitles
@@ -59,6 +60,12 @@ end
 
 local film = {} -- all that is known of the file that is playing
 
+-- Matroska's ordered chapters can play another cut than the file's pictures make.
+local function is_another_cut(guide)
+    return mp.get_property("current-demuxer") == "timeline"
+        and math.abs(mp.get_property_number("duration", 0) - guide.duration) > SAME_LENGTH_S
+end
+
 -- The guide, or else why there is none. It is read afresh for each showing, so that corrections are seen.
 local function find_guide()
     local path = mp.get_property("path")
@@ -71,6 +78,7 @@ local function find_guide()
         local guide = text and (text == film.text and film.guide or utils.parse_json(text))
         if type(guide) == "table" and guide.key == film.key then
             if guide.format_version == FORMAT_VERSION then
+                if is_another_cut(guide) then return nil, "The times do not match. Play it with --no-ordered-chapters." end
                 if text ~= film.text then film.text, film.followed = text, nil end
                 return guide
             end

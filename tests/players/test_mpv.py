@@ -7,7 +7,7 @@ import pytest
 from pipeline import api
 from tests.players.looking import lit_rows, shows_face
 from tests.players.screens import mpv, until
-from tests.support import cli
+from tests.support import cli, ffmpeg
 
 HERE, AWAY = "In this shot", "Elsewhere in this scene"
 FACE_PX = 39
@@ -66,9 +66,22 @@ def test_a_correction_shows_as_text_and_a_stranger_gets_no_names(models, watched
         assert player.log.read_text().count("Showing") == shown
 
 
+def test_another_cut_by_ordered_chapters_gets_no_names(installed, clip, screen, tmp_path):
+    (tmp_path / "chapters").write_text(";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=2\nEND=4\n")
+    film = ffmpeg("-i", clip, "-i", tmp_path / "chapters", "-c copy -write_crc32 0", tmp_path / "a.mkv")
+    is_default, is_ordered = b"\x45\xdb\x81\x01", b"\x45\xdd\x81\x01"  # an edition's flags; FFmpeg writes only one
+    film.write_bytes(film.read_bytes().replace(is_default, is_ordered, 1))
+    api.process(film, out=tmp_path / "out")
+    with mpv(screen, film, "--pause") as player:
+        until(lambda: "The times do not match" in player.log.read_text())
+        assert player.rows() is None
+    with mpv(screen, film, "--pause", "--no-ordered-chapters") as player:
+        until(player.rows)
+
+
 def test_ass_subtitles_are_at_the_top(watched, screen, tmp_path):
     film, out = watched[0], shutil.copytree(watched[1], tmp_path / "out")
     api.name(out, 6, r"{\an2}X\N\N\N\N\N\N\N\N\NY")
     flags = ["--pause", "--start=36", "--vf=drawbox=t=fill", f"--sub-file={api.export(out, 'ass', tmp_path / 'a.ass')}"]
     with mpv(screen, film, *flags):
-        until(lambda: len(lit := lit_rows(screen.picture())) and lit.max() < 0.1)
+        until(lambda: len(lit := lit_rows(screen.picture())) and lit.max() < 0.15)
