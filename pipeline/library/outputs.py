@@ -15,7 +15,7 @@ from pipeline.library.people.home import Home
 from pipeline.library.people.pages import note_batch
 from pipeline.library.people.updating import Library, with_library
 from pipeline.library.sidecar import displacement_warning, write_sidecar
-from pipeline.players.preparing import prepare_if_older
+from pipeline.players.preparing import keep_ready
 from pipeline.text.names import printable
 
 _MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT = 60, 20
@@ -46,7 +46,7 @@ class Outputs:
                 self.outcome.without_photo[job.title] = names
             try:
                 with plain_errors():
-                    prepare_if_older(job.out, self.progress)
+                    keep_ready(job.out, self.progress)
                     if subtitle_format and write_sidecar(job.film, job.out, subtitle_format, self.progress):
                         newly_subtitled[job.title] = job.film
             except SceneActorsError as error:

@@ -5,6 +5,7 @@ that folder on a share.
 """
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,11 +21,22 @@ from pipeline.store.out import OutFolder
 from pipeline.text.names import as_path
 
 SIGNPOSTS = ".players"
+_HEAD_BYTES, _KEY, _ENDING = 256, re.compile(rb'"key":"(\d+-\d+)"'), b"]}"
 
 
 def stored_guide(out: OutFolder) -> Guide | None:
     with suppress(SceneActorsError, OSError):  # it is about to be made again
         return read_versioned(out.guide_file, Guide, FORMAT_VERSION, "", "")
+    return None
+
+
+def current_key(out: OutFolder) -> str | None:
+    """That of a guide that is no older than the result and not cut short. Only its ends are read, for speed."""
+    with suppress(OSError), out.guide_file.open("rb") as file:
+        found = _KEY.search(file.read(_HEAD_BYTES))
+        file.seek(-len(_ENDING), os.SEEK_END)
+        if found and file.read() == _ENDING and out.guide_file.stat().st_mtime >= out.result_file.stat().st_mtime:
+            return found[1].decode()
     return None
 
 
@@ -40,16 +52,21 @@ def key_of(out: OutFolder, film: FilmInfo, earlier: Guide | None, *, may_hash: b
     return None
 
 
-def post(out: OutFolder, key: str | None, top: Path | None = None) -> None:
-    """`top` is a folder that holds OUT, by default its library's."""
+def post(out: OutFolder, key: str | None, top: Path | None = None, *, only_if_lost: bool = False) -> None:
+    """`top` is a folder that holds OUT, by default its library's. `only_if_lost` spares a sign to another result."""
     folder = out.path.resolve()
     top = top or next((each for each in folder.parents if _is_top(each)), None)
     signs = {cache_folder(): str(folder)} | ({top: Path(os.path.relpath(folder, top)).as_posix()} if top else {})
     for place, way in signs.items() if key else ():
         path = place / SIGNPOSTS / str(key)
         with suppress(SceneActorsError, OSError):  # a result is whole without it
-            if not path.is_file() or path.read_bytes() != os.fsencode(way):
+            earlier = os.fsdecode(path.read_bytes()) if path.is_file() else ""
+            if earlier != way and not (only_if_lost and _leads_to(place / earlier, key)):
                 write_all({path: os.fsencode(way)})
+
+
+def _leads_to(folder: Path, key: str | None) -> bool:
+    return "\0" not in str(folder) and current_key(OutFolder(folder)) == key
 
 
 def _is_top(folder: Path) -> bool:

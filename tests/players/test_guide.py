@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import shutil
 import zipfile
 from xml.etree import ElementTree
@@ -9,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pipeline import api
+from pipeline.faces.models import cache_folder
 from pipeline.players.kodi import listing
 from pipeline.players.signposts import SIGNPOSTS
 from tests.outs import synthetic_out
@@ -86,6 +88,23 @@ def test_batch_makes_finished_films_ready(clip, tmp_path):
     assert api.batch(tmp_path / "films", top).skipped == ["a.mp4"]
     assert guide_in(top / "a.mp4-actors") == wanted
     assert (top / SIGNPOSTS / wanted["key"]).read_text() == "a.mp4-actors"
+
+    path, sign = top / "a.mp4-actors/player.json", cache_folder() / SIGNPOSTS / wanted["key"]
+    whole = path.read_text()
+    for unfit in (whole[:300], whole.replace(f'"{wanted["key"]}"', "null"), whole.replace("Person", "Stale")):
+        path.write_text(unfit)
+        if "Stale" in unfit:  # as after a correction by an earlier release
+            os.utime(path, (0, 0))
+        api.batch(tmp_path / "films", top)
+        assert path.read_text() == whole
+
+    # A later result keeps the sign for as long as it is there. Then the library's is found, wherever it has moved.
+    api.process(tmp_path / "films/a.mp4", out=tmp_path / "trial")
+    api.batch(tmp_path / "films", top := top.rename(tmp_path / "moved"))
+    assert sign.read_text() == str(tmp_path / "trial")
+    shutil.rmtree(tmp_path / "trial")
+    api.batch(tmp_path / "films", top)
+    assert sign.read_text() == str(top / "a.mp4-actors")
 
 
 def test_the_script_goes_where_mpv_looks(tmp_path, monkeypatch):
