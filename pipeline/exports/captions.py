@@ -10,7 +10,7 @@ from pipeline.text.lists import some
 from pipeline.text.names import tidy
 
 _MAX_NAMES = 8
-_MARK_LETTERS = 16
+_HASH_LETTERS = 8
 
 
 class Caption(NamedTuple):
@@ -29,16 +29,26 @@ def captions(result: Result) -> Iterator[Caption]:
 
 
 def marked(signature: str, body: str, summary: Summary) -> str:
-    """The signature is followed by a hash of the rest and of the result's people, so an edit to either shows."""
+    """The signature is followed by a hash of the rest and one of the result's people, so a change to either shows."""
     people = [
         (person.label_with_role, person.confidence, [(seen.start, seen.end) for seen in person.appearances])
         for person in summary.people
     ]
-    return f"{signature} {hashlib.sha256(ascii([body, people]).encode()).hexdigest()[:_MARK_LETTERS]}\n{body}"
+    return f"{signature} {_hash(body)}{_hash(people)}\n{body}"
 
 
 def is_made_from(signature: str, text: str, summary: Summary) -> bool:
     return text == marked(signature, text.removeprefix(signature).partition("\n")[2], summary)
+
+
+def is_unedited(signature: str, text: str) -> bool:
+    """Whatever result it was made from."""
+    mark, _, body = text.removeprefix(signature).partition("\n")
+    return text.startswith(signature) and mark[:-_HASH_LETTERS] == f" {_hash(body)}"
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:_HASH_LETTERS]
 
 
 def _words(faces: Sequence[OnScreen], with_numbers: bool) -> list[str]:

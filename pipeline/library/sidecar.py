@@ -3,13 +3,14 @@
 import glob
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
 from pipeline.exports import ass, vtt
-from pipeline.exports.captions import is_made_from
+from pipeline.exports.captions import is_made_from, is_unedited
 from pipeline.records.results import Summary
 from pipeline.store.files import write_all
 from pipeline.store.out import OutFolder
@@ -55,9 +56,12 @@ def write_sidecar(film: Path, out: OutFolder, format: str, progress: Progress) -
     """It takes the place of ours in another format. Returns whether the film had none in this one."""
     earlier = _content(sidecar_of(film, format))
     if not (earlier and _is_current(earlier, format, out.summary())):  # which spares reading the whole result
+        _keep_if_edited(sidecar_of(film, format), format, progress)
         _write(film, out, format)
-    for path in (path for other in FORMATS if other != format and (path := sidecar_of(film, other)).exists()):
-        if any(sidecar_of(film, each.format) == path for each in sidecars_from(out, film)):
+    for other in FORMATS.keys() - {format}:
+        if (content := _content(path := sidecar_of(film, other))) is None:
+            continue
+        if _is_unedited(content, other) or Sidecar(film, other, content) in sidecars_from(out, film):
             path.unlink()
         else:
             progress.note(printable(f"Warning: {path}: is not as we wrote it, so it stays beside the {format} file."))
@@ -97,12 +101,25 @@ def _write(film: Path, out: OutFolder, format: str) -> None:
         write_all({path: text})
 
 
+def _keep_if_edited(path: Path, format: str, progress: Progress) -> None:
+    """An earlier release's file has no hash after the signature, so an edit to that cannot be told."""
+    content = _content(path) or b""
+    if content.startswith(f"{FORMATS[format].SIGNATURE} ".encode()) and not _is_unedited(content, format):
+        copies = (path.with_suffix(f".{number}.bak") for number in count(1))
+        write_all({(copy := next(each for each in copies if _content(each) in (None, content))): content})
+        progress.note(printable(f"Warning: {path}: was edited, and is written again. Yours is kept as {copy.name}."))
+
+
 def _content(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
 
 
 def _is_current(content: bytes, format: str, summary: Summary) -> bool:
     return is_made_from(FORMATS[format].SIGNATURE, content.decode(errors="replace"), summary)
+
+
+def _is_unedited(content: bytes, format: str) -> bool:
+    return is_unedited(FORMATS[format].SIGNATURE, content.decode(errors="replace"))
 
 
 def _has_own_subtitles(film: Path) -> bool:

@@ -10,7 +10,7 @@ from pipeline.exports import vtt
 from pipeline.exports.captions import captions
 from pipeline.store.out import OutFolder
 from tests.outs import synthetic_out
-from tests.support import ffmpeg
+from tests.support import cli, ffmpeg
 from tests.synthetic import ANN, BOB, person, scan, tracklet
 
 
@@ -89,3 +89,17 @@ def test_batch_warns_of_what_it_displaces_and_keeps_one_format_up_to_date(librar
     assert "Anne" in (films / "b.Actors.und.ass").read_text()
     with pytest.raises(api.SceneActorsError, match="Add --subtitles"):
         api.batch(films, top, subtitle_format="vtt")
+
+
+def test_batch_keeps_a_copy_of_an_edited_file_and_removes_an_outdated_one(library, cast):
+    films, top = library
+    api.batch(films, top, subtitles=True)
+    path = films / "a.Actors.und.vtt"
+    ours = path.read_text()
+    for number in (1, 2):
+        path.write_text(edited := f"{ours}\nNOTE edit {number}\n")
+        assert f"kept as a.Actors.und.{number}.bak" in cli("batch", "--out", top).stderr
+        assert (path.read_text(), (films / f"a.Actors.und.{number}.bak").read_text()) == (ours, edited)
+
+    api.batch(films, top, cast=cast, subtitles=None, subtitle_format="ass")  # the names change in the same run
+    assert sorted(path.suffix for path in films.iterdir()) == [".ass", ".bak", ".bak", ".mkv"]
