@@ -13,7 +13,7 @@ from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.library.jellyfin.client import server_address
 from pipeline.library.jellyfin.paths import is_there
 from pipeline.records.options import FROM_THE_FILM, RunOptions
-from pipeline.records.settings import Settings
+from pipeline.records.settings import MODEL_ROLES, Settings
 from pipeline.store.batch_options import FILE_NAME, BatchOptions, read_batch_options, write_batch_options
 from pipeline.store.config import load_options, load_settings
 from pipeline.text.names import printable
@@ -22,7 +22,6 @@ from pipeline.text.shell import shell_word
 _ALL = "all"
 _FLAGS = {name: name.replace("_", "-") for name in BatchOptions.model_fields}
 _FLAGS |= {"path_maps": "map-path", "settings": "set"}
-_MODEL_ROLES = ("detector", "embedder")
 _THREADS = "threads"  # the one setting that belongs to a machine
 
 
@@ -108,7 +107,7 @@ def _lasting(given: dict[str, Any]) -> dict[str, Any]:
     if "settings" in given:
         checked = load_settings(None, given["settings"])
         lasting["settings"] = {
-            key: _absolute_if_a_file(getattr(checked, key)) if key in _MODEL_ROLES else getattr(checked, key)
+            key: _absolute_if_a_file(getattr(checked, key)) if key in MODEL_ROLES else getattr(checked, key)
             for key in sorted(checked.model_fields_set)
         }
     return lasting
@@ -146,7 +145,7 @@ def _earlier(stored: list[BatchOptions], library: str | None) -> dict[str, Any]:
 def _check_still_there(out: Path, kept: Mapping[str, Any]) -> None:
     """To go on without a cast, say, would take the names from every finished film."""
     paths = {name: kept.get(name) for name in ("library", "cast", "config", "models", "calibration")}
-    paths |= {role: kept["settings"].get(role) for role in _MODEL_ROLES}
+    paths |= {role: kept["settings"].get(role) for role in MODEL_ROLES}
     for name, path in paths.items():
         if path and Path(path).is_absolute() and not is_there(Path(path)):
             remedy = "give its new place as LIBRARY" if name == "library" else f"give --{name} again or --forget {name}"

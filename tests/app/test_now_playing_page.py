@@ -131,7 +131,11 @@ def test_it_says_who_is_doubtful_unidentified_out_of_view_or_due(page, serving, 
     expected = {
         6: ["Unidentified", "Probably BobNot seen after this shot", "AnnNext at 0:00:25, in 19 s"],
         20: ["UnidentifiedNot seen after this shot", "AnnNext at 0:00:25, in 5 s"],
-        1: ["AnnAgain at 0:00:25, in 24 s", "UnidentifiedNext at 0:00:05, in 4 s", "Probably BobNext at 0:00:05, in 4 s"],
+        1: [
+            "AnnAgain at 0:00:25, in 24 s",
+            "UnidentifiedNext at 0:00:05, in 4 s",
+            "Probably BobNext at 0:00:05, in 4 s",
+        ],
         12: [],
     }
     with serving(out, "--jellyfin", server.url) as address:
