@@ -8,12 +8,13 @@ from importlib.resources import files
 from pathlib import Path
 
 FILE_NAME = "scene-actors.lua"
+_PARTS = ("options", "finding", "listing", "faces", "panel", "keys")  # each uses those before it
 _SIGNATURE = b"-- Installed by `scene-actors player mpv`. "
 _PLAIN = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._- ")
 
 
 def script(folders: Sequence[Path]) -> bytes:
-    template = files("pipeline.players").joinpath(FILE_NAME).read_text(encoding="utf-8")
+    template = "\n".join((files("pipeline.players") / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS)
     return _signed(template.replace("--[[FOLDERS]]", ", ".join(map(_lua_string, folders))).encode())
 
 
