@@ -60,10 +60,10 @@ def test_a_correction_shows_as_text_and_a_stranger_gets_no_names(models, watched
         until(lambda: names(player) == [r"{\an2\pos(600,700)\fs200}X\N"])
         until(lambda: len(lit := lit_rows(screen.picture())) and lit.max() < 0.6)
 
-        shown = player.log.read_text().count("Showing")
         player.ask("loadfile", str(stranger))
         until(lambda: screen.press("a") or "No result for this film" in player.log.read_text())
-        assert player.log.read_text().count("Showing") == shown
+        _, opened, since = player.log.read_text().partition("Run command: loadfile")
+        assert opened and "Actor" not in since  # as the earlier film's first shot would give
 
 
 def test_another_cut_by_ordered_chapters_gets_no_names(installed, clip, screen, tmp_path):

@@ -49,7 +49,7 @@ end
 local function find_guide()
     local path = mp.get_property("path")
     if not path then return nil, "Nothing is playing." end
-    film.key = film.key or film_key(path)
+    if path ~= film.path then film.path, film.key = path, film_key(path) end
     if not film.key then return nil, "Only a film that is a file can be looked up." end
     local why = "No result for this film. Run: scene-actors process FILM"
     for _, place in ipairs(places_to_look(path, film.key)) do

@@ -76,6 +76,8 @@ end
 local function draw()
     local width_px, height_px = mp.get_osd_size()
     if not panel or not height_px or height_px == 0 then return end
+    -- Between two films, mpv has moved on before the script is told.
+    if mp.get_property("path") ~= film.path or not mp.get_property_number("time-pos") then return end
     local function px(units) return math.floor(units * height_px / HEIGHT + 0.5) end
     local width = math.floor(width_px * HEIGHT / height_px + 0.5)
     left = panel.side == "right" and math.max(MARGIN, width - WIDTH - MARGIN) or MARGIN
