@@ -10,7 +10,6 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 from pathlib import Path
 
 import av
@@ -68,12 +67,12 @@ def converted(path: Path, scanned: Film, shown: FilmInfo, from_s: float, codecs:
         tag_as_bt709(video.codec_context)
         sound = _Sound(decoder, output, codecs.sound, from_s) if sound_of(decoder.container) else None
         may_seek = abs(declared_end_s(decoder.container, decoder.stream) - shown.duration) < _SAME_LENGTH_S
-        renderer, keyframe_s = _renderer(scanned), -_FRAGMENT_S
+        renderer, keyframe_s = Renderer(scanned), -_FRAGMENT_S
         for time_s, frame in _shown_from(decoder.frames_around(from_s, may_seek), from_s, shown.duration):
             if frame is None:
                 picture = av.VideoFrame.from_bytes(bytes(16), 2, 2)
             else:
-                pixels = renderer.pixels(frame, quarter_turns(frame), renderer.scale_within(frame, _MAX_SIDE_PX))
+                pixels = renderer.pixels(frame, quarter_turns(frame), renderer.scale_within(_MAX_SIDE_PX))
                 picture = av.VideoFrame.from_ndarray(pixels, "bgr24")
             picture = bt709_frame(picture, video.width, video.height)
             picture.pts, picture.time_base = round(time_s / _TICK), _TICK
@@ -88,12 +87,6 @@ def converted(path: Path, scanned: Film, shown: FilmInfo, from_s: float, codecs:
         if sound:
             sound.finish(shown.duration - from_s)
     yield sink.take()
-
-
-@lru_cache(maxsize=2)
-def _renderer(film: Film) -> Renderer:
-    """Kept from seek to seek, since setting up HDR's tone mapping takes seconds. It does that again in each thread."""
-    return Renderer(film)
 
 
 def sound_of(container: av.container.InputContainer) -> AudioStream | None:

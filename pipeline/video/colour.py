@@ -40,7 +40,7 @@ def settle_tags(frame: av.VideoFrame) -> None:
     """Write a player's guess over tags that are missing or reserved, so that it outlives a change of size."""
     is_bt2020 = frame.color_trc in HDR_TRANSFERS or frame.colorspace in (Matrix.BT2020, Matrix.BT2020_CL)
     if is_bt2020 and frame.color_primaries not in CHROMATICITIES:
-        frame.color_primaries = ColorPrimaries.BT2020  # tone mapping from a reserved code crashes swscale
+        frame.color_primaries = ColorPrimaries.BT2020
     if frame.colorspace in _MATRICES:
         return
     if frame.color_primaries == ColorPrimaries.BT2020:

@@ -1,16 +1,18 @@
-"""A frame in any readable colour coding to BT.709 BGR. swscale does all that it can, which for most films is all."""
+"""A frame in any readable colour coding to BT.709 BGR. For most films swscale does it all."""
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, VideoReformatter
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.video.colour import HDR_TRANSFERS, has_unusual_matrix, settle_tags, unreadable_coding
-from pipeline.video.light import UNUSUAL_TRANSFERS, WIDE_PRIMARIES, as_bt709
-from pipeline.video.matrices import full_chroma_format, rgb_signal
+from pipeline.video.display import TOP_CODE, as_bt709, codes
+from pipeline.video.light import UNUSUAL_TRANSFERS, WIDE_PRIMARIES
+from pipeline.video.matrices import full_chroma_format, plane_codes, rgb_signal
 
 Size = tuple[int, int]  # width and height in pixels
+_LIMITED_TOP_CODE = 255 << 8  # where swscale puts the white of limited-range video in 16-bit RGB
 
 
 class Converter:
@@ -18,7 +20,7 @@ class Converter:
 
     def __init__(self, interpolation: str = "AREA") -> None:
         self._interpolation = interpolation
-        self._scaler, self._tone_mapper = VideoReformatter(), VideoReformatter()
+        self._scaler = VideoReformatter()
 
     def resized(self, frame: av.VideoFrame, size: Size, format: str | None = None) -> av.VideoFrame:
         """The frame at another size, with its colour coding and tags as they are."""
@@ -31,41 +33,33 @@ class Converter:
 
     def rough_bgr(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
         """Good enough to compare frames by: HDR is not tone mapped, and wide primaries may stay."""
-        if has_unusual_matrix(frame) or _has_unusual_transfer(frame):
-            return _bytes(as_bt709(self._signal(frame, size), frame.color_trc, ColorPrimaries.BT709))
-        return self.resized(frame, size, "bgr24").to_ndarray()
+        if _has_unusual_transfer(frame):
+            return self._through_light(frame, size, ColorPrimaries.BT709)
+        return self._as_coded(frame, size)
 
     def bgr(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
         settle_tags(frame)
-        if frame.color_trc in HDR_TRANSFERS:
-            return self._tone_mapped(frame, size)
         is_wide = frame.color_primaries in WIDE_PRIMARIES and not _is_xyz(frame)
-        if is_wide or has_unusual_matrix(frame) or _has_unusual_transfer(frame):
-            return _bytes(as_bt709(self._signal(frame, size), frame.color_trc, frame.color_primaries))
+        if is_wide or frame.color_trc in HDR_TRANSFERS or _has_unusual_transfer(frame):
+            return self._through_light(frame, size, frame.color_primaries)
+        return self._as_coded(frame, size)
+
+    def _as_coded(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
+        if has_unusual_matrix(frame):
+            return cv2.cvtColor(cv2.convertScaleAbs(self._unusual_signal(frame, size), alpha=255), cv2.COLOR_RGB2BGR)
         return self.resized(frame, size, "bgr24").to_ndarray()
 
-    def _signal(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
+    def _through_light(self, frame: av.VideoFrame, size: Size, primaries: int) -> np.ndarray:
+        if has_unusual_matrix(frame):
+            return as_bt709(cv2.split(codes(self._unusual_signal(frame, size)))[::-1], frame.color_trc, primaries)
+        green, blue, red = plane_codes(self.resized(frame, size, "gbrp16le"))  # twice as fast as packed RGB
+        is_full = frame.format.is_rgb or frame.color_range == ColorRange.JPEG
+        return as_bt709((blue, green, red), frame.color_trc, primaries, TOP_CODE if is_full else _LIMITED_TOP_CODE)
+
+    def _unusual_signal(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
         if coding := unreadable_coding(frame):
             raise SceneActorsError(f"colours coded as {coding} cannot be converted. Give a BT.709 or HDR10 copy.")
-        if has_unusual_matrix(frame):
-            return rgb_signal(self.resized(frame, size, full_chroma_format(frame)))
-        return self.resized(frame, size, "rgb48le").to_ndarray().astype(np.float32) / 65535
-
-    def _tone_mapped(self, frame: av.VideoFrame, size: Size) -> np.ndarray:
-        if has_unusual_matrix(frame):
-            rgb = av.VideoFrame.from_ndarray((self._signal(frame, size) * 65535).astype(np.uint16), "rgb48le")
-            rgb.color_trc, rgb.color_primaries = frame.color_trc, frame.color_primaries
-        else:  # in one step, swscale would take every matrix for BT.601's
-            rgb = self.resized(frame, size, "rgb48le")
-        return self._tone_mapper.reformat(
-            rgb,
-            *size,
-            "bgr24",
-            interpolation=self._interpolation,
-            dst_color_trc=ColorTrc.BT709,
-            dst_color_primaries=ColorPrimaries.BT709,
-            threads=1,
-        ).to_ndarray()
+        return rgb_signal(self.resized(frame, size, full_chroma_format(frame)))
 
 
 def _has_unusual_transfer(frame: av.VideoFrame) -> bool:
@@ -75,7 +69,3 @@ def _has_unusual_transfer(frame: av.VideoFrame) -> bool:
 def _is_xyz(frame: av.VideoFrame) -> bool:
     """Digital cinema's own pixel format, whose transfer and primaries swscale undoes unasked."""
     return frame.format.name.startswith("xyz")
-
-
-def _bytes(signal: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(cv2.convertScaleAbs(signal, alpha=255), cv2.COLOR_RGB2BGR)

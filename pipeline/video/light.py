@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorTrc
 
 Function = Callable[[np.ndarray], np.ndarray]
-_DISPLAY_GAMMA = 2.4  # BT.1886
+DISPLAY_GAMMA = 2.4  # BT.1886
 _M1, _M2, _C1, _C2, _C3 = 2610 / 16384, 2523 / 32, 3424 / 4096, 2413 / 128, 2392 / 128
 _HLG_A, _HLG_B, _HLG_C = 0.17883277, 0.28466892, 0.55991073
 
@@ -93,17 +92,7 @@ def rgb_to_xyz(primaries: int) -> np.ndarray:
 
 
 @cache
-def _to_bt709(primaries: int) -> np.ndarray:
+def to_bt709(primaries: int) -> np.ndarray:
     """White stays white, by Bradford's adaptation."""
     source, target = (_BRADFORD @ rgb_to_xyz(each) for each in (primaries, ColorPrimaries.BT709))
     return np.linalg.solve(target / target.sum(axis=1, keepdims=True), source / source.sum(axis=1, keepdims=True))
-
-
-def as_bt709(signal: np.ndarray, transfer: int, primaries: int) -> np.ndarray:
-    """(height, width, 3) standard-range R'G'B', as a BT.709 display must be given it."""
-    if transfer not in UNUSUAL_TRANSFERS and primaries not in WIDE_PRIMARIES:
-        return signal
-    light = UNUSUAL_TRANSFERS[transfer](signal) if transfer in UNUSUAL_TRANSFERS else signal**_DISPLAY_GAMMA
-    if primaries in WIDE_PRIMARIES:
-        light = cv2.transform(light, _to_bt709(primaries))
-    return light.clip(0, 1) ** (1 / _DISPLAY_GAMMA)

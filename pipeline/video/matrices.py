@@ -23,6 +23,13 @@ def full_chroma_format(frame: av.VideoFrame) -> str:
     return "yuv444p" if bits <= 8 else f"yuv444p{bits}le"
 
 
+def plane_codes(frame: av.VideoFrame) -> list[np.ndarray]:
+    """A (height, width) view of each plane, of a frame whose planes are all of its own size."""
+    kind = "u1" if frame.format.components[0].bits <= 8 else "<u2"
+    rows = (np.frombuffer(memoryview(plane), kind).reshape(frame.height, -1) for plane in frame.planes)
+    return [each[:, : frame.width] for each in rows]
+
+
 def rgb_signal(frame: av.VideoFrame) -> np.ndarray:
     """(height, width, 3) R'G'B' from 0 to 1, in the frame's own transfer and primaries."""
     matrix, values = frame.colorspace, _values(frame)
@@ -42,8 +49,7 @@ def rgb_signal(frame: av.VideoFrame) -> np.ndarray:
 def _values(frame: av.VideoFrame) -> np.ndarray:
     """(height, width, 3): luma from 0 to 1, and chroma about 0."""
     bits = frame.format.components[0].bits
-    rows = (np.frombuffer(memoryview(plane), "u1" if bits <= 8 else "<u2") for plane in frame.planes)
-    codes = cv2.merge([each.reshape(frame.height, -1)[:, : frame.width] for each in rows]).astype(np.float32)
+    codes = cv2.merge(plane_codes(frame)).astype(np.float32)
     spare_bits = _YCGCO_SPARE_BITS.get(frame.colorspace)
     rgb_bits = bits - (spare_bits or 0)
     step = 2.0 ** (rgb_bits - 8)

@@ -11,11 +11,9 @@ import cv2
 import numpy as np
 
 from pipeline.records.scan import Film, eye_grid
-from pipeline.video.colour import HDR_TRANSFERS
 from pipeline.video.convert import Converter, Size
 
 _MAX_SIDE_PX = 1920
-_MAX_HDR_SIDE_PX = 1280  # tone mapping costs far more per pixel than decoding
 _THUMBNAIL_PX = (128, 72)
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _INTERLEAVED: dict[str | None, tuple[slice, slice]] = {
@@ -42,27 +40,29 @@ class Renderer(threading.local):
     def shrunk(self, frame: av.VideoFrame) -> av.VideoFrame:
         """The frame at no more than the working size, so that queued 4K frames do not fill the memory."""
         turns = quarter_turns(frame)
-        width_px, height_px = self._with_both_eyes(self._working_size(frame, turns), turns)
+        width_px, height_px = self._with_both_eyes(self._working_size(turns), turns)
         if frame.width * frame.height <= width_px * height_px or self._film.stereo in _INTERLEAVED:
             return frame
         return self._for_shrinking.resized(frame, (width_px, height_px))
 
     def pixels(self, frame: av.VideoFrame, quarter_turns: int, scale: float = 1.0) -> np.ndarray:
         """The (height, width, 3) picture at `scale` times the working size."""
-        width_px, height_px = (max(2, round(side * scale)) for side in self._working_size(frame, quarter_turns))
+        step_px = 1 if scale == 1 else 2  # swscale takes twice as long over an odd size
+        sides = self._working_size(quarter_turns)
+        width_px, height_px = (max(2, step_px * round(side * scale / step_px)) for side in sides)
         if self._film.stereo in _INTERLEAVED:  # scaling first would blend the eyes
             eye = self._for_pixels[1.0].bgr(frame, (frame.width, frame.height))[_INTERLEAVED[self._film.stereo]]
             return _turned(cv2.resize(eye, (width_px, height_px), interpolation=cv2.INTER_AREA), quarter_turns)
         whole = self._for_pixels[scale].bgr(frame, self._with_both_eyes((width_px, height_px), quarter_turns))
         return self._first_eye(_turned(whole, quarter_turns))
 
-    def scale_within(self, frame: av.VideoFrame, side_px: int) -> float:
+    def scale_within(self, side_px: int) -> float:
         """The `scale` at which the picture's longer side is no more than this."""
-        return min(1.0, side_px / max(self._working_size(frame, 0)))
+        return min(1.0, side_px / max(self._working_size(0)))
 
-    def _working_size(self, frame: av.VideoFrame, turns: int) -> Size:
+    def _working_size(self, turns: int) -> Size:
         sides = (self._film.width_px, self._film.height_px)
-        scale = min(1.0, (_MAX_HDR_SIDE_PX if frame.color_trc in HDR_TRANSFERS else _MAX_SIDE_PX) / max(sides))
+        scale = min(1.0, _MAX_SIDE_PX / max(sides))
         width_px, height_px = (max(2, round(side * scale)) for side in sides)
         return (height_px, width_px) if turns % 2 else (width_px, height_px)
 
