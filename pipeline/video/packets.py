@@ -17,11 +17,14 @@ from pipeline.video.container import frame_rate
 from pipeline.video.film_file import FilmFile
 
 _MAX_FORWARD_STEP_S = 10.0  # FFmpeg's own bound between a gap and a new clock
+_MAX_BACKWARD_STEP_S = 0.5
+_MAX_REORDERED_FRAMES = 17  # a picture, and the longest run of B-frames that may come before it
 _MIN_GAP_S = 0.25
 _MIN_UNREAD_BYTES = 2048
 _MAX_ERRORS_IN_A_ROW = 100
 _BATCH_BYTES = 128 * 1024  # each batch costs a switch of threads
 _FORMATS_WITH_CLOCK_JUMPS = ("mpegts", "mpeg", "ogg")
+_FORMATS_WITH_GUESSED_DTS = ("matroska,webm", "nut")  # a wrong guess, as after a seek, follows the pictures' order
 _FORMATS_WITH_AN_INDEX = ("mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm", "mxf", "avi")
 
 
@@ -54,7 +57,9 @@ class PacketClock:
         self.others_end_s = 0.0  # of the sound and subtitles so far
         self._offset = -round((container.start_time or 0) / av.time_base / self.tick_s)
         self._may_jump = container.format.name in _FORMATS_WITH_CLOCK_JUMPS
-        self._last_stamp: int | None = None
+        reordering_s = _MAX_REORDERED_FRAMES * self.frame_s if container.format.name in _FORMATS_WITH_GUESSED_DTS else 0
+        self._max_back_s = max(_MAX_BACKWARD_STEP_S, reordering_s)
+        self._last_dts: int | None = None
         self._part = 0  # of a disc's title
         self.on_other: Callable[[av.Packet, float], None] = lambda *_: None  # with what to add to its times, in seconds
 
@@ -86,13 +91,14 @@ class PacketClock:
             packet.pts = round(self.end_s / self.tick_s)
             return self.end_s
         shown = packet.pts if packet.pts is not None else stamp
-        if self._last_stamp is not None and packet.dts is not None:
-            step_s = (stamp - self._last_stamp) * self.tick_s
+        # Only `dts` is compared. Matroska's first few packets have none, and their `pts` may be seconds ahead.
+        if self._last_dts is not None and packet.dts is not None:
+            step_s = (packet.dts - self._last_dts) * self.tick_s
             # A DVD's clock runs on from part to part, and a Blu-ray's clips each have their own.
             is_new_clip = self._enters_a_part(packet) and not 0 < step_s <= _MIN_GAP_S
-            if is_new_clip or step_s < -0.5 or (self._may_jump and step_s > _MAX_FORWARD_STEP_S):
+            if is_new_clip or step_s < -self._max_back_s or (self._may_jump and step_s > _MAX_FORWARD_STEP_S):
                 self._offset = round(self.end_s / self.tick_s) - shown  # joined recordings: carry on from here
-        self._last_stamp = stamp
+        self._last_dts = self._last_dts if packet.dts is None else packet.dts
         packet.pts = shown + self._offset
         packet.dts = None if packet.dts is None else packet.dts + self._offset
         return (shown + self._offset) * self.tick_s
