@@ -9,6 +9,7 @@ import cv2
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+_ITEMS_AHEAD = 3  # so that one slow item does not leave the other threads idle
 
 
 def ordered_map(work: Callable[[Item], Outcome], items: Iterable[Item], threads: int) -> Iterator[Outcome]:
@@ -18,7 +19,7 @@ def ordered_map(work: Callable[[Item], Outcome], items: Iterable[Item], threads:
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            while pending and (pending[0].done() or len(pending) > threads + 1):
+            while pending and (pending[0].done() or len(pending) > threads + _ITEMS_AHEAD):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -1,19 +1,22 @@
 """Read a still photo as people really save it, and find its faces whether it is a tight crop or a group."""
 
 import math
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from pipeline.base.errors import PhotoError
 from pipeline.base.limits import MAX_PHOTO_PIXELS
 from pipeline.faces import roll
 from pipeline.faces.detect import Detection, Detector, distinct, patch
+from pipeline.faces.shrinking import upright_and_small
 
-READER_VERSION = 3  # part of the key of cached faces: raise it when the same photo would give others
+READER_VERSION = 4  # part of the key of cached faces: raise it when the same photo would give others
 _MAX_SIDE_PX = 1600
 _SEARCH_SIDES_PX = (160, 480)
 _CLOSE_SEARCH_SIDE_PX = 1280
@@ -23,6 +26,8 @@ _SURELY_UPRIGHT = 0.95
 _MIN_TILTED_GAIN = 0.04  # so that a photo which is merely poor is read as it stands
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
 _GREY = (128, 128, 128, 255)
+_LARGE_PIXELS = 16_000_000  # to hold while decoding, at 4 bytes each or more
+_ONE_LARGE_PHOTO = threading.Lock()
 
 
 def read_photo(path: Path) -> np.ndarray:
@@ -33,18 +38,34 @@ def read_photo(path: Path) -> np.ndarray:
         with Image.open(path, formats=_FORMATS) as file:
             if file.width * file.height > MAX_PHOTO_PIXELS:
                 raise PhotoError(too_large)
-            file.draft("RGB", (_MAX_SIDE_PX, _MAX_SIDE_PX))
-            photo = ImageOps.exif_transpose(file)
-            if photo.mode.startswith("I"):  # 16-bit grey would be clipped, not scaled
-                photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
-            photo = photo.convert("RGBA")
+            is_large = _pixels_held(file) > _LARGE_PIXELS
+        photo = _decoded_alone(path) if is_large else _decoded(path)
     except Image.DecompressionBombError as error:
         raise PhotoError(too_large) from error
     except (OSError, ValueError, SyntaxError) as error:
         raise PhotoError(f"{path}: cannot be read as a photo. Save it again as JPEG or PNG.") from error
-    photo.thumbnail((_MAX_SIDE_PX, _MAX_SIDE_PX))
     flat = Image.alpha_composite(Image.new("RGBA", photo.size, _GREY), photo)
     return cv2.cvtColor(np.asarray(flat), cv2.COLOR_RGBA2BGR)
+
+
+def _pixels_held(file: Image.Image) -> int:
+    """A JPEG is decoded at a fraction of its size, but a progressive one is first held whole."""
+    if not file.info.get("progressive"):
+        file.draft("RGB", (_MAX_SIDE_PX, _MAX_SIDE_PX))
+    return file.width * file.height
+
+
+def _decoded_alone(path: Path) -> Image.Image:
+    """A thread keeps the memory that it has freed, unless it ends. So the callers' own threads do not do this."""
+    with _ONE_LARGE_PHOTO, ThreadPoolExecutor(1) as thread:
+        return thread.submit(_decoded, path).result()
+
+
+def _decoded(path: Path) -> Image.Image:
+    """The file is opened afresh here, so that all of its decoder's memory is free on return."""
+    with Image.open(path, formats=_FORMATS) as file:
+        file.draft("RGB", (_MAX_SIDE_PX, _MAX_SIDE_PX))
+        return upright_and_small(file, _MAX_SIDE_PX)
 
 
 def upright_faces(detector: Detector, photo: np.ndarray) -> tuple[np.ndarray, list[Detection]]:

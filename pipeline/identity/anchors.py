@@ -7,6 +7,7 @@ import numpy as np
 
 from pipeline.records.library import Point
 from pipeline.records.results import Track
+from pipeline.tracking.spans import SpanIndex
 
 _ANCHORS = 15
 _REACH = 0.75  # face heights from the centre
@@ -21,7 +22,8 @@ def anchors_of(tracks: Sequence[Track]) -> list[Point]:
 class TrackFinder:
     def __init__(self, tracks: Sequence[Track]) -> None:
         self._tracks = tracks
-        self._starts_ms, self._ends_ms = np.rint(1000 * np.reshape([(t.start, t.end) for t in tracks], (-1, 2))).T
+        starts_ms, ends_ms = np.rint(1000 * np.reshape([(t.start, t.end) for t in tracks], (-1, 2))).T
+        self._spans = SpanIndex(starts_ms, ends_ms - 1)
         self._by_anchor = {(round(1000 * t.anchor[0]), *t.anchor[1:]): t for t in tracks}
 
     def track_at(self, point: Point) -> Track | None:
@@ -29,7 +31,7 @@ class TrackFinder:
             return self._by_anchor[point]
         time_ms, x_px, y_px = point
         near = []
-        for index in np.flatnonzero((self._starts_ms <= time_ms) & (time_ms < self._ends_ms)).tolist():
+        for index in self._spans.reaching(time_ms, time_ms):
             left, top, width, height = self._tracks[index].boxes_at(np.array([time_ms / 1000]))[0]
             near.append((np.hypot(left + width / 2 - x_px, top + height / 2 - y_px) / max(height, 1), index))
         distance, index = min(near, default=(np.inf, 0))

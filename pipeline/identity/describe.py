@@ -11,6 +11,7 @@ from calibration.signatures import lengths
 from pipeline.identity.registry import TrackState
 from pipeline.records.cast import Actor
 from pipeline.records.results import Appearance, CastMember, Identity, Person, Scene, Shot, Track
+from pipeline.records.scan import BRIEF_SHOT_S
 from pipeline.tracking.scenes import SceneFinder
 from pipeline.tracking.timeline import FaceTrack, Timeline
 
@@ -56,8 +57,9 @@ def describe_shots(timeline: Timeline, tracks: Sequence[Track], finder: SceneFin
         actors = [name for person in people if (name := names[person])]
         return {"start": round(start_s, 3), "end": round(end_s, 3), "people": people, "actors": actors}
 
-    def worth_as_keyframe(index: int) -> tuple[int, float]:
-        return len(present[index]), timeline.shots[index].end_s - timeline.shots[index].start_s
+    def worth_as_keyframe(index: int) -> tuple[bool, int, float]:
+        length_s = timeline.shots[index].end_s - timeline.shots[index].start_s
+        return length_s >= BRIEF_SHOT_S and bool(present[index]), len(present[index]), length_s
 
     shots, scenes = [], []
     for number, indices in enumerate(finder.scenes(present), 1):

@@ -52,14 +52,27 @@ def jointly(odds: csr_array, spans_s: np.ndarray, shared_frame_log_ratio: float 
 
     # Odds of each choice against making none, given the other tracks.
     given_others = np.zeros(odds.nnz)
-    breaks = 1 + np.flatnonzero(spans_s[1:, 0] > np.maximum.accumulate(spans_s[:-1, 1]))
-    for first, past in pairwise([0, *breaks.tolist(), len(spans_s)]):
+    for first, past in pairwise([0, *_breaks(spans_s), len(spans_s)]):
         if any(run := choices[first:past]):
             solved = _exactly(run, first) or _by_propagation(run, meets[first:past, first:past])
             given_others[list(solved)] = list(solved.values())
     shares = (odds.data - taking) / free_total[rows] + given_others
     totals = 1 + np.bincount(rows, given_others, len(spans_s))
     return csr_array((shares / totals[rows], odds.indices, odds.indptr), shape=odds.shape)
+
+
+def separate_stretches(spans_s: np.ndarray, least_tracks: int) -> list[slice]:
+    """Runs of tracks that share no frame with any other run, and so can each be solved alone."""
+    edges = [0]
+    for first in _breaks(spans_s):
+        if first - edges[-1] >= least_tracks:
+            edges.append(first)
+    return [slice(*ends) for ends in pairwise([*edges, len(spans_s)])]
+
+
+def _breaks(spans_s: np.ndarray) -> list[int]:
+    """The tracks that start after every earlier one has ended."""
+    return list((1 + np.flatnonzero(spans_s[1:, 0] > np.maximum.accumulate(spans_s[:-1, 1]))).tolist())
 
 
 def _contested_cells(odds: csr_array, meets: csr_array, duplicate_share: float) -> dict[int, int]:
@@ -69,13 +82,15 @@ def _contested_cells(odds: csr_array, meets: csr_array, duplicate_share: float) 
         own = odds.data[first:past] if link_count else odds.data[:0]
         # Its cannot-linked tracks can take only so many people, which bounds how likely each choice can become.
         assured = 1 + max(duplicate_share * own.sum(), np.sort(own)[::-1][link_count:].sum())
-        cells = zip(odds.indices[first:past].tolist(), (own / assured).clip(max=1).tolist(), strict=False)
-        wanted.append({person: (cell, most) for cell, (person, most) in enumerate(cells, first) if most > _NEGLIGIBLE})
+        most = np.minimum(own / assured, 1)
+        cells = np.flatnonzero(most > _NEGLIGIBLE)
+        chances = zip((first + cells).tolist(), most[cells].tolist(), strict=True)
+        wanted.append(dict(zip(odds.indices[first + cells].tolist(), chances, strict=True)))
     contested = {}
     for track, other in sorted(zip(*(side.tolist() for side in meets.nonzero()), strict=True)):
         for person in wanted[track].keys() & wanted[other].keys():
-            (cell, most), (_, others_most) = wanted[track][person], wanted[other][person]
-            if most * others_most > _NEGLIGIBLE:
+            (cell, chance), (_, others_chance) = wanted[track][person], wanted[other][person]
+            if chance * others_chance > _NEGLIGIBLE:
                 contested[cell] = other
     return contested
 

@@ -18,6 +18,7 @@ from pipeline.records.cast import Actor
 from pipeline.records.library import Answer, Link
 from pipeline.records.results import Candidate, CastMember, Person, Result, Scene, Shot, Track
 from pipeline.text.names import name_key
+from pipeline.tracking.spans import SpanIndex
 
 Stretch = TypeVar("Stretch", Shot, Scene)
 
@@ -164,11 +165,12 @@ def _with_duplicates(tracks: list[Track], merged: set[int]) -> list[Track]:
         if track.person in merged:
             by_shot[track.shot, track.person].append(track)
 
-    def marked(track: Track) -> Track:
-        others = (other for other in by_shot.get((track.shot, track.person), ()) if other is not track)
-        return track.model_copy(update={"duplicate": True}) if any(map(track.meets, others)) else track
-
-    return list(map(marked, tracks))
+    met = set()
+    for own in by_shot.values():
+        spans_s = np.array([(track.boxes[0][0], track.boxes[-1][0]) for track in own])
+        index = SpanIndex(*spans_s.T)
+        met |= {t.id for t, (first_s, last_s) in zip(own, spans_s, strict=True) if index.reaching(last_s, first_s)[1:]}
+    return [track.model_copy(update={"duplicate": True}) if track.id in met else track for track in tracks]
 
 
 def _with_people(stretch: Stretch, names: dict[int, str | None]) -> Stretch:

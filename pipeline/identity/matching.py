@@ -24,6 +24,7 @@ from pipeline.identity.portraits import Portraits
 from pipeline.records.parameters import Parameters
 
 _ROUNDS, _MESSAGE_ROUNDS = 3, 30
+_BLOCK = 1024  # tracks, each of which needs several numbers for every actor and likeness
 _MAX_LOG_RATIO = 30.0  # beyond this, sums of odds lose their smaller terms
 _MAX_STRANGER_SHARE = 0.9  # of a perfect match; only keeps a division finite
 
@@ -93,11 +94,13 @@ def match_cast(
     matches.of_clusters[:, listed] = offers / is_person[:, None] + as_other_look
 
     # A track that leaves its cluster takes its share of the cluster's match along.
-    rest = Galleries(clusters.sums[cluster_of] - tracks.sums)
-    rest_claims = claims[cluster_of] * photos.ratios(rest, cluster_of) / _bounded_exp(log_ratios)[cluster_of]
-    others_claims = _others_sum(claims, 0)[cluster_of] + rest_claims
-    odds = presence_odds[cluster_of] * prior * lengths(tracks.signatures)[:, None] * photos.ratios(tracks, cluster_of)
-    matches.of_tracks[:, listed] = odds / (1 + others_claims)
+    ratios, claims_elsewhere = _bounded_exp(log_ratios), _others_sum(claims, 0)
+    for first in range(0, len(cluster_of), _BLOCK):
+        rows = slice(first, first + _BLOCK)
+        own, seen = cluster_of[rows], Galleries(tracks.sums[rows])
+        rest_claims = claims[own] * photos.ratios(Galleries(clusters.sums[own] - seen.sums), own) / ratios[own]
+        odds = presence_odds[own] * prior * lengths(seen.signatures)[:, None] * photos.ratios(seen, own)
+        matches.of_tracks[rows, listed] = odds / (1 + (claims_elsewhere[own] + rest_claims))
     return matches
 
 

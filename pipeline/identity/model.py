@@ -32,7 +32,7 @@ from calibration.model import Calibration
 from pipeline.identity.clustering import cluster_tracks
 from pipeline.identity.constraints import Constraints
 from pipeline.identity.faces import FilmFaces, Galleries, Sighting, members_of
-from pipeline.identity.joint import alone, jointly
+from pipeline.identity.joint import alone, jointly, separate_stretches
 from pipeline.identity.matching import match_cast
 from pipeline.identity.membership import MAX_LOG_ODDS, Links, link, whose
 from pipeline.identity.registry import TrackRegistry
@@ -40,6 +40,7 @@ from pipeline.records.cast import Actor
 from pipeline.records.parameters import Parameters
 
 _CERTAIN = np.exp(MAX_LOG_ODDS)
+_STRETCH_TRACKS = 1024  # P(t is k) is held for only about this many at a time, as each may have hundreds of people
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ class Posterior:
     with_views: np.ndarray
     with_context: np.ndarray
     final: np.ndarray
-    people: csr_array  # (tracks, people): P(t is k)
+    likeliest: np.ndarray  # (tracks,): the k with the highest P(t is k)
+    p_likeliest: np.ndarray  # (tracks,): that probability
+    p_anyone: np.ndarray  # (tracks,): the sum over k
     clusters: np.ndarray  # (tracks,). Person k is known by cluster k.
 
     def with_rows(self, rows: Sequence[int], other: "Posterior", others_rows: Sequence[int]) -> "Posterior":
@@ -72,14 +75,23 @@ class Posterior:
 
 @dataclass(frozen=True)
 class _Beliefs:
-    odds: csr_array  # (tracks, people), against being someone new
+    links: csr_array  # (tracks, clusters): odds of belonging to each
+    whose: csr_array  # (clusters, people)
+    as_own: csr_array  # (tracks, people): further odds of being one's own cluster's person
+    scales: np.ndarray  # (tracks,): takes those two to odds against being someone new
+    as_told: csr_array  # (tracks, people): the odds of a corrected track, whose scale is 0
     of_people: np.ndarray  # (people, actors + 1): P(a's photos show k)
     of_newcomers: np.ndarray  # (tracks, actors + 1): the same for a track that is someone new
 
-    def names(self, people: csr_array) -> np.ndarray:
-        """The equation above."""
+    def odds(self, tracks: slice) -> csr_array:
+        """(tracks, people), against being someone new."""
+        odds = self.links[tracks] @ self.whose + self.as_own[tracks]
+        return _rows_times(odds, self.scales[tracks]) + self.as_told[tracks]
+
+    def names(self, tracks: slice, people: csr_array) -> np.ndarray:
+        """The equation above, given those tracks' P(t is k)."""
         is_new = np.maximum(0, 1 - people.sum(axis=1))
-        return np.asarray(people @ self.of_people + is_new[:, None] * self.of_newcomers)
+        return np.asarray(people @ self.of_people + is_new[:, None] * self.of_newcomers[tracks])
 
 
 class IdentityModel:
@@ -117,32 +129,37 @@ class IdentityModel:
         cluster_of = cluster_tracks(self.faces, constraints, self.parameters)
         links = link(self.faces, cluster_of, constraints.sides(cluster_of), self.parameters)
         beliefs = self._beliefs(cluster_of, constraints, *links)
-        people = self._given_other_faces(beliefs.odds)
-
-        prior_odds = self._prior_odds(len(cluster_of))
+        has_photo, stranger_prior = self.registry.portraits.has_photo, self.parameters.stranger_prior
+        prior_odds = has_photo[None] * (1 - stranger_prior) / stranger_prior / max(1, has_photo.sum())
         photo_odds = prior_odds * np.exp(np.minimum(self.registry.log_odds(), MAX_LOG_ODDS, dtype=float))
-        with_photos = with_views = with_context = _shares(photo_odds)
+        with_photos = _shares(photo_odds)
+        with_views, with_context, final = with_photos.copy(), with_photos.copy(), np.empty_like(with_photos)
+        by_views = None
         if self.parameters.film_weight:
             plain = (each.without_context(np.bincount(cluster_of), self.parameters) for each in links)
             by_views = self._beliefs(cluster_of, constraints, *plain)
-            with_views, with_context = (each.names(alone(each.odds)) for each in (by_views, beliefs))
-            final = beliefs.names(people)
-        else:
-            named = self._given_other_faces(csr_array(photo_odds)).toarray()
-            final = np.column_stack([named, np.maximum(0, 1 - named.sum(axis=1))])
+
+        placings = []
+        for tracks in separate_stretches(self.faces.spans_s, _STRETCH_TRACKS):
+            odds = beliefs.odds(tracks)
+            people = self._given_other_faces(odds, tracks)
+            if by_views:
+                with_views[tracks] = by_views.names(tracks, alone(by_views.odds(tracks)))
+                with_context[tracks], final[tracks] = beliefs.names(tracks, alone(odds)), beliefs.names(tracks, people)
+            else:
+                named = self._given_other_faces(csr_array(photo_odds[tracks]), tracks).toarray()
+                final[tracks] = np.column_stack([named, np.maximum(0, 1 - named.sum(axis=1))])
+            placings.append((people.argmax(axis=1), people.max(axis=1).toarray().ravel(), people.sum(axis=1)))
         for track, answer in constraints.answers.items():
             final[track] = np.arange(final.shape[1]) == answer
-        return Posterior(_shares(prior_odds), with_photos, with_views, with_context, final, people, cluster_of)
+        stages = np.broadcast_to(_shares(prior_odds), final.shape), with_photos, with_views, with_context, final
+        likeliest, p_likeliest, p_anyone = map(np.concatenate, zip(*placings, strict=True))
+        return Posterior(*stages, likeliest, p_likeliest, p_anyone, cluster_of)
 
-    def _prior_odds(self, track_count: int) -> np.ndarray:
-        """(tracks, actors), for a face on its own."""
-        has_photo, stranger_prior = self.registry.portraits.has_photo, self.parameters.stranger_prior
-        return np.tile(has_photo * (1 - stranger_prior) / stranger_prior / max(1, has_photo.sum()), (track_count, 1))
-
-    def _given_other_faces(self, odds: csr_array) -> csr_array:
+    def _given_other_faces(self, odds: csr_array, tracks: slice) -> csr_array:
         if not self.parameters.joint_naming:
             return alone(odds)
-        return jointly(odds, self.faces.spans_s, self.parameters.shared_frame_log_ratio)
+        return jointly(odds, self.faces.spans_s[tracks], self.parameters.shared_frame_log_ratio)
 
     def _beliefs(
         self, cluster_of: np.ndarray, constraints: Constraints, of_tracks: Links, of_clusters: Links
@@ -164,15 +181,21 @@ class IdentityModel:
 
         # Matching a photo that nobody else does is evidence of being a person of one's own.
         own_odds = 1 + matches.of_clusters.sum(axis=1)
-        odds = of_tracks.odds(len(sizes)) @ whose(part_of, own_odds)
         # A track that is a cluster by itself has no other way of being someone new than being that cluster.
         own, is_single = csr_array(members_of(cluster_of).T), sizes[cluster_of] == 1
-        odds += _rows_times(own, is_single * own_odds[cluster_of])
+        as_own = _rows_times(own, is_single * own_odds[cluster_of])
         # So its odds are only shares, scaled until "someone new" vanishes. A correction must outweigh even those.
-        odds = _rows_times(odds, np.where(is_single, np.sqrt(_CERTAIN), 1 / (1 + matches.of_tracks.sum(axis=1))))
+        scales = np.where(is_single, np.sqrt(_CERTAIN), 1 / (1 + matches.of_tracks.sum(axis=1)))
         is_corrected = np.isin(np.arange(len(cluster_of)), list(constraints.answers))
-        odds = _rows_times(odds, ~is_corrected) + _rows_times(own, is_corrected * _CERTAIN**2)
-        return _Beliefs(odds, names, _shares(matches.of_tracks))
+        return _Beliefs(
+            links=of_tracks.odds(len(sizes)),
+            whose=whose(part_of, own_odds),
+            as_own=as_own,
+            scales=scales * ~is_corrected,
+            as_told=_rows_times(own, is_corrected * _CERTAIN**2),
+            of_people=names,
+            of_newcomers=_shares(matches.of_tracks),
+        )
 
 
 def _rows_times(matrix: csr_array, factors: np.ndarray) -> csr_array:

@@ -31,12 +31,11 @@ def answers_of(probabilities: np.ndarray, parameters: Parameters) -> np.ndarray:
 def people_of(posterior: Posterior, answers: np.ndarray) -> list[Hashable]:
     """A key for each track, equal for tracks of one person."""
     is_named = answers < posterior.final.shape[1] - 1
-    likeliest = posterior.people.argmax(axis=1)
     # A cluster that is torn between several people stays whole, as a person of its own.
-    likeliest = np.where(posterior.people[np.arange(len(answers)), likeliest] > 0.5, likeliest, posterior.clusters)
-    belongs = posterior.people.sum(axis=1) > 0.5
+    likeliest = np.where(posterior.p_likeliest > 0.5, posterior.likeliest, posterior.clusters)
+    belongs = posterior.p_anyone > 0.5
     # An actor's doubtful tracks are not, together, somebody else.
-    lead = np.bincount(likeliest[belongs], np.where(is_named, 1, -1)[belongs], posterior.people.shape[1])
+    lead = np.bincount(likeliest[belongs], np.where(is_named, 1, -1)[belongs], posterior.clusters.max() + 1)
     belongs &= lead[likeliest] < 0
     return [
         ("actor", answer) if named else ("stranger", person) if joins else ("track", track)
@@ -46,7 +45,7 @@ def people_of(posterior: Posterior, answers: np.ndarray) -> list[Hashable]:
 
 def belonging(posterior: Posterior, answers: np.ndarray, people: Sequence[Hashable]) -> list[float]:
     """Each track's probability of being the person that `people_of` made it."""
-    likeliest, total = posterior.people.max(axis=1).toarray().ravel(), posterior.people.sum(axis=1)
+    likeliest, total = posterior.p_likeliest, posterior.p_anyone
     as_stranger, as_actor = np.where(likeliest > 0.5, likeliest, total), posterior.final[range(len(answers)), answers]
     sizes, is_named = Counter(people), answers < posterior.final.shape[1] - 1
     is_alone = [sizes[person] == 1 for person in people]
@@ -103,11 +102,13 @@ def numbered(
 
 def _numbers_in_names(names: Sequence[str | None], shown: Mapping[int, Numbered]) -> tuple[dict[int, int], set[int]]:
     """Whoever is called "Person 4" is number 4, so that nobody else has that label. One who had another keeps it."""
-    numbers: dict[int, int] = {}
+    holders: dict[int, int] = {}  # by number
     had = {was.name: was.person for was in shown.values()}
+    names_of = defaultdict(set)
+    for was in shown.values():
+        names_of[was.person].add(was.name)
     for index, name in enumerate(names):
-        if name and (number := placeholder_number(name)) and number not in numbers.values():
-            is_anothers = any(was.person == number and was.name not in (None, name) for was in shown.values())
-            if had.get(name, number) == number and not is_anothers:
-                numbers[index] = number
-    return numbers, set(numbers.values())
+        number = placeholder_number(name) if name else None
+        if number and had.get(name, number) == number and names_of[number] <= {None, name}:
+            holders.setdefault(number, index)
+    return {index: number for number, index in holders.items()}, set(holders)

@@ -11,6 +11,7 @@ from pipeline.records.annotations import Correction
 from pipeline.records.scan import Film, eye_grid
 from pipeline.text.clock import clock
 from pipeline.text.names import name_key
+from pipeline.tracking.spans import SpanIndex
 from pipeline.tracking.timeline import FaceTrack
 
 _REACH = 0.75  # face heights from the centre
@@ -121,17 +122,18 @@ class _Finder:
         # In whole milliseconds, as corrections are stored: a shot's first frame must not round into the shot before.
         spans_s = np.array([track.sure_s for track in tracks]).reshape(-1, 2)
         self._first_ms, self._end_ms = np.rint(1000 * spans_s.T)
+        self._spans = SpanIndex(self._first_ms, self._end_ms - 1)
 
     def matches(self, correction: Correction, parallax_px: float = 0.0) -> Iterator[_Match]:
         time_ms = round(1000 * correction.time_s)
-        outside_ms = np.maximum(self._first_ms - time_ms, time_ms - (self._end_ms - 1)).clip(min=0)
-        for i in np.flatnonzero(outside_ms <= _SLACK_MS).tolist():
+        for i in self._spans.reaching(time_ms + _SLACK_MS, time_ms - _SLACK_MS):
+            outside_ms = max(0, self._first_ms[i] - time_ms, time_ms - (self._end_ms[i] - 1))
             tracklet = self._tracks[i].tracklet
             left, top, width, height = (np.interp(correction.time_s, tracklet.times_s, s) for s in tracklet.boxes.T)
             x_px, y_px = float(left + width / 2), float(top + height / 2)
             aside_px = max(0.0, abs(x_px - correction.x_px) - parallax_px)
             if (distance := float(np.hypot(aside_px, y_px - correction.y_px) / height)) <= _REACH:
-                yield _Match(outside_ms[i], distance, self._tracks[i].id, x_px, y_px)
+                yield _Match(outside_ms, distance, self._tracks[i].id, x_px, y_px)
 
     def across_eyes(self, correction: Correction, parallax_px: float) -> _Match | None:
         """The face that the other eye saw at this point. Where parallax could make it either of two, neither."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -161,8 +162,9 @@ class _Reading:
         """By unnamed person. A name that is not in the cast gets a column past the last."""
         nobody, lent = len(self.cast), {}
         unnamed = {t.id: self.people[row] for row, t in enumerate(self.tracks) if self.answers[row] == nobody}
+        found = iter(tracks_at(self.tracks, [point for points in from_library for point in points]))
         for outside, points in enumerate(from_library, nobody + 1):
-            votes = Counter(unnamed[t.id] for t in tracks_at(self.tracks, points) if t and t.id in unnamed)
+            votes = Counter(unnamed[t.id] for t in islice(found, len(points)) if t and t.id in unnamed)
             for person, count in votes.most_common(1):
                 if 2 * count >= len(points):
                     lent[person] = index_of.get(name_key(points[0].name), outside)

@@ -2,15 +2,18 @@
 
 import codecs
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
-from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from bs4.dammit import EncodingDetector
 from lxml import etree
 
 from pipeline.base.limits import MAX_CAST_SIZE, MAX_TEXT_FILE_BYTES
+from pipeline.library.loose_markup import events
 from pipeline.records.cast import CastEntry
 from pipeline.store.typed import decode
 from pipeline.text.names import joined_roles, tidy
@@ -34,8 +37,9 @@ _PAIRED_TAGS = ("movie", "tvshow", "season", "episodedetails", "musicvideo", "ac
 _LAST_WHOLE_FIELD = re.compile(r".*</(actor|name|role|title)\s*>", re.IGNORECASE | re.DOTALL)
 _END_OF_DOS_TEXT, _MAX_TRAILER_BYTES = "\x1a", 128  # a release note may end in a binary record of who drew it
 _TOO_MANY = f"lists more than {MAX_CAST_SIZE} people"
+_LOCAL_NAME = etree.XPath("local-name()")  # an element's `tag` copies its namespace, which may be of any length
 
-Fields = dict[str, list[str]]  # an actor's, by tag
+Fields = defaultdict[str, list[str]]  # an actor's, by tag
 
 
 @dataclass(frozen=True)
@@ -90,22 +94,33 @@ def _text(content: bytes) -> str:
 
 
 def _from_xml(text: str) -> Nfo:
-    root = etree.fromstring(text.encode(errors="replace"), etree.XMLParser(resolve_entities=False, encoding="utf-8"))
-    for element in root.iter(etree.Element):
-        element.tag = element.tag.rpartition("}")[2].lower()
-    actors = [
-        {tag: ["".join(found.itertext()) for found in actor.iter(tag)] for tag in _FIELDS}
-        for actor in root.iter("actor")
-    ]
-    year = re.match(r"\s*(\d{4})", root.findtext("year") or root.findtext("premiered") or "")
-    return replace(_nfo(actors, [root.findtext(tag) or "" for tag in _TITLES]), year=year[1] if year else "")
+    parser = etree.XMLParser(resolve_entities=False, encoding="utf-8", remove_comments=True, remove_pis=True)
+    root = etree.fromstring(text.encode(errors="replace"), parser)
+    heading: dict[str, str] = {}
+    for element in root.iterchildren(etree.Element):
+        if (tag := _LOCAL_NAME(element).lower()) in (*_TITLES, "year", "premiered"):
+            heading.setdefault(tag, element.text or "")
+    year = re.match(r"\s*(\d{4})", heading.get("year") or heading.get("premiered") or "")
+    nfo = _nfo(_actors_in(root, None), [heading.get(tag, "") for tag in _TITLES])
+    return replace(nfo, year=year[1] if year else "")
+
+
+def _actors_in(element: etree._Element, actor: Fields | None) -> list[Fields]:
+    """A field belongs to the nearest `actor` around it. The parser's limit on depth bounds the recursion."""
+    tag, found = _LOCAL_NAME(element).lower(), list[Fields]()
+    if actor is not None and tag in _FIELDS:
+        actor[tag].append("".join(element.itertext()))
+        return []
+    if tag == "actor":
+        actor = defaultdict(list)
+        found.append(actor)
+    for child in element.iterchildren(etree.Element):
+        found += filter(None, _actors_in(child, actor))
+    return found
 
 
 def _from_loose_markup(text: str) -> Nfo:
-    """Kodi also takes a link after the XML, several episodes in a row and stray ampersands.
-
-    An XML parser that recovers from these drops the later episodes and the ampersands; an HTML parser keeps them.
-    """
+    """Kodi also takes a link after the XML, several episodes in a row and stray ampersands."""
     opened = {tag: len(re.findall(rf"<{tag}(\s[^<>]*)?(?<!/)>", text, re.IGNORECASE)) for tag in _PAIRED_TAGS}
     if not any(opened.values()):
         is_binary = "\0" in text.partition(_END_OF_DOS_TEXT)[0] or text.count("\0") > _MAX_TRAILER_BYTES
@@ -116,28 +131,60 @@ def _from_loose_markup(text: str) -> Nfo:
     if not is_whole:  # half a name is somebody else's
         text = found[0] if (found := _LAST_WHOLE_FIELD.match(text)) else ""
     try:
-        document = BeautifulSoup(f"<html>{text}</html>", "html.parser")  # unwrapped, it warns that this looks like XML
-    except (ParserRejectedMarkup, ValueError):  # the latter for a character reference of thousands of digits
+        actors, titles = _loose_fields(text)
+    except ValueError:  # a character reference of thousands of digits
         return Nfo(fault="is damaged")
-    actors = [_loose_fields(actor) for actor in document.find_all("actor")]
-    titles = [title.get_text() for tag in _TITLES if (title := document.find(tag))]
     return _nfo(actors, titles, None if is_whole else "is cut short or damaged")
 
 
-def _loose_fields(actor: Tag) -> Fields:
-    """A tag that is never closed seems to hold all that follows it, so only its own text and children count."""
-    return {
-        tag: ["".join(each.find_all(string=True, recursive=False)) for each in actor.find_all(tag, recursive=False)]
-        for tag in _FIELDS
-    }
+def _loose_fields(text: str) -> tuple[list[Fields], list[str]]:
+    """The actors and the titles.
+
+    A tag that is never closed seems to hold all that follows it, so only an actor's own children count, and only
+    their own text.
+    """
+    actors: list[list[tuple[str, list[str]]]] = []  # each one's fields, with their text in pieces
+    titles: dict[str, list[str]] = {}
+    title_depths: dict[str, int] = {}  # of those that are open
+    # For each open tag: where its fields go if it is an actor, and where its text goes if it is a field.
+    fields_of: list[list[tuple[str, list[str]]] | None] = [None]
+    pieces_of: list[list[str] | None] = [None]
+    for kind, value in events(text):
+        if kind == "open":
+            if value in _TITLES and value not in titles:
+                titles[value], title_depths[value] = [], len(fields_of)
+            pieces: list[str] | None = None
+            if value in _FIELDS and fields_of[-1] is not None:
+                fields_of[-1].append((value, pieces := []))
+            if value == "actor":
+                actors.append([])
+            fields_of.append(actors[-1] if value == "actor" else None)
+            pieces_of.append(pieces)
+        elif kind == "close":
+            del fields_of[-1], pieces_of[-1]
+            if title_depths.get(value) == len(fields_of):
+                del title_depths[value]
+        else:
+            for pieces in (pieces_of[-1], *(titles[tag] for tag in title_depths)):
+                if pieces is not None:
+                    pieces.append(value)
+    return [_by_tag(each) for each in actors if each], ["".join(titles.get(tag, ())) for tag in _TITLES]
+
+
+def _by_tag(found: Iterable[tuple[str, list[str]]]) -> Fields:
+    fields: Fields = defaultdict(list)
+    for tag, pieces in found:
+        fields[tag].append("".join(pieces))
+    return fields
 
 
 def _nfo(actors: list[Fields], titles: list[str], fault: str | None = None) -> Nfo:
-    cast = [
+    listed = (
         CastEntry(name, joined_roles(*map(tidy, actor["role"])), ids=_ids(actor))
         for actor in actors
         if (name := _first(actor, "name")) and _acts(actor)
-    ]
+    )
+    cast = list(islice(listed, MAX_CAST_SIZE + 1))
     return Nfo(fault=_TOO_MANY) if len(cast) > MAX_CAST_SIZE else Nfo(cast, [*filter(None, titles)], fault)
 
 

@@ -46,7 +46,7 @@ def sort_tiers(path: Path, tiers: Sequence[Tier], spellings: Spellings, is_expor
         return [tier for tier in tiers if tier.kind == kind] or by_name
 
     shots, marks = serving_as(SHOT_TYPE, ("shots", "shot")), serving_as(REVIEW_TYPE, ("reviewed",))
-    rest = [tier for tier in tiers if tier not in (*shots, *marks) and (tier.annotations or tier.untimed)]
+    rest = [tier for tier in _without(tiers, [*shots, *marks]) if tier.annotations or tier.untimed]
     is_export |= any(t.kind == PERSON_TYPE or any(a.value == AUTOMATIC for a in t.annotations) for t in rest)
     people, used, warnings = list[Presence](), list[Tier](), list[str]()
     for tier, name in _owners(rest, cast):
@@ -59,7 +59,7 @@ def sort_tiers(path: Path, tiers: Sequence[Tier], spellings: Spellings, is_expor
             typed = _cast_in(span.value, cast) if not name or tier.kind == PERSON_TYPE else []
             names = typed or ([name] if name and (name_key(name) in cast or not is_placeholder(name)) else [])
             people += [Presence(each, span) for each in sorted(spellings.spelt(names, where))]
-    if others := [tier.name for tier in rest if tier not in used]:
+    if others := [tier.name for tier in _without(rest, used)]:
         hint = next(filter(None, (suggestion(name, spellings.cast) for name in others)), "")
         quoted = some([f'"{name}"' for name in others], 5)
         warnings.append(f"{path}: these tiers are not named for anyone in the cast, and are not read: {quoted}.{hint}")
@@ -78,15 +78,22 @@ def sort_tiers(path: Path, tiers: Sequence[Tier], spellings: Spellings, is_expor
     )
 
 
+def _without(tiers: Sequence[Tier], taken: Sequence[Tier]) -> list[Tier]:
+    ids = set(map(id, taken))
+    return [tier for tier in tiers if id(tier) not in ids]
+
+
 def _owners(tiers: Sequence[Tier], cast: Collection[str]) -> Iterator[tuple[Tier, str | None]]:
     """The tiers that say who is on screen, and whose each is. None is for one whose annotations give the names."""
     named = [tier for tier in tiers if name_key(tier.name) in cast]
     usual = _PRESENT | {name_key(span.value) for tier in named for span in tier.annotations}
     # Someone with several tiers, as for speech and gaze, has none that is known to be their face.
-    claims = Counter(name_key(t.name if t in named else t.participant) for t in tiers if not t.is_dependent)
+    claims = Counter(
+        name_key(t.name if name_key(t.name) in cast else t.participant) for t in tiers if not t.is_dependent
+    )
     for tier in tiers:
         values, participant = {name_key(span.value) for span in tier.annotations}, name_key(tier.participant)
-        if tier in named:
+        if name_key(tier.name) in cast:
             yield tier, tier.name
         elif tier.kind == PERSON_TYPE:
             yield tier, tier.participant if is_placeholder(tier.name) and participant else tier.name
@@ -97,7 +104,7 @@ def _owners(tiers: Sequence[Tier], cast: Collection[str]) -> Iterator[tuple[Tier
                 yield tier, tier.participant
         elif any(values) and all(_cast_in(span.value, cast) for span in tier.annotations if span.value):
             yield tier, None
-        elif tier.name != "default" and values <= usual | {name_key(tier.name)}:  # filled in as the cast's tiers are
+        elif tier.name != "default" and values - {name_key(tier.name)} <= usual:  # filled in as the cast's tiers are
             yield tier, tier.name
 
 

@@ -34,13 +34,13 @@ class Spellings(dict[str, str]):
 
 def words_in(cell: str, known: Collection[str]) -> list[str]:
     """A name that holds a separator is kept whole if it is in quotation marks, or its key is `known`."""
-    pieces, names = re.split(r"([;|,\n])", unguarded(cell)), []
-    while pieces:
-        starts = ["".join(pieces[:length]) for length in range(min(len(pieces), _MAX_PIECES), 1, -2)]
-        whole = next((each for each in starts if name_key(each) in known or _QUOTED.fullmatch(each)), pieces[0])
-        quoted = _QUOTED.fullmatch(whole) if whole != pieces[0] else None
+    pieces, names, first = re.split(r"([;|,\n])", unguarded(cell)), [], 0
+    while ahead := pieces[first : first + _MAX_PIECES]:
+        starts = ["".join(ahead[:length]) for length in range(len(ahead), 1, -2)]
+        whole = next((each for each in starts if name_key(each) in known or _QUOTED.fullmatch(each)), ahead[0])
+        quoted = _QUOTED.fullmatch(whole) if whole != ahead[0] else None
         names.append(quoted[1].replace('""', '"') if quoted else whole)
-        del pieces[: 2 * len(re.findall(r"[;|,\n]", whole)) + 2]
+        first += 2 * len(re.findall(r"[;|,\n]", whole)) + 2
     return names
 
 

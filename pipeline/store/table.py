@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
@@ -26,8 +26,9 @@ class Row:
     line: int
     last_line: int  # a quoted cell can hold line breaks
     separator: str
-    header: tuple[str | None, ...]  # None for a heading that is not ours
-    headings: tuple[str, ...]  # as they were typed
+    # Every row shares these two, so hashing them would cost rows times columns.
+    header: tuple[str | None, ...] = field(hash=False)  # None for a heading that is not ours
+    headings: tuple[str, ...] = field(hash=False)  # as they were typed
     cells: tuple[str, ...]
 
     def __getitem__(self, column: str) -> str:
@@ -129,7 +130,7 @@ def _records(path: Path, lines: Sequence[str], separator: str) -> Iterator[tuple
 def _check_header(header: Row) -> None:
     known = [column for column in header.header if column]
     if len(set(known)) < len(known):
-        twice = max(known, key=known.count)
+        twice = mode(known)
         raise SceneActorsError(f"{header.path}: two columns are both {twice}. Remove or rename one.")
 
 
@@ -139,5 +140,5 @@ def _check(row: Row, raw: Sequence[str]) -> None:
     # A stray quote further down closes an open one, and leaves whole rows in a cell. Notes may have lines of their own.
     two_numbers = rf"\n *(\d[\w.,:; ]{{0,20}}[{row.separator}] *){{2}}"
     for column, cell in zip(row.header, raw, strict=False):
-        if "\n" in cell and (re.search(two_numbers, cell) or (column and re.search(r"\n\s*\d", cell.strip()))):
+        if "\n" in cell and (re.search(two_numbers, cell) or (column and re.search(r"\n[^\S\n]*\d", cell.strip()))):
             raise row.error(_OPEN_QUOTE)

@@ -1,7 +1,8 @@
 """Times as people write them: seconds and clock times."""
 
 import re
-import unicodedata
+
+from pipeline.text.names import normalised
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d{1,2}(?:\.\d+)?)")
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d\d?)?"
@@ -10,7 +11,7 @@ _WITH_UNITS = re.compile(rf"(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:({_NUMBER})(?:s|secs
 
 def parse_seconds(text: str) -> float:
     """12.5, 12,5, 12.5 s, 1m 2s, 1:02.5 or 0:01:02,500. Raises ValueError."""
-    compact = "".join(unicodedata.normalize("NFKC", text).lower().split())
+    compact = "".join(normalised("NFKC", text).lower().split())
     if "," in compact and "." in compact:  # the earlier mark groups thousands
         compact = compact.replace(min(",.", key=compact.index), "")
     compact = compact.replace(",", ".")

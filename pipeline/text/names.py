@@ -5,6 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote, unquote
 
 _UNSAFE_IN_FILE_NAMES = re.compile(r"""[\\/:*?"<>|%_]|^[.@$#]|\.$""")
@@ -15,19 +16,27 @@ _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _BYTE_ESCAPES = {_STAND_IN + byte: rf"\x{byte:02x}" for byte in range(0x80, 0x100)}
 _ROLE_SEPARATOR = " / "
 _KEYS_KEPT = 2**17  # a large library's names, each of which is compared many times
+_MAX_WORD = 256
 
 
 def tidy(name: str) -> str:
     """Composed accents, single spaces and no control characters."""
     printable = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in name)
-    return " ".join(unicodedata.normalize("NFC", printable).split())
+    return " ".join(normalised("NFC", printable).split())
 
 
 @lru_cache(_KEYS_KEPT)
 def name_key(name: str) -> str:
     """Equal for spellings of one name. An underscore is a space, and file systems drop a last dot."""
-    name = unicodedata.normalize("NFKC", name)
+    name = normalised("NFKC", name)
     return tidy(name.replace("_", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")).rstrip(". ").casefold()
+
+
+def normalised(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """Sorting a run of accents takes the square of its length, so what is too long for a word is done in parts."""
+    if len(text) <= _MAX_WORD:
+        return unicodedata.normalize(form, text)
+    return re.sub(rf"[^ ]{{1,{_MAX_WORD}}}", lambda word: unicodedata.normalize(form, word[0]), text)
 
 
 def placeholder_number(name: str) -> int | None:

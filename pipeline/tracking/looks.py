@@ -4,8 +4,9 @@ Colours are log lightness and two log ratios of the channels. On those a night s
 day scene's, and a change of exposure moves lightness alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _BIN_BLUR = 0.7
 _COLOUR_WEIGHTS = np.array([1, 2, 2], np.float32)  # tints are fainter than shading
 _FINE, _BROAD, _CONTRAST_REACH = 0.03, 0.15, 0.07  # blurs, as shares of the picture's longer side
 _FLAT = 0.03  # fainter shapes are not raised to unit contrast
+_LOOKS_KEPT = 2500  # a feature's worth. Each takes 25 kB, which is more than all else that is known of a shot
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,8 @@ class Look:
     set_ups: np.ndarray  # (2, d): where the shapes lie early and late in the shot, at unit length
 
 
-def looks_of(shots: Sequence[Sequence[Segment]]) -> list[Look]:
+def looks_of(shots: Sequence[Sequence[Segment]]) -> list[Callable[[], Look]]:
+    """For each shot, a function that gives its look."""
     if not shots:
         return []
     lit = np.mean([shot[0].miniature.max(axis=2) <= _BAR_LEVELS for shot in shots], axis=0) < _BAR_SHARE
@@ -35,11 +38,13 @@ def looks_of(shots: Sequence[Sequence[Segment]]) -> list[Look]:
     sides = lit[inside].shape
     blurs = [[_blur(side, share * max(sides)) for side in sides] for share in (_FINE, _BROAD, _CONTRAST_REACH)]
     bin_blurs = [_blur(count, _BIN_BLUR) for count in _BINS]
-    looks = []
-    for shot in shots:
-        colours = _log_colours(np.array([segment.miniature[inside] for segment in shot]))
-        looks.append(Look(_palette(colours, bin_blurs), _set_ups(colours[[0, -1]], *blurs)))
-    return looks
+
+    @lru_cache(_LOOKS_KEPT)
+    def look(index: int) -> Look:
+        colours = _log_colours(np.array([segment.miniature[inside] for segment in shots[index]]))
+        return Look(_palette(colours, bin_blurs), _set_ups(colours[[0, -1]], *blurs))
+
+    return [partial(look, index) for index in range(len(shots))]
 
 
 def _log_colours(bgr: np.ndarray) -> np.ndarray:

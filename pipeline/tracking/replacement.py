@@ -37,7 +37,7 @@ def cut_at_replacements(track: SignedTracklet, gists: Gists, p: Parameters) -> l
             cosine, expected = compare_rows(track.signatures[earlier], track.signatures[later])
             replaced_share = min(1.0, (SAME_GIST - kept) / (SAME_GIST - REPLACED_GIST))
             if replaced_share > 0 and cosine < replaced_share * p.same_shot_likeness * expected:
-                edges_s.append(_turning_point_s(track, seen_s[earlier], seen_s[later], gists))
+                edges_s.append(turning_point_s(track, seen_s[earlier], seen_s[later], gists))
                 first = int(np.searchsorted(seen_s, edges_s[-1]))
                 break
             if replaced_share == 1:
@@ -46,7 +46,7 @@ def cut_at_replacements(track: SignedTracklet, gists: Gists, p: Parameters) -> l
     return [track.during(*span) for span in pairwise(edges_s)]
 
 
-def _turning_point_s(track: SignedTracklet, from_s: float, to_s: float, gists: Gists) -> float:
+def turning_point_s(track: SignedTracklet, from_s: float, to_s: float, gists: Gists) -> float:
     """The sample from which the picture is more like the later one."""
     between_s = track.times_s[(from_s < track.times_s) & (track.times_s <= to_s)]
     leaning = gists.at(between_s) @ (gists.at(to_s) - gists.at(from_s))

@@ -12,7 +12,7 @@ in a product partition model (Barry and Hartigan, 1992).
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -21,6 +21,7 @@ from pipeline.records.parameters import Parameters
 from pipeline.tracking.timeline import ShotSpan
 
 _BACKGROUND_SHOTS = 100  # on each side: the film at large, bounded so that the work stays linear
+_BLOCK_SHOTS = 512
 
 
 def scenes_of(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p: Parameters) -> list[range]:
@@ -55,14 +56,22 @@ class SceneFinder:
     @cached_property
     def _look_ratios(self) -> np.ndarray:
         shots, p = self._shots, self._p
-        palettes, set_ups = np.array([shot.look.palette for shot in shots]), np.array([s.look.set_ups for s in shots])
+
+        @lru_cache(1)  # the whole film's looks are too large to copy
+        def looks_around(block: int) -> tuple[int, np.ndarray, np.ndarray]:
+            first = max(0, block * _BLOCK_SHOTS - self._around)
+            looks = [shot.look() for shot in shots[first : (block + 1) * _BLOCK_SHOTS + self._around]]
+            return first, np.array([look.palette for look in looks]), np.array([look.set_ups for look in looks])
 
         def ratios(index: int, window: slice) -> np.ndarray:
-            distances, here = np.sqrt((1 - palettes[window] @ palettes[index]).clip(min=0)), index - window.start
+            first, *looks = looks_around(index // _BLOCK_SHOTS)
+            palettes, set_ups = (each[window.start - first : window.stop - first] for each in looks)
+            here = index - window.start
+            distances = np.sqrt((1 - palettes @ palettes[here]).clip(min=0))
             palette = (p.usual_palette_distance / distances.clip(min=p.same_palette_distance)) ** p.palette_exponent
             ratio = _against_the_film(palette, here, p).astype(float)
             near = slice(max(0, here - self._reach), here + self._reach + 1)
-            likeness = (set_ups[window][near] @ set_ups[index].T).max(axis=(1, 2))
+            likeness = (set_ups[near] @ set_ups[here].T).max(axis=(1, 2))
             ratio[near] *= np.exp((p.set_up_slope * (likeness - p.chance_set_up_likeness)).clip(0, p.set_up_log_ratio))
             return ratio
 

@@ -1,6 +1,6 @@
 """A scan's shots and tracks, with their times. This much of resolving does not depend on the cast."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +21,7 @@ class ShotSpan:
     start_s: float
     end_s: float
     is_gradual: bool  # its opening
-    look: Look
+    look: Callable[[], Look]
     keyframe: int
 
 

@@ -6,7 +6,7 @@ sum favours one person.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,19 +15,23 @@ from calibration.model import Calibration
 from calibration.signatures import from_pool, to_pool
 from pipeline.records.boxes import displacement
 from pipeline.records.parameters import Parameters
-from pipeline.records.scan import Segment, Tracklet, face_arrays
-from pipeline.tracking.replacement import Gists, cut_at_replacements
+from pipeline.records.scan import REPLACED_GIST, Segment, Tracklet, face_arrays
+from pipeline.tracking.replacement import Gists, cut_at_replacements, turning_point_s
+from pipeline.tracking.spans import SpanIndex
 from pipeline.tracking.tracklets import SignedTracklet, joined
+
+_MAX_JITTER_HEIGHTS = 0.25
 
 
 def track_shot(segments: Sequence[Segment], calibration: Calibration, p: Parameters) -> list[SignedTracklet]:
     """The shot's tracks in order of starting. Those that never show a convincing face are dropped."""
     curve = calibration.same_person
     tracklets = [tracklet for segment in segments for tracklet in segment.tracklets]
-    pieces = [
-        piece for tracklet in _with_signatures(tracklets, calibration) for piece in _cut_at_changes(tracklet, curve, p)
-    ]
     times_s = np.concatenate([segment.sample_times_s for segment in segments])
+    known = [segment.gists for segment in segments if segment.gists is not None]
+    gists = Gists(times_s, np.vstack(known)) if known else None
+    signed = _with_signatures(tracklets, calibration)
+    pieces = [piece for tracklet in signed for piece in _cut_at_changes(tracklet, curve, gists, p)]
     camera_motion_px = np.cumsum(
         np.vstack([[0, 0], *(np.diff(segment.camera_motion_px, axis=0) for segment in segments)]), axis=0
     )
@@ -35,8 +39,7 @@ def track_shot(segments: Sequence[Segment], calibration: Calibration, p: Paramet
     reach_s = p.max_gap_s + (float(np.median(steps_s)) if len(steps_s) else 0)
     linked = _join(pieces, curve, reach_s, lambda at_s: camera_motion_px[np.searchsorted(times_s, at_s)], p)
     tracks = _without_double_boxes([tracklet for tracklet in linked if _is_a_face(tracklet, p)], p)
-    if known := [segment.gists for segment in segments if segment.gists is not None]:
-        gists = Gists(times_s, np.vstack(known))
+    if gists:
         pieces = [piece for track in tracks for piece in cut_at_replacements(track, gists, p)]
         tracks = sorted((piece for piece in pieces if _is_a_face(piece, p)), key=lambda piece: piece.times_s[0])
     return _undo_exchanges(tracks, curve, p) if p.test_exchanges else tracks
@@ -51,7 +54,7 @@ def _with_signatures(tracklets: list[Tracklet], calibration: Calibration) -> Ite
             yield SignedTracklet(tracklet.times_s, tracklet.boxes, tracklet.confidences, tracklet.observations, share)
 
 
-def _cut_at_changes(tracklet: SignedTracklet, curve: Curve, p: Parameters) -> list[SignedTracklet]:
+def _cut_at_changes(tracklet: SignedTracklet, curve: Curve, gists: Gists | None, p: Parameters) -> list[SignedTracklet]:
     if len(tracklet.observations) < 2:
         return [tracklet]
     running = to_pool(tracklet.signatures).cumsum(axis=0)
@@ -64,8 +67,12 @@ def _cut_at_changes(tracklet: SignedTracklet, curve: Curve, p: Parameters) -> li
     )
     jumps = np.diagonal(displacement(tracklet.boxes[before:after], tracklet.boxes[before + 1 : after + 1]))
     cut_s = tracklet.times_s[before + 1 + int(jumps.argmax())]
+    from_s, to_s = tracklet.times_s[[before, after]]
+    # In a dissolve the box only jitters, and the picture says when the face changed.
+    if gists and jumps.max() < _MAX_JITTER_HEIGHTS and gists.at(from_s) @ gists.at(to_s) < REPLACED_GIST:
+        cut_s = turning_point_s(tracklet, from_s, to_s, gists)
     halves = tracklet.during(-np.inf, cut_s), tracklet.during(cut_s, np.inf)
-    return [piece for half in halves for piece in _cut_at_changes(half, curve, p)]
+    return [piece for half in halves for piece in _cut_at_changes(half, curve, gists, p)]
 
 
 def _join(
@@ -135,12 +142,12 @@ def _is_a_face(tracklet: SignedTracklet, p: Parameters) -> bool:
 
 def _without_double_boxes(tracks: list[SignedTracklet], p: Parameters) -> list[SignedTracklet]:
     """A detector sometimes finds one profile twice, a little apart. The copy lasts a moment, on top of a real track."""
-    spans = np.array([track.times_s[[0, -1]] for track in tracks]).reshape(-1, 2)
+    spans = SpanIndex(*np.array([track.times_s[[0, -1]] for track in tracks]).reshape(-1, 2).T)
 
     def is_double(track: SignedTracklet) -> bool:
         if len(track.times_s) > p.double_box_samples:
             return False
-        for index in np.flatnonzero((spans[:, 0] <= track.times_s[0]) & (track.times_s[-1] <= spans[:, 1])):
+        for index in spans.reaching(track.times_s[0], track.times_s[-1]):
             other = tracks[index]
             beside = other.boxes[np.searchsorted(other.times_s, track.times_s)]
             is_near = np.diagonal(displacement(track.boxes, beside)).max() < p.double_box_heights
@@ -151,12 +158,20 @@ def _without_double_boxes(tracks: list[SignedTracklet], p: Parameters) -> list[S
     return [track for track in tracks if not is_double(track)]
 
 
+def _overlapping_pairs(tracks: list[SignedTracklet]) -> Iterator[tuple[int, int]]:
+    """`tracks` are in order of starting. Their ends are read afresh for each pair, since an exchange moves them."""
+    for i in range(len(tracks)):
+        for j in range(i + 1, len(tracks)):
+            if tracks[i].times_s[-1] <= tracks[j].times_s[0]:
+                break
+            if tracks[i].times_s[0] < tracks[j].times_s[-1]:
+                yield i, j
+
+
 def _undo_exchanges(tracks: list[SignedTracklet], curve: Curve, p: Parameters) -> list[SignedTracklet]:
     """Where two tracks pass close, swap their tails if the faces agree clearly better that way."""
-    for i, j in combinations(range(len(tracks)), 2):
+    for i, j in _overlapping_pairs(tracks):
         a, b = tracks[i], tracks[j]
-        if a.times_s[-1] <= b.times_s[0] or b.times_s[-1] <= a.times_s[0]:
-            continue
         times_s, rows_a, rows_b = np.intersect1d(a.times_s, b.times_s, return_indices=True)
         distances = [displacement(a.boxes[[m]], b.boxes[[n]])[0, 0] for m, n in zip(rows_a, rows_b, strict=True)]
         if min(distances, default=np.inf) > p.crossing_heights:

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
+from pipeline.library import loose_markup
 from pipeline.library.nfo import read_nfo
 
 
@@ -62,3 +65,50 @@ def test_an_nfo_cannot_pull_in_another_file(cast_in, tmp_path):
     (tmp_path / "other").write_text("Private")
     declaration = f'<!DOCTYPE movie [<!ENTITY who SYSTEM "{(tmp_path / "other").as_uri()}">]>'
     assert cast_in(f"{declaration}<movie><actor><name>&who;</name></actor></movie>".encode()) == [("&who;", None)]
+
+
+@pytest.mark.parametrize(
+    ("role", "read"),
+    [
+        ("Tom&regina &amp AT&T", "Tom&regina & AT&T"),
+        ("D&#146;Arcy &#x41;", "D’Arcy A"),
+        ("a < b", "a < b"),
+        ("King<br> of <!-- <b> -->Spain", "King of Spain"),
+        ("Self <voice>", "Self"),
+        ("<![CDATA[Hero", "Hero"),
+    ],
+)
+def test_untidy_roles(role, read, cast_in):
+    text = f"<movie><actor><thumb a='>'/><name>Ann</name><role>{role}</role></actor></movie>&"
+    assert cast_in(text.encode()) == [("Ann", read)]
+
+
+def test_an_actor_who_is_never_closed_takes_nothing_from_the_next(cast_in):
+    text = b"<movie><actor><name>Ann</name><actor><name>Bob</name><role>King</role></actor></movie>"
+    assert cast_in(text) == [("Ann", None), ("Bob", "King")]
+
+
+@pytest.mark.parametrize(
+    "junk", ["<a>", "<a ", '<a b="', "<name>", "<title>x", "</a>", "<!--", "<![CDATA[", "<?", "&#"]
+)
+def test_what_is_never_closed_is_read_once(junk, cast_in, monkeypatch):
+    searched = []
+
+    def counting(pattern):
+        def search(text, position):
+            found = pattern.search(text, position)
+            searched.append((found.end() if found else len(text)) - position)
+            return found
+
+        return SimpleNamespace(search=search)
+
+    monkeypatch.setattr(loose_markup, "_MARKUP", counting(loose_markup._MARKUP))
+    monkeypatch.setattr(loose_markup, "_SECTION_ENDS", {k: counting(v) for k, v in loose_markup._SECTION_ENDS.items()})
+    text = f"<movie>{junk * 3000} <actor><name>Ann</name></actor></movie>"
+    assert cast_in(text.encode()) == [("Ann", None)]
+    assert len(text) / 2 < sum(searched) <= 2 * len(text)
+
+
+def test_nested_actors_do_not_multiply_their_text(cast_in):
+    text = f"<movie>{'<actor>' * 100}{'<name>' * 100}Ann{'</name>' * 100}{'</actor>' * 100}</movie>"
+    assert cast_in(text.encode()) == [("Ann", None)]
