@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,11 +12,13 @@ import platformdirs
 from calibration.model import Preprocessing
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.base.progress import Progress
+from pipeline.faces.sources import HEAD_BYTES, Source, SourceError, impostor, without_password
 from pipeline.store.files import write_all
 from pipeline.store.hashing import content_hash
 
 Role = Literal["detector", "embedder"]
-_CONNECT_AND_READ_TIMEOUT_S = (5, 30)
+_HUB_URL = "https://huggingface.co"
+_ZOO_URL = "https://media.githubusercontent.com/media/opencv/opencv_zoo/main/models"  # "raw." gives Git LFS pointers
 _PACKS_URL = "https://github.com/deepinsight/insightface/releases/download/model-zoo"
 
 
@@ -24,11 +27,22 @@ class HubFile:
     repository: str
     file_name: str
     sha256: str
+    size_bytes: int | None = None
+    zoo_folder: str | None = None  # if the OpenCV Zoo has the same file
 
     @property
-    def url(self) -> str:
-        hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-        return f"{hub}/{self.repository}/resolve/main/{self.file_name}"
+    def sources(self) -> list[Source]:
+        """In the order that they are tried."""
+        on_hub, in_zoo = f"{self.repository}/resolve/main/{self.file_name}", f"{self.zoo_folder}/{self.file_name}"
+        hub = Source.unless_mirrored("Hugging Face", _HUB_URL, on_hub, "HF_ENDPOINT")
+        zoo = Source.unless_mirrored("the OpenCV Zoo", _ZOO_URL, in_zoo, "SCENE_ACTORS_ZOO")
+        return [hub, zoo] if self.zoo_folder and zoo.base.lower() != "off" else [hub]
+
+    @property
+    def published_urls(self) -> list[str]:
+        """For a download by hand, which a mirror that has just failed is no use for."""
+        in_zoo = [f"{_ZOO_URL}/{self.zoo_folder}/{self.file_name}"] if self.zoo_folder else []
+        return [f"{_HUB_URL}/{self.sources[0].path}", *in_zoo]
 
 
 @dataclass(frozen=True)
@@ -42,11 +56,15 @@ YUNET = HubFile(
     "opencv/face_detection_yunet",
     "face_detection_yunet_2023mar_int8bq.onnx",
     "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+    122_489,
+    "face_detection_yunet",
 )
 SFACE = HubFile(
     "opencv/face_recognition_sface",
     "face_recognition_sface_2021dec_int8bq.onnx",
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+    10_667_852,
+    "face_recognition_sface",
 )
 DEFAULTS: dict[Role, dict[str, HubFile]] = {"detector": {"yunet": YUNET}, "embedder": {"sface": SFACE}}
 PACKS = {
@@ -78,33 +96,37 @@ def cache_folder() -> Path:
 
 def locate_pair(detector: str, embedder: str, folder: Path | None, progress: Progress) -> tuple[Model, Model]:
     """Both models, or one message that says everything that is missing."""
+    found = locate({"detector": detector, "embedder": embedder}, folder, progress)
+    return found["detector"], found["embedder"]
+
+
+def locate(names: Mapping[Role, str], folder: Path | None, progress: Progress) -> dict[Role, Model]:
     folder = folder or cache_folder() / "models"
     known = {*DEFAULTS["detector"], *DEFAULTS["embedder"], *PACKS}
-    detector, embedder = (name.lower() if name.lower() in known else name for name in (detector, embedder))
-    for name in sorted({detector, embedder} & set(PACKS)):
+    wanted = {role: name.lower() if name.lower() in known else name for role, name in names.items()}
+    for name in sorted(set(wanted.values()) & set(PACKS)):
         progress.note(f"{name}: InsightFace's weights are licensed for non-commercial research only.")
-    wanted: dict[Role, str] = {"detector": detector, "embedder": embedder}
     try:
-        return _locate(detector, "detector", folder, progress), _locate(embedder, "embedder", folder, progress)
+        return {role: _locate(name, role, folder, progress) for role, name in wanted.items()}
     except _DownloadError as error:
         missing = dict.fromkeys(_by_hand(name, role, folder) for role, name in wanted.items())
         raise SceneActorsError(
-            f"Could not download a model ({error}). Put these in {folder}, or name their folder with --models:\n"
+            f"Could not download a model.\n{error}\nOr put these in {folder}, or name their folder with --models:\n"
             + "\n".join(f"  {line}" for line in missing if line)
         ) from error
 
 
 class _DownloadError(Exception):
-    pass
+    """Every source failed. The text has a line for each."""
 
 
 def _locate(name: str, role: Role, folder: Path, progress: Progress) -> Model:
     if hub_file := DEFAULTS[role].get(name):
         path = folder / hub_file.file_name
         if not path.exists():
-            _download(hub_file.url, hub_file.sha256, path, progress)
+            _download(hub_file.sources, hub_file.sha256, hub_file.size_bytes, path, progress)
         if content_hash(path) != hub_file.sha256:
-            raise SceneActorsError(f"{path}: damaged, or not the published file. Delete it to download it again.")
+            raise SceneActorsError(f"{path}: {_what_it_is(path)}. Delete it to download it again.")
         return Model(name, path, hub_file.sha256)
     if name in PACKS:
         path = folder / name / getattr(PACKS[name], role)
@@ -120,9 +142,15 @@ def _locate(name: str, role: Role, folder: Path, progress: Progress) -> Model:
     )
 
 
+def _what_it_is(wrong: Path) -> str:
+    with wrong.open("rb") as file:
+        kind = impostor(file.read(HEAD_BYTES))
+    return f"{kind}, not the published file" if kind else "damaged, or not the published file"
+
+
 def _by_hand(name: str, role: Role, folder: Path) -> str | None:
     if (hub_file := DEFAULTS[role].get(name)) and not (folder / hub_file.file_name).exists():
-        return f"{hub_file.file_name} from {hub_file.url}"
+        return f"{hub_file.file_name} from " + "\n    or ".join(hub_file.published_urls)
     if name in PACKS and not (folder / name / getattr(PACKS[name], role)).exists():
         return f"{name}.zip from {_PACKS_URL}/{name}.zip"
     return None
@@ -130,23 +158,26 @@ def _by_hand(name: str, role: Role, folder: Path) -> str | None:
 
 def _unpack(name: str, folder: Path, progress: Progress) -> None:
     pack, archive = PACKS[name], folder / f"{name}.zip"
-    _download(f"{_PACKS_URL}/{name}.zip", pack.sha256, archive, progress)
+    is_there = archive.exists()
+    if not is_there or content_hash(archive) != pack.sha256:
+        if is_there:
+            progress.note(f"{archive}: {_what_it_is(archive)}.")
+        _download([Source("InsightFace's releases", _PACKS_URL, archive.name)], pack.sha256, None, archive, progress)
     with zipfile.ZipFile(archive) as contents:
         for member in contents.namelist():
             if Path(member).name in (pack.detector, pack.embedder):
                 write_all({folder / name / Path(member).name: contents.read(member)})
 
 
-def _download(url: str, sha256: str, target: Path, progress: Progress) -> None:
-    import pooch
+def _download(sources: list[Source], sha256: str, size_bytes: int | None, target: Path, progress: Progress) -> None:
+    from pipeline.faces.download import fetch  # its HTTP library is slow to import
 
-    pooch.get_logger().setLevel("WARNING")
-    if not target.exists():
-        progress.note(f"Downloading {url}")
-    downloader = pooch.HTTPDownloader(timeout=_CONNECT_AND_READ_TIMEOUT_S, progressbar=progress.visible)
-    try:
-        pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent, downloader=downloader)
-    except ValueError as error:
-        raise _DownloadError("its checksum was wrong") from error
-    except OSError as error:
-        raise _DownloadError(error.strerror or f"{type(error).__name__} from the server") from error
+    failures: list[str] = []
+    for source in sources:
+        url = without_password(source.url)
+        progress.note(f"{failures[-1]}\nTrying {source.name}: {url}" if failures else f"Downloading {url}")
+        try:
+            return fetch(source, sha256, size_bytes, target, progress)
+        except SourceError as error:
+            failures.append(f"From {source.name}: {error}")
+    raise _DownloadError("\n".join(f"  {failure}" for failure in failures))

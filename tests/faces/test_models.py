@@ -49,7 +49,7 @@ def test_defaults_download_once(hub, models, tmp_path):
 
 def test_a_wrong_download_is_not_kept(hub, tmp_path):
     publish(hub, YUNET, b"something else")
-    with pytest.raises(SceneActorsError, match="checksum"):
+    with pytest.raises(SceneActorsError, match="14 bytes in place of"):
         locate_pair("yunet", "sface", tmp_path / "m", SILENT)
     assert list((tmp_path / "m").iterdir()) == []
 
@@ -97,40 +97,3 @@ def test_the_rewritten_embedder_agrees_with_onnxs_reference_on_the_published_fil
     one_by_one = np.vstack([reference.run(None, {"data": crop[None]})[0] for crop in batch])
     rewritten = runtime.onnxruntime.InferenceSession(prepare(published, is_detector=False, for_cpu=for_cpu))
     assert rewritten.run(None, {"data": batch})[0] == pytest.approx(one_by_one, abs=1e-4)
-
-
-class TestChoosingTheDevice:
-    @pytest.fixture
-    def gpu_runtime(self, monkeypatch):
-        """onnxruntime-gpu as it behaves: it lists CUDA, and its sessions end up wherever they can."""
-
-        class Session:
-            provider = "CUDAExecutionProvider"
-
-            def __init__(self, *_, **__):
-                self.disable_fallback = lambda: None
-
-            def get_providers(self):
-                return [self.provider]
-
-        monkeypatch.setattr(runtime, "_installed_runtimes", lambda: ["onnxruntime-gpu"])
-        monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: [Session.provider])
-        monkeypatch.setattr(runtime.onnxruntime, "preload_dlls", lambda: None)
-        monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", Session)
-        return Session
-
-    def test_a_working_gpu_is_chosen(self, gpu_runtime):
-        assert [runtime.choose_device(asked).name for asked in ("auto", "cuda", "cpu")] == ["cuda", "cuda", "cpu"]
-
-    def test_a_silent_fall_back_is_noticed(self, gpu_runtime, monkeypatch):
-        monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
-        gpu_runtime.provider = "CPUExecutionProvider"
-        assert runtime.choose_device("auto").name == "cpu"
-        with pytest.raises(SceneActorsError, match="no CUDA session would start"):
-            runtime.choose_device("cuda")
-
-    def test_two_runtimes_are_a_clash(self, gpu_runtime, monkeypatch):
-        monkeypatch.setattr(runtime, "_installed_runtimes", lambda: ["onnxruntime", "onnxruntime-gpu"])
-        assert "both installed" in runtime.choose_device("auto").reason
-        with pytest.raises(SceneActorsError, match="pip uninstall"):
-            runtime.choose_device("cuda")

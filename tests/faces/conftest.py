@@ -1,0 +1,1 @@
+from tests.faces.fake_cuda import cuda  # noqa: F401
