@@ -13,6 +13,7 @@ from pipeline.processing.embedding import FaceEmbedder, load_calibration
 from pipeline.records.annotations import Boundary, Change, Correction, Label
 from pipeline.records.calibration_report import CalibrationReport, TradeOff
 from pipeline.records.cast import Actor
+from pipeline.records.checkup import Check, Checkup
 from pipeline.records.comparison import Comparison
 from pipeline.records.library import LibraryChange, LibraryPerson, NameChange
 from pipeline.records.parameters import Parameters
@@ -37,6 +38,7 @@ from pipeline.workflows.batch import BatchOutcome, batch
 from pipeline.workflows.calibrate import calibrate
 from pipeline.workflows.compare import compare
 from pipeline.workflows.demo import demo
+from pipeline.workflows.doctor import doctor
 from pipeline.workflows.evaluate import evaluate
 from pipeline.workflows.export import export
 from pipeline.workflows.find import SharedAppearance, SharedScene, find, find_appearances
@@ -57,6 +59,8 @@ __all__ = [
     "Candidate",
     "CastMember",
     "Change",
+    "Check",
+    "Checkup",
     "Comparison",
     "Corrected",
     "Correction",
@@ -105,6 +109,7 @@ __all__ = [
     "calibrate",
     "compare",
     "demo",
+    "doctor",
     "evaluate",
     "export",
     "find",

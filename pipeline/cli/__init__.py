@@ -10,6 +10,7 @@ import typer
 from typer import Option
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.cli.doctor import doctor
 from pipeline.cli.film import demo, export, process
 from pipeline.cli.library import batch
 from pipeline.cli.measure import calibrate, compare, evaluate, sweep
@@ -25,7 +26,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (process, serve, player, calibrate, evaluate, compare, sweep, name, export, batch, people, find, demo):
+_COMMANDS = (
+    process,
+    serve,
+    player,
+    calibrate,
+    evaluate,
+    compare,
+    sweep,
+    name,
+    export,
+    batch,
+    people,
+    find,
+    demo,
+    doctor,
+)
+for command in _COMMANDS:
     app.command()(command)
 
 

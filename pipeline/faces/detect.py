@@ -72,10 +72,12 @@ class Detector(ABC):
         padded = cv2.copyMakeBorder(seen, 0, -seen.shape[0] % 32, 0, -seen.shape[1] % 32, cv2.BORDER_CONSTANT)
         min_score = self.threshold * (_HINT_SHARE if hints else 1)
         boxes, landmarks, scores = self.candidates(padded, min_score)
+        if not len(scores):
+            return []
         kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), min_score, _MAX_OVERLAP)
         confidences = (scores - self.threshold) / (self.clear_score - self.threshold)
         found = [Detection(boxes[i], landmarks[i], float(confidences[i])) for i in kept if boxes[i, 2:].min() > 1]
-        return distinct([detection.mapped(1 / scale) for detection in found])
+        return distinct(found if scale == 1 else [detection.mapped(1 / scale) for detection in found])
 
     def second_look(self, image: np.ndarray, first: Detection) -> Detection | None:
         """The same face found again at the size that the detector knows best, or None if it was no face.
@@ -149,11 +151,13 @@ class YuNet(Detector):
     def candidates(self, image: np.ndarray, min_score: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         planes = np.stack(cv2.split(image), dtype=np.float32)[None]
         outputs = self._session.run(self._outputs, {self._input: planes})
-        boxes, landmarks, scores = [], [], []
+        boxes, landmarks, scores = [np.empty((0, 4))], [np.empty((0, 5, 2))], [np.empty(0, np.float32)]
         for level, stride in enumerate(_STRIDES):
             is_face, is_object, box, points = (output[0] for output in outputs[4 * level : 4 * level + 4])
             squared_score = is_face[:, 0] * is_object[:, 0]
             cells = np.flatnonzero(squared_score >= min_score**2)
+            if not len(cells):
+                continue
             origin = np.stack(np.divmod(cells, image.shape[1] // stride)[::-1], axis=1)
             size = np.exp(box[cells, 2:]) * stride
             boxes.append(np.hstack([(origin + box[cells, :2]) * stride - size / 2, size]))

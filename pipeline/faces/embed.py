@@ -9,12 +9,11 @@ import numpy as np
 from calibration.model import Preprocessing
 from pipeline.base.errors import SceneActorsError
 from pipeline.faces.align import traits
+from pipeline.faces.cuda_sessions import EMBEDDER_BATCH
 from pipeline.faces.detect import Detection
 from pipeline.faces.models import SFACE, Model
 from pipeline.faces.runtime import Device, open_session
 from pipeline.records.scan import Face
-
-_GPU_BATCH = 32
 
 
 class Embedder:
@@ -28,7 +27,7 @@ class Embedder:
             )
         self._model, self._preprocessing = model, preprocessing
         # On the CPU one face at a time stays in cache, and gives the same bits whatever shares its batch.
-        self._batch = _GPU_BATCH if device.name == "cuda" and not isinstance(shape[0], int) else 1
+        self._batch = EMBEDDER_BATCH if device.name == "cuda" else 1
         # Importing insightface takes longer than scanning a short film, so the default does without it.
         self._run: Callable[[list[np.ndarray]], np.ndarray] = (
             partial(_run_directly, session, preprocessing)

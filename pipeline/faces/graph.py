@@ -2,9 +2,11 @@
 
 The default models are block-quantised, list their weights as inputs and fix their input size. PReLU
 also forces the CPU runtime out of its blocked memory layout at every layer, which more than doubles
-an embedder's time; written with convolutions, the whole network stays in that layout.
+an embedder's time; written with convolutions, the whole network stays in that layout. YuNet's twelve small
+heads each leave that layout too, and joined they are three.
 """
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from onnx import helper, numpy_helper
 
 Weights = dict[str, np.ndarray]
 _NEWEST_COMMON_IR_VERSION = 10
+_SPLIT_SIZES_ARE_AN_INPUT = 13  # from this operator set on
 
 
 def prepare(source: Path, *, is_detector: bool, for_cpu: bool) -> bytes:
@@ -20,6 +23,8 @@ def prepare(source: Path, *, is_detector: bool, for_cpu: bool) -> bytes:
     model = onnx.load(source)
     weights = {w.name: numpy_helper.to_array(w) for w in model.graph.initializer}
     nodes = _fold_quantised_weights(list(model.graph.node), weights)
+    if is_detector:
+        nodes = _with_heads_joined(nodes, weights, next(each.version for each in model.opset_import if not each.domain))
     if for_cpu:
         nodes = [new for node in nodes for new in _without_prelu(node, weights)]
     computed = {name for node in nodes for name in node.output} | set(weights)
@@ -82,16 +87,52 @@ def _without_prelu(node: onnx.NodeProto, weights: Weights) -> list[onnx.NodeProt
     ]
 
 
+def _with_heads_joined(nodes: list[onnx.NodeProto], weights: Weights, opset: int) -> list[onnx.NodeProto]:
+    """Where several heads read one feature map, each as a pointwise and a depthwise convolution, run them as one."""
+    readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
+    for node in nodes:
+        for name in node.input:
+            readers[name].append(node)
+
+    def is_convolution(node: onnx.NodeProto, kernel: tuple[int, ...]) -> bool:
+        """With a bias and no stride, and padded to keep the size."""
+        if node.op_type != "Conv" or len(node.input) != 3 or not set(node.input[1:]) <= weights.keys():
+            return False
+        given = {attribute.name: list(attribute.ints) for attribute in node.attribute}
+        is_dense = {*given.get("strides", ()), *given.get("dilations", ())} <= {1}
+        is_padded = given.get("pads", [0] * 4) == [kernel[-1] // 2] * 4
+        return is_dense and is_padded and weights[node.input[1]].shape[-len(kernel) :] == kernel
+
+    def is_head(first: onnx.NodeProto, *following: onnx.NodeProto) -> bool:
+        if len(following) != 1 or not is_convolution(first, (1, 1)) or not is_convolution(following[0], (1, 3, 3)):
+            return False
+        is_grouped = any(attribute.name == "group" and attribute.i > 1 for attribute in first.attribute)
+        return not is_grouped and len(weights[first.input[1]]) == len(weights[following[0].input[1]])
+
+    for x, siblings in list(readers.items()):
+        heads = [(node, *readers[node.output[0]]) for node in siblings if is_head(node, *readers[node.output[0]])]
+        if len(heads) < 2:
+            continue
+        layers = [[f"{x}/{layer}/{part}" for part in ("weight", "bias")] for layer in ("pointwise", "depthwise")]
+        for names, members in zip(layers, zip(*heads, strict=True), strict=True):
+            for place, name in enumerate(names, 1):
+                weights[name] = np.concatenate([weights[member.input[place]] for member in members])
+        sizes, outputs = [len(weights[head[0].input[1]]) for head in heads], [head[1].output[0] for head in heads]
+        weights[f"{x}/sizes"] = np.array(sizes, np.int64)
+        joined = [
+            helper.make_node("Conv", [x, *layers[0]], [f"{x}/mixed"]),
+            helper.make_node("Conv", [f"{x}/mixed", *layers[1]], [f"{x}/heads"], group=sum(sizes), pads=[1] * 4),
+            helper.make_node("Split", [f"{x}/heads", f"{x}/sizes"], outputs, axis=1)
+            if opset >= _SPLIT_SIZES_ARE_AN_INPUT
+            else helper.make_node("Split", [f"{x}/heads"], outputs, axis=1, split=sizes),
+        ]
+        replaced = {id(node): joined if node is heads[0][0] else [] for head in heads for node in head}
+        nodes = [new for node in nodes for new in replaced.get(id(node), [node])]
+    return nodes
+
+
 def _free_dimensions(values: list[onnx.ValueInfoProto], names: dict[int, str]) -> None:
     for value in values:
         for axis, dimension in enumerate(value.type.tensor_type.shape.dim):
             if axis in names:
                 dimension.dim_param = names[axis]
-
-
-def smallest_model() -> bytes:
-    """One ReLU: enough to learn whether a device works."""
-    x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", [x], [y])
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=_NEWEST_COMMON_IR_VERSION)
-    return bytes(model.SerializeToString())

@@ -1,17 +1,22 @@
 """Choose the device and make ONNX Runtime sessions that really run on it.
 
-onnxruntime-gpu lists CUDA with no GPU present and then runs on the CPU, so the only proof is a session.
+onnxruntime-gpu lists CUDA with no GPU present and then runs on the CPU, so the only proof is a run.
 """
 
+import io
 import os
-import sys
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import metadata
 from typing import Any
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.faces import cuda_faults
+from pipeline.faces.cuda_faults import Fault, FellBack
+from pipeline.faces.cuda_sessions import CudaSession, FixedBatch, SessionPerShape
 from pipeline.faces.models import Model, cache_folder
+from pipeline.faces.probe import probe_model, run_probe
 from pipeline.store.files import write_all
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
@@ -20,15 +25,20 @@ import onnxruntime
 
 RUNTIME_VERSION: str = onnxruntime.__version__
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
-_GRAPH_REWRITE_VERSION = 1
+_GRAPH_REWRITE_VERSION = 2
 _ONLY_FATAL_MESSAGES = 4
-_ONE_RUNTIME = "pip uninstall -y onnxruntime onnxruntime-gpu && pip install 'onnxruntime-gpu[cuda,cudnn]'"
+_CUDA_OPTIONS = {
+    "cudnn_conv_algo_search": "HEURISTIC",  # trying every algorithm on each shape takes longer than it saves
+    "use_tf32": "0",  # TF32 keeps ten bits of each number, and calibrations are shared with the CPU
+    "arena_extend_strategy": "kSameAsRequested",  # the default doubles, and there are many sessions
+}
 
 
 @dataclass(frozen=True)
 class Device:
     name: str  # "cpu" or "cuda"
     reason: str
+    remedy: str | None = None  # for a CPU that stands in for a GPU which was installed for, and failed
 
     def __str__(self) -> str:
         return f"Device: {self.name} ({self.reason})."
@@ -38,48 +48,64 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def choose_device(requested: str) -> Device:
+def check_device_name(requested: str) -> None:
     if requested not in ("auto", "cpu", "cuda"):
         raise SceneActorsError(f'No device is called "{requested}". Choose auto, cpu or cuda.')
+
+
+def choose_device(requested: str) -> Device:
+    check_device_name(requested)
     if requested == "cpu":
         return Device("cpu", "as asked")
     obstacle = _cuda_obstacle()
     if obstacle is None:
-        return Device("cuda", "a CUDA session started")
+        return Device("cuda", "a trial convolution ran on the GPU")
     if requested == "cuda":
-        raise SceneActorsError(f"Cannot use CUDA: {obstacle}. Or use --device cpu. A clean install: {_ONE_RUNTIME}")
-    return Device("cpu", obstacle)
+        raise SceneActorsError(f"Cannot use CUDA: {obstacle.cause}. {obstacle.remedy}\nOr use --device cpu.")
+    return Device("cpu", obstacle.cause, None if obstacle is cuda_faults.NOT_INSTALLED else obstacle.remedy)
 
 
 def _installed_runtimes() -> list[str]:
     return [name for name in ("onnxruntime", "onnxruntime-gpu") if any(metadata.distributions(name=name))]
 
 
-def _cuda_obstacle() -> str | None:
-    has_provider = _CUDA in onnxruntime.get_available_providers()
+def _cuda_obstacle() -> Fault | None:
     if len(_installed_runtimes()) > 1:
-        return "onnxruntime and onnxruntime-gpu are both installed and overwrite each other; keep one"
-    if not has_provider:
-        return "onnxruntime-gpu is not installed"
-    from pipeline.faces.graph import smallest_model
-
+        return cuda_faults.TWO_RUNTIMES
+    if _CUDA not in onnxruntime.get_available_providers():
+        return cuda_faults.NOT_INSTALLED
     onnxruntime.set_default_logger_severity(_ONLY_FATAL_MESSAGES)
-    with redirect_stdout(sys.stderr):  # it prints what it cannot load, and standard output is for results
-        onnxruntime.preload_dlls()
+    loader_said = io.StringIO()
     try:
-        _session(smallest_model(), "cuda")
-    except Exception:  # the runtime's errors share no narrower base
-        return "no CUDA session would start; check the GPU, its driver and the CUDA and cuDNN libraries"
+        with redirect_stdout(loader_said):
+            onnxruntime.preload_dlls()
+        run_probe(_cuda_session(probe_model()))
+    except Exception as error:  # the runtime's errors share no narrower base
+        return cuda_faults.fault_at_start(error, loader_said.getvalue())
     return None
 
 
 def open_session(model: Model, device: Device, *, is_detector: bool) -> Any:
-    """A one-thread session. It may be run from many threads at once, which gives a session a core."""
+    """A session that may be run from many threads at once. On the CPU each run takes one core."""
     try:
-        return _session(_prepared(model, device, is_detector), device.name, sizes_vary=is_detector)
+        graph = _prepared(model, device, is_detector)
+        if device.name == "cpu":
+            return _session(graph, "cpu", sizes_vary=is_detector)
+        if is_detector:
+            return SessionPerShape(partial(_cuda_session, graph, sizes_vary=True))
+        return FixedBatch(_cuda_session(graph))
     except Exception as error:  # protobuf's, onnx's and the runtime's errors share no narrower base
-        detail = str(error).splitlines()[0][:160] if str(error) else type(error).__name__
-        raise SceneActorsError(f"{model.path}: cannot be run on {device.name} ({detail}). Check the file.") from error
+        fault = cuda_faults.known_fault(error) if device.name == "cuda" else None
+        fault = fault or Fault(cuda_faults.detail(error), "Check the file.")
+        raise SceneActorsError(
+            f"{model.path}: cannot be run on {device.name} ({fault.cause}). {fault.remedy}"
+        ) from error
+
+
+def _cuda_session(graph: bytes, sizes_vary: bool = False) -> CudaSession:
+    freeing = onnxruntime.RunOptions()
+    freeing.add_run_config_entry("memory.enable_memory_arena_shrinkage", "gpu:0")
+    return CudaSession(partial(_session, graph, "cuda", sizes_vary), freeing)
 
 
 def _session(graph: bytes, device_name: str, sizes_vary: bool = False) -> Any:
@@ -87,11 +113,10 @@ def _session(graph: bytes, device_name: str, sizes_vary: bool = False) -> Any:
     options.intra_op_num_threads = 1
     options.log_severity_level = _ONLY_FATAL_MESSAGES
     options.enable_mem_pattern = not sizes_vary  # a plan for each size would pile up
-    # Searching exhaustively for each new picture size would take longer than it saves.
-    providers = [(_CUDA, {"cudnn_conv_algo_search": "HEURISTIC"})] if device_name == "cuda" else [_CPU]
+    providers = [(_CUDA, _CUDA_OPTIONS)] if device_name == "cuda" else [_CPU]
     session = onnxruntime.InferenceSession(graph, options, providers=providers, enable_fallback=False)
     if device_name == "cuda" and session.get_providers()[0] != _CUDA:
-        raise RuntimeError("the session fell back to the CPU")
+        raise FellBack("the session fell back to the CPU")
     session.disable_fallback()
     return session
 

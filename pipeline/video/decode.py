@@ -36,6 +36,7 @@ _FORMATS_IN_DECODE_ORDER = ("avi", "h264", "hevc", "m4v", "mpegvideo", "vc1")
 _FULL_HD_PX = 1800
 _LARGE_PACKET_RATIO = 1.6
 _MIN_FRAMES_PER_SAMPLE_TO_SKIP = 4
+_HARDWARE_THREADS = 1  # each takes one of NVDEC's 32 surfaces, and when they run out it falls back in silence
 _MIN_MISSING_END_S = 0.5
 _BEFORE_START_S = 5  # the first keyframe is decoded before the time at which it is shown
 _SEEK_BACK_S = 0.5  # sound may be stored ahead of its pictures
@@ -71,7 +72,7 @@ class Decoder:
         self.clock = PacketClock(self.container, self.stream, self.damage, self._file)
         self._codec = self.stream.codec_context
         self._codec.thread_type = "AUTO"
-        self._codec.thread_count = options.threads
+        self._codec.thread_count = _HARDWARE_THREADS if self._codec.is_hwaccel else options.threads
         # H.264's deblocking is a fifth of its decoding, and at full HD the blocks are small beside a face.
         is_fine_grained = self._codec.name == "h264" and max(self._codec.width, self._codec.height) >= _FULL_HD_PX
         if is_fine_grained if options.skip_loop_filter == "auto" else options.skip_loop_filter:

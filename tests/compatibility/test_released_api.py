@@ -96,6 +96,14 @@ def test_a_rescan_is_asked_for_by_name(command):
     assert ["--rescan"] in [each.opts for each in typer.main.get_command(app).commands[command].params]
 
 
+def test_films_at_once_and_the_doctor_are_asked_for_by_name():
+    commands = typer.main.get_command(app).commands
+    assert inspect.signature(api.batch).parameters["jobs"].default is None
+    assert ["--jobs"] in [each.opts for each in commands["batch"].params]
+    assert {"models", "device", "config"} <= set(inspect.signature(api.doctor).parameters)
+    assert {"--json", "--models", "--device"} <= {flag for each in commands["doctor"].params for flag in each.opts}
+
+
 @pytest.mark.parametrize("command", FLAGS)
 def test_released_flags_are_still_taken(command):
     taken = {flag for each in typer.main.get_command(app).commands[command].params for flag in each.opts}
