@@ -26,6 +26,7 @@ from pipeline.text.shell import shell_word
 from pipeline.workflows import correct, deferred
 
 MAX_REPLY_BYTES = 4 * 2**20  # of the film itself
+_MAX_STILL_REACH_S = 15.0
 _WORDS = {"unknown": "Nobody in the cast", "reject": "Not a face"}
 
 
@@ -122,8 +123,9 @@ def _add_reading(routes: Blueprint, shelf: Shelf, desk: Desk) -> None:
 
     @routes.get("/still")
     def still(film: ShelvedFilm) -> Response:
+        reach_s = min(_MAX_STILL_REACH_S, max(0.0, request.args.get("reach", 0.0, float)))
         with open_scan(film.out.scan_file(scan_in_use(film.out).key)) as stored:
-            return jpeg(stored.keyframe_near(request.args.get("t", 0.0, float)))
+            return jpeg(stored.keyframe_near(request.args.get("t", 0.0, float), reach_s))
 
     @routes.get("/photo")
     def photo(film: ShelvedFilm) -> Response:

@@ -3,6 +3,8 @@
 import io
 from pathlib import Path
 
+import cv2
+import numpy as np
 from PIL import Image
 
 from pipeline.records.results import Result
@@ -31,10 +33,15 @@ def best_views(result: Result) -> dict[Path, int]:
 
 
 def is_ours(path: Path, new: bytes) -> bool:
-    """Its name already carries this film's hash. It must also be small, and encoded just as the scan's views are."""
+    """Its name already carries this film's hash. It must also be small, and encoded as a scan's views are or were."""
+    earlier = cv2.imencode(".jpg", np.zeros((1, 1, 3), np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
     try:
-        with Image.open(path, formats=["JPEG"]) as old, Image.open(io.BytesIO(new)) as ours:
-            is_encoded_alike = all(getattr(old, part) == getattr(ours, part) for part in ("applist", "quantization"))
-            return is_encoded_alike and max(old.size) <= _MAX_VIEW_PX
+        with Image.open(path, formats=["JPEG"]) as old:
+            return max(old.size) <= _MAX_VIEW_PX and any(_is_encoded_like(old, each) for each in (new, earlier))
     except (OSError, Image.DecompressionBombError):
         return False
+
+
+def _is_encoded_like(picture: Image.Image, jpeg: bytes) -> bool:
+    with Image.open(io.BytesIO(jpeg)) as other:
+        return all(getattr(picture, part) == getattr(other, part) for part in ("applist", "quantization"))

@@ -5,6 +5,8 @@ That is most of the cost of a result, so a command reads it once, and the app ke
 
 from functools import cached_property
 
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.limits import MAX_TRACKLETS
 from pipeline.identity.resolve import Resolver
 from pipeline.records.scan import Scan
 from pipeline.store.inputs import Inputs
@@ -30,6 +32,12 @@ class LoadedFilm:
     @cached_property
     def scan(self) -> Scan:
         with open_scan(self.out.scan_file(self.inputs.scan_key)) as stored:
+            if stored.has_more_tracklets_than(MAX_TRACKLETS):
+                raise SceneActorsError(
+                    f"{self.inputs.film_path}: has more stretches of face track than the limit of {MAX_TRACKLETS:,} "
+                    f"for one film. Cut it into parts, and process each. The scan and any corrections stay in "
+                    f"{self.out.path}."
+                )
             return stored.load()
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 HISTOGRAM_BINS = 256
+BRIEF_SHOT_S = 2.5  # a shorter shot keeps only a small keyframe
 MINIATURE_SHAPE = (18, 32, 3)
 # A gist is a picture's broad shapes, at unit length. Two gists' dot product falls from the one value to the other
 # as the picture is replaced.

@@ -14,14 +14,14 @@ from pipeline.exports.palette import COLOURS
 from pipeline.records.results import Result
 from pipeline.records.scan import eye_grid
 from pipeline.review.pages import link, render
+from pipeline.review.report_tracks import as_rows, faces_of
 from pipeline.store import batch_options
 from pipeline.store.scan import ScanFile
 from pipeline.text.names import as_path, printable
 
-_VIEWS_SHOWN = 4
 _LANDMARKS = 5
-_VIEW_PX = 72
-_VIEWS_BLOCK = b'<script type="application/json" id="views">'
+_VIEW_PX = 64
+_VIEWS_BLOCK = b'<script type="application/json" id="faces">'
 
 
 def views_in(report: Path) -> dict[int, str]:
@@ -49,7 +49,8 @@ def report_html(result: Result, scan: ScanFile, folder: Path, views: Mapping[int
     library = next((each for each in folder.resolve().parents if (each / batch_options.FILE_NAME).is_file()), None)
     index = link(library / "index.html", folder) if library else None
     title = printable(film.stem)
-    return render("report.html", title=title, index=index, data=film_data(result), extras=extras, views=shrunk)
+    data = film_data(result) | {"tracks": as_rows(result.tracks)}
+    return render("report.html", title=title, index=index, data=data, extras=extras, faces=shrunk)
 
 
 def film_data(result: Result) -> dict[str, object]:
@@ -71,7 +72,7 @@ def _landmarks(result: Result, scan: ScanFile) -> list[tuple[int, float]]:
 
 
 def _shown_small(result: Result) -> set[int]:
-    return {view for track in result.tracks for view in track.views[:_VIEWS_SHOWN]}
+    return {view for track in result.tracks for view in faces_of(track)}
 
 
 def _shown_large(result: Result) -> set[int]:
@@ -79,12 +80,13 @@ def _shown_large(result: Result) -> set[int]:
 
 
 def _shrunk(jpeg: bytes) -> bytes:
-    """Thousands of views make up most of a feature film's page."""
+    """Thousands of views make up most of a feature film's page. At this size, WebP takes a third of JPEG's room."""
     buffer = io.BytesIO()
     try:
         with Image.open(io.BytesIO(jpeg)) as image:
+            image.draft("RGB", (_VIEW_PX, _VIEW_PX))
             image.thumbnail((_VIEW_PX, _VIEW_PX))
-            image.save(buffer, "JPEG", quality=75, optimize=True)
+            image.save(buffer, "WEBP", quality=50, method=2)
     except OSError:  # a damaged thumbnail is no reason to lose the report
         return b""
     return buffer.getvalue()

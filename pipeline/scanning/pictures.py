@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+import cv2
 import numpy as np
 
-from pipeline.faces.detect import Detection
-from pipeline.video.glance import lit_region
+from pipeline.faces.detect import Detection, Detector
+from pipeline.scanning import patches
+from pipeline.video.glance import coarse, lit_region
 from pipeline.video.render import Renderer
 from pipeline.video.shots import Sample
 
 Finder = Callable[[np.ndarray, float], list[Detection]]  # the faces in a picture, looked at so many times as large
 _MAX_KEPT_PIXELS = 500_000  # pictures up to this size are kept for the whole segment
+_UNLIKE_LEVELS = 24
 
 
 class Pictures:
@@ -22,6 +25,8 @@ class Pictures:
             return renderer.pixels(samples[index].frame, samples[index].quarter_turns, scale)
 
         self._small, self._large = cache(render), lru_cache(maxsize=2)(render)
+        self._coarse = cache(lambda index: coarse(samples[index].thumbnail))
+        self.count = len(samples)
         self._grid = samples[len(samples) // 2].thumbnail.shape
         self.lit = lit_region([sample.thumbnail for sample in samples if sample.thumbnail.shape == self._grid])
         self.middle = self._large(len(samples) // 2, 1.0)
@@ -41,3 +46,17 @@ class Pictures:
         )
         found = find(image[rows, columns], max(1.0, scale))
         return [face.mapped(1, (columns.start, rows.start)).mapped(self.width_px / image.shape[1]) for face in found]
+
+    def searched_about(self, index: int, places: list[Detection], scale: float, detector: Detector) -> list[Detection]:
+        """The faces at these places, looked at no closer than `scale`."""
+        needed = max(patches.scale_for(place, scale) for place in places)
+        # From one of a few sizes, since each has a scaler to set up.
+        image = self.at(index, next((each for each in (0.25, 0.5) if each >= needed), 1.0))
+        shrink = image.shape[1] / self.width_px
+        found = patches.found_again(detector, image, [place.mapped(shrink) for place in places], scale / shrink)
+        return [face.mapped(1 / shrink) for face in found]
+
+    def share_unlike(self, index: int, *others: int) -> float:
+        """How much of a sample looks like none of the others."""
+        changes = [cv2.absdiff(self._coarse(index), self._coarse(other)).max(axis=2) for other in others]
+        return float(np.mean(np.minimum.reduce(changes) > _UNLIKE_LEVELS))

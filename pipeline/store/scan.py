@@ -6,21 +6,24 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pipeline.records.scan import Face, Film, Observation, Scan, Segment, Tracklet
+from pipeline.store import picture_rows
 from pipeline.store.files import DamagedFile, cannot_write, check_version
-from pipeline.store.segment_rows import observations_in, row_from, sample_times_in, segment_from
+from pipeline.store.segment_rows import observations_in, row_from, sample_times_in, segment_from, tracklet_count_in
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+_PAGE_BYTES = 512  # the least, as rows of a few kilobytes leave a fifth of larger pages empty
 _SCHEMA = f"""
+PRAGMA page_size = {_PAGE_BYTES};
 BEGIN;
-CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
-CREATE TABLE pictures (id INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
+CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+{picture_rows.SCHEMA}
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY, start_s REAL, end_s REAL, opens_shot INTEGER, is_gradual INTEGER, keyframe INTEGER,
     checksum INTEGER, times BLOB, slide BLOB, sightings BLOB, observations BLOB, embeddings BLOB, clothes BLOB,
@@ -65,10 +68,11 @@ def scan_state(path: Path) -> ScanState:
 class ScanFile:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self._version: int = database.execute("PRAGMA user_version").fetchone()[0]
 
     def is_blank(self) -> bool:
         """As a kill or a full disk leaves it before the tables are made."""
-        return not self._database.execute("PRAGMA user_version").fetchone()[0]
+        return not self._version
 
     def digest(self) -> str:
         """Equal for two scans that found the same."""
@@ -87,26 +91,31 @@ class ScanFile:
         self, segment: Segment, keyframe: bytes, thumbnails: Mapping[Observation, bytes], facts: dict[str, Any]
     ) -> None:
         with self._database as database:
-            keyframe_id = self._add_picture(keyframe)
-            row = row_from(segment, keyframe_id, {seen: self._add_picture(jpeg) for seen, jpeg in thumbnails.items()})
+            keyframe_id = picture_rows.add_keyframe(database, keyframe)
+            thumbnail_ids = picture_rows.add_faces(database, [*thumbnails.values()])
+            row = row_from(segment, keyframe_id, dict(zip(thumbnails, thumbnail_ids, strict=True)))
             database.execute(f"INSERT INTO segments ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
             named = [(name, json.dumps(value)) for name, value in facts.items()]
             database.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", named)
-
-    def _add_picture(self, jpeg: bytes) -> int:
-        return self._database.execute("INSERT INTO pictures (jpeg) VALUES (?)", [jpeg]).lastrowid or 0
 
     def load(self) -> Scan:
         facts = self.facts()
         query = (
             "SELECT segments.*, jpeg FROM segments LEFT JOIN pictures ON pictures.id = keyframe ORDER BY segments.id"
         )
-        segments = tuple(segment_from(dict(row)) for row in self._database.execute(query))
+        segments = tuple(segment_from(dict(row), self._version) for row in self._database.execute(query))
         if not facts.get("complete") or not segments or any(a.end_s != b.start_s for a, b in pairwise(segments)):
             raise sqlite3.DatabaseError("part of the film is missing from it")
         damage_s = tuple((start_s, end_s) for start_s, end_s in facts.get("damage", ()))
         scan = Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]), damage_s)
         return _as_played(scan, **facts["played"]) if "played" in facts else scan
+
+    def has_more_tracklets_than(self, limit: int) -> bool:
+        """In a small part of the time and memory that `load` takes."""
+        [(stored_bytes,)] = self._database.execute("SELECT total(length(sightings)) FROM segments")  # each takes some
+        rows = self._database.execute("SELECT * FROM segments")
+        totals = accumulate(tracklet_count_in(dict(row), self._version) for row in rows)
+        return stored_bytes > limit and any(total > limit for total in totals)
 
     def film(self) -> Film:
         """Of a finished scan, on the clock that `load` uses."""
@@ -133,20 +142,26 @@ class ScanFile:
     def faces(self) -> dict[int, Face]:
         """Every embedded face, by its picture's id."""
         rows = self._database.execute("SELECT * FROM segments")
-        return {seen.picture_id: seen.face for row in rows for _, seen in observations_in(dict(row))}
+        return {seen.picture_id: seen.face for row in rows for _, seen in observations_in(dict(row), self._version)}
 
     def keyframe_times(self, ids: list[int]) -> dict[int, float]:
         """When each was taken, on the clock that `load` uses."""
         query = "SELECT * FROM segments WHERE keyframe IN (SELECT value FROM json_each(?))"
         times_s = {
-            row["keyframe"]: sample_times_in(dict(row)) for row in self._database.execute(query, [json.dumps(ids)])
+            row["keyframe"]: sample_times_in(dict(row), self._version)
+            for row in self._database.execute(query, [json.dumps(ids)])
         }
         return {keyframe: float(each[len(each) // 2]) + self._shift_s() for keyframe, each in times_s.items()}
 
-    def keyframe_near(self, time_s: float) -> bytes:
-        query = "SELECT keyframe FROM segments WHERE start_s <= ? ORDER BY id DESC LIMIT 1"
-        ids = [row[0] for row in self._database.execute(query, [time_s - self._shift_s()])]
-        return next(iter(self.pictures(ids).values()), b"")
+    def keyframe_near(self, time_s: float, reach_s: float = 0.0) -> bytes:
+        """The most detailed within `reach_s`, since only some keyframes are large."""
+        query = """
+            SELECT keyframe FROM segments WHERE start_s <= :last
+            AND id >= (SELECT coalesce(max(id), 0) FROM segments WHERE start_s <= :first)
+        """
+        time_s -= self._shift_s()
+        ids = [row[0] for row in self._database.execute(query, {"first": time_s - reach_s, "last": time_s + reach_s})]
+        return max(self.pictures(ids).values(), key=len, default=b"")
 
     def _shift_s(self) -> float:
         return self.film().start_s - Film(**self.facts()["film"]).start_s

@@ -79,7 +79,10 @@ def test_full_screen_keeps_the_boxes_and_names(page, out):
 def test_a_track_says_why_in_plain_words_and_its_chart_ends_at_its_probability(page, out):
     lowest = min(api.name(out).tracks, key=lambda track: track.margin)
     opened(page, out).locator("#review-list button").first.click()
-    expect(page.locator(".why")).to_contain_text(f"This is taken for {lowest.actor}, >99% sure, because it looks like")
+    sure = f"{lowest.probability:.0%}" if lowest.probability <= 0.99 else ">99%"
+    expect(page.locator(".why")).to_contain_text(
+        f"This is taken for {lowest.actor}, {sure} sure, because it looks like"
+    )
     assert not re.search("margin|log-odds|effective", page.locator("#detail").inner_text(), re.IGNORECASE)
     widths = page.locator(".terms i").evaluate_all("(bars) => bars.map((bar) => parseFloat(bar.style.width))")
     assert widths[-1] == pytest.approx(100 * lowest.probability, abs=0.1)

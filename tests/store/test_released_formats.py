@@ -188,13 +188,14 @@ def test_a_library_keeps_its_ids_names_and_history(fixture, tmp_path):
     assert names(top) == {"a": [None, "Bo"], "b": [None, "Bo"], "c": ["Cy", "Bo"]}
 
 
-@pytest.mark.parametrize("version", ["v1", "v2", "v3"])
+@pytest.mark.parametrize("version", ["v1", "v2", "v3", "v7"])
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
         ("PRAGMA user_version = 99", "format version 99, newer"),
         ("UPDATE segments SET embeddings = zeroblob(length(embeddings))", "scan is damaged"),
         ("DELETE FROM segments WHERE id = 2", "scan is damaged"),
+        ("UPDATE segments SET sightings = substr(sightings, 2)", "scan is damaged"),
         ("DROP TABLE facts", "scan is damaged"),
     ],
 )

@@ -10,7 +10,7 @@ function filmQueuePage(film, signal) {
   function posed(question) {
     const tracks = question.tracks.map((id) => film.tracks.get(id)), person = film.people.get(question.person);
     const clearest = [...tracks].sort((a, b) => b.quality - a.quality), [track] = clearest;
-    const pictures = person ? clearest.slice(0, 5).map((each) => each.portrait ?? each.views[0]) : [track.portrait ?? track.views[0], ...track.views.slice(1)];
+    const pictures = person ? clearest.slice(0, 5).map(faceOf) : facesOf(track);
     const about = person ? `${person.label} is on screen for ${clock(person.screen_time)}, in ${counted(person.shots, "shot")}. One answer covers them all.` : whySentence(track);
     return { ...question, whom: { tracks, person, seen: film.data.applied_change }, track, about, faces: pictures.map(film.pictureUrl) };
   }

@@ -75,7 +75,7 @@ async function labellingPage(film, query, signal) {
   function fill() {
     const label = shown(), isReviewed = Boolean(labels[shot.id]), reviewed = shots.filter((each) => labels[each.id]).length;
     names = [...new Set([...names, ...label.actors, ...label.optional])];
-    const faces = film.tracksIn(shot).slice(0, 12).map((track) => Object.assign(button(film.picture(track.views[0], "face"), () => player.showFace(track), "bare"), { title: film.labelOf(track), ariaLabel: `Show ${film.labelOf(track)}` }));
+    const faces = film.tracksIn(shot).slice(0, 12).map((track) => Object.assign(button(film.picture(faceOf(track), "face"), () => player.showFace(track), "bare"), { title: film.labelOf(track), ariaLabel: `Show ${film.labelOf(track)}` }));
     const still = (each) => picture(`api/films/${film.id}/still?t=${(each.start + each.end) / 2}`, "");
     const scene = shot.id > 1 && Object.assign(keyButton("C", el("span", {}, label.starts_scene ? "A new scene starts here" : "Same scene as the shot before"), toggleScene, "cut"), { ariaPressed: label.starts_scene });
     if (scene) scene.append(still(shots[shot.id - 2]), still(shot));

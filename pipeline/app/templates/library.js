@@ -10,7 +10,7 @@ function personTile(person) {
 
 function filmTile(film) {
   const who = joined(film.named.slice(0, 3).join(", ") + (film.named.length > 3 ? ` and ${film.named.length - 3} more` : ""), film.unnamed && `${film.unnamed} unnamed`);
-  return el("a", { className: "scene", href: `#/film/${film.id}`, "data-key": film.id }, picture(`api/films/${film.id}/still?t=${film.duration_s * 0.4}`, ""),
+  return el("a", { className: "scene", href: `#/film/${film.id}`, "data-key": film.id }, picture(`api/films/${film.id}/still?t=${film.duration_s * 0.4}&reach=15`, ""),
     el("span", {}, el("b", {}, film.title), el("div", {}, note(joined(clock(film.duration_s), who)))));
 }
 
@@ -57,7 +57,7 @@ async function filmsPage(signal) {
 async function searchPage(text) {
   const { people, films, together, listed_in: listing } = await ask(`search?q=${encodeURIComponent(text)}`);
   const tiles = (cards) => el("div", { className: "tiles" }, ...cards.map(personTile));
-  const sceneTile = (film) => ([id, start, end]) => el("a", { className: "scene", href: `#/film/${film.id}?t=${start}` }, picture(`api/films/${film.id}/still?t=${(start + end) / 2}`, ""),
+  const sceneTile = (film) => ([id, start, end]) => el("a", { className: "scene", href: `#/film/${film.id}?t=${start}` }, picture(`api/films/${film.id}/still?t=${(start + end) / 2}&reach=${(end - start) / 2 - 0.01}`, ""),
     el("span", {}, el("b", {}, `Scene ${id} `), note(spanText({ start, end }))));
   const shared = (film) => el("div", { className: "in-film" }, el("h3", {}, el("a", { href: `#/film/${film.id}` }, film.title)),
     film.scenes.length ? paged(el("div", { className: "grid dense" }), film.scenes, 10, sceneTile(film)) : note("They are in this film, but never in one scene."));

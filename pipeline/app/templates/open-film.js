@@ -70,7 +70,7 @@ function suggestionsFor(film, tracks, except) {
 
 function askNameFor(film, { tracks, person }) {
   const title = person ? `Who is ${film.nameOf(person)}?` : tracks.length === 1 ? "Who is this?" : `Who is in these ${tracks.length} tracks?`;
-  const faces = (person ? [person.picture] : tracks.map((track) => track.views[0])).map(film.pictureUrl);
+  const faces = (person ? [person.picture] : tracks.map(faceOf)).map(film.pictureUrl);
   const draftKey = `${film.id} ${person ? `person ${person.id}` : `track ${tracks[0].id}`}`;
   return askName({ title, faces, draftKey, suggest: suggestionsFor(film, tracks, person && film.nameOf(person)) });
 }

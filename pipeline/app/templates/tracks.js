@@ -16,7 +16,7 @@ function tracksPage(film, which, signal) {
     };
     const about = button(el("b", {}, clock(track.start)), () => openTrackIn(film, track, showFace), "bare", { title: "Why, and more", "data-key": `open ${track.id}` });
     about.append(note(said ? `→ ${said.label}` : doubtText(track) || "details"));
-    const face = film.picture(track.portrait ?? track.views[0], "");
+    const face = film.picture(faceOf(track), "");
     face.onclick = (event) => box.dispatchEvent(new MouseEvent("click", event));
     return el("div", { className: `tile ${said ? "answered" : ""}`, box, track }, face, box, about);
   }

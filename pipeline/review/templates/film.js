@@ -43,6 +43,9 @@ class Film extends EventTarget {
   middleOf = (track) => track.boxes[track.boxes.length >> 1][0];
 }
 
+// The ids of a track's pictures. Its portrait is much sharper than its other views, so that comes first.
+const facesOf = (track) => [...new Set([track.portrait ?? track.views[0], ...track.views.slice(1)])];
+const faceOf = (track) => facesOf(track)[0];
 const isPlaceholder = (name) => /^person \d+( \(.*\))?$/i.test(name);
 const isNamed = (person) => Boolean(person.name) && !isPlaceholder(person.name);
 

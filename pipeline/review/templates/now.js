@@ -33,7 +33,7 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
       { key: `person ${person.id}`, person, label: film.nameOf(person), face: person.picture, isHere: shot.people.includes(person.id) }));
     // Fleeting faces would flicker past while it plays.
     const unlisted = player.video.paused ? tracks.filter((track) => !track.person).slice(0, 6) : [];
-    wanted.push(...unlisted.map((track) => ({ key: `track ${track.id}`, track, label: film.labelOf(track), face: track.views[0], isHere: true })));
+    wanted.push(...unlisted.map((track) => ({ key: `track ${track.id}`, track, label: film.labelOf(track), face: faceOf(track), isHere: true })));
     for (const [key, { row, state }] of rows) {
       if (wanted.some((each) => each.key === key)) continue;
       if (row.contains(document.activeElement) || document.querySelector("dialog[open]")) {

@@ -1,6 +1,14 @@
 // The report only shows. Corrections are made in the app, where each is saved at once.
-const [data, extras, views] = ["data", "extras", "views"].map((id) => JSON.parse(byId(id).textContent));
-const film = new Film(data, (id) => `data:image/jpeg;base64,${extras.pictures[id] ?? views[id]}`);
+function tracksFrom({ fields, rows }) {
+  const named = (keys, values) => values && Object.fromEntries(keys.map((key, place) => [key, values[place]]));
+  const candidate = (values) => named(fields.candidate, values);
+  return rows.map(([views, candidates, rival, evidence, ...plain]) => (
+    { ...named(fields.plain, plain), views, candidates: candidates.map(candidate), runner_up: candidate(rival), evidence: named(fields.evidence, evidence) }));
+}
+
+const [data, extras, smallFaces] = ["data", "extras", "faces"].map((id) => JSON.parse(byId(id).textContent));
+data.tracks = tracksFrom(data.tracks);
+const film = new Film(data, (id) => (id in extras.pictures ? `data:image/jpeg;base64,${extras.pictures[id]}` : `data:image/webp;base64,${smallFaces[id]}`));
 const handOver = (text) => el("div", { className: "hand-over" }, el("p", { className: "soft small" }, text), commandBox(serveCommand()));
 
 function openTrack(track) {

@@ -18,7 +18,7 @@ function showTrack(film, track, showFace, corrections) {
   openDetail(
     film.labelOf(track),
     el("div", { className: "row spread" }, note(joined(spanText(track), `shot ${track.shot}`, `track ${track.id}`)), watch),
-    el("div", { className: "row views" }, ...track.views.slice(0, 4).map((id) => film.picture(id, "face large"))),
+    el("div", { className: "row views" }, ...facesOf(track).slice(0, 4).map((id) => film.picture(id, "face large"))),
     el("p", { className: "why" }, whySentence(track)),
     track.actor && rival?.probability >= 0.01 && el("p", { className: "soft" }, `The next likeliest is ${rival.name ?? "somebody who is not in the cast"}, at ${percent(rival.probability)}.`),
     track.duplicate && el("p", { className: "soft" }, "Two faces in this frame are taken for this person: a mirror, a poster, a split screen or a mistake. The time counts once."),
@@ -38,5 +38,5 @@ function doubtText(track) {
 
 function trackButton(film, track, openTrack) {
   const text = el("span", {}, el("b", {}, film.labelOf(track)), note(joined(clock(track.start), doubtText(track))), track.duplicate && note("twice in the frame"));
-  return el("button", { className: "with-face", onclick: () => openTrack(track), "data-key": `track ${track.id}` }, film.picture(track.views[0], "face"), text);
+  return el("button", { className: "with-face", onclick: () => openTrack(track), "data-key": `track ${track.id}` }, film.picture(faceOf(track), "face"), text);
 }
