@@ -2,7 +2,7 @@
 
 python scripts/loopback_only.py PROGRAM [ARGUMENT ...]
 
-The program takes this process's place, and so its id. The tests and the benchmark start Ray this way.
+The program takes this process's place, and so its id. The tests start Ray, browsers and players this way.
 """
 
 import fcntl

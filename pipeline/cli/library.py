@@ -45,7 +45,13 @@ def batch(
     forget: Annotated[
         list[str] | None, Option(metavar="NAME|all", help="Drop a remembered flag or setting. May be repeated.")
     ] = None,
-    ray: Annotated[str | None, Option(metavar="local|ADDRESS", help="Run the films as Ray tasks.")] = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="How many films run at once. Default: by cores, memory and device.")
+    ] = None,
+    ray: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Join a Ray cluster: HEAD:6379 on one of its nodes, else ray://HEAD:10001."),
+    ] = None,
     rescan: flags.Rescan = False,
     prune: Annotated[bool, Option("--prune", help="Remove the results of films that are gone.")] = False,
     dry_run: Annotated[
@@ -54,7 +60,7 @@ def batch(
 ) -> None:
     """Process every film in a Kodi or Jellyfin library.
 
-    DIR remembers the options for the next run, but for --device, --ray, --rescan, --prune, --dry-run and threads.
+    DIR remembers the options for next time, but for --device, --jobs, --ray, --rescan, --prune, --dry-run and threads.
     """
     from pipeline.cli.batch_summary import dry_run_lines, run_lines
     from pipeline.library.jellyfin.paths import parse_path_maps
@@ -78,6 +84,7 @@ def batch(
         path_maps=parse_path_maps(map_path or []),
         forget=[*(forget or []), *(["subtitles"] if subtitles is False else [])],
         ray=ray,
+        jobs=jobs,
         rescan=rescan,
         prune=prune,
         dry_run=dry_run,

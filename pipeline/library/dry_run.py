@@ -1,25 +1,28 @@
 """Say what a run would take, and write nothing."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
+from pipeline.faces.runtime import choose_device
 from pipeline.library.estimate import Estimator
 from pipeline.library.jobs import Job, Setup
 from pipeline.library.outcome import BatchOutcome
-from pipeline.library.setup import checked_setup, models_to_download
+from pipeline.library.setup import checked_setup, models_to_download, sharing_here
 from pipeline.records.options import RunOptions
 from pipeline.text.names import printable
 from pipeline.video.decode import probe
 
 
-def dry_setup(options: RunOptions, out: Path, outcome: BatchOutcome, progress: Progress) -> Setup:
+def dry_setup(options: RunOptions, out: Path, jobs: int | None, outcome: BatchOutcome, progress: Progress) -> Setup:
+    sharing = sharing_here(options, jobs, choose_device("auto").name if options.device == "auto" else options.device)
     missing = models_to_download(options)
     if not missing:
-        return checked_setup(options, out, progress, "This is a dry run.")
+        return replace(checked_setup(options, out, jobs, progress, "This is a dry run."), sharing=sharing)
     outcome.notes.append(f"{' and '.join(missing)} would be downloaded. Until then, no film counts as finished.")
-    return Setup(options.portable(), out / ".photos", key="")
+    return Setup(options.portable(), out / ".photos", key="", sharing=sharing)
 
 
 def estimate_jobs(

@@ -14,9 +14,8 @@ from fractions import Fraction
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.faces.runtime import usable_cores
-from pipeline.library.jobs import Job
-from pipeline.records.options import RunOptions
+from pipeline.library.jobs import Job, Setup
+from pipeline.library.machine import allowed_cores
 from pipeline.records.scan import Film
 from pipeline.records.settings import Settings
 from pipeline.store.pace import Pace, add_pace, read_paces
@@ -25,8 +24,8 @@ _CPU_S_PER_MEGAPIXEL = 0.0025  # of every frame
 _CPU_S_PER_S = 0.045  # of film, whatever is sampled
 _CPU_S_PER_SAMPLE = 0.016
 _NAMING_S, _NAMING_S_PER_S = 0.3, 0.002  # all that a film with a stored scan costs
-_BYTES, _BYTES_PER_SAMPLE, _BYTES_PER_EMBEDDING = 150_000, 1_200, 4_500
-_MAX_BUSY_CORES = 8  # a guess: more than two have not been measured
+_BYTES, _BYTES_PER_SAMPLE, _BYTES_PER_EMBEDDING = 160_000, 450, 1_800
+_MAX_BUSY_CORES = 8  # for each film. A guess: more than two have not been measured
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,13 @@ class Cost:
 
 
 class Estimator:
-    def __init__(self, out: Path, options: RunOptions, ray: str | None) -> None:
+    def __init__(self, out: Path, setup: Setup, films: int, cluster: str | None) -> None:
+        options, sharing = setup.options, setup.sharing
         self._out, self._settings = out, options.settings
-        self._cores = min(options.settings.threads or usable_cores(), usable_cores(), _MAX_BUSY_CORES)
-        how = [_scanned_with(options.settings), options.device, ray, self._cores]
+        cores, at_once = min(sharing.threads, allowed_cores()), 1 if cluster else min(sharing.at_once, films or 1)
+        self._cores = min(cores, _MAX_BUSY_CORES * at_once)
+        how = [_scanned_with(options.settings), options.device, cluster, cores]
+        how += [sharing.asked] if sharing.asked else []
         self._key = hashlib.sha256(ascii(how).encode()).hexdigest()[:12]
         self.pace = read_paces(out).get(self._key, Pace())
 
@@ -89,7 +91,7 @@ class Estimator:
 
 
 class Stopwatch:
-    """Times a run's films by the gaps between their ends, which on Ray sum to the run's time too."""
+    """Times a run's films by the gaps between their ends, which sum to the run's time however many run at once."""
 
     def __init__(self, estimator: Estimator, jobs: list[Job]) -> None:
         self._estimator = estimator

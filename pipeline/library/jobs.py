@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
+from pipeline.library.sharing import Sharing
 from pipeline.processing.ownership import claim_by_pictures
 from pipeline.processing.processor import Processor
 from pipeline.records.cast import CastEntry
@@ -20,7 +21,7 @@ from pipeline.store.repair import damaged_files, repair
 from pipeline.text.names import printable
 from pipeline.video.decode import probe
 
-_WAIT_FOR_LOCK_S = 30  # Ray may start a retry before the first attempt has quite died
+_WAIT_FOR_LOCK_S = 30  # a retry may start before the first attempt has quite died
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Setup:
     options: RunOptions
     photo_cache: Path
     key: str  # changes when the models, calibration, settings or version do
+    sharing: Sharing
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,11 @@ class Job:
             return float(self.out.progress_file.read_text())
         return 0.0
 
-    def run(self, threads: int = 0) -> str | None:
-        """None on success, or why this film failed. `threads` is this job's share of a cluster node."""
+    def run(self, threads: int = 0, device: str = "") -> str | None:
+        """None on success, or why this film failed. The arguments are this job's share of its machine."""
         try:
             with plain_errors():
-                processor = _processor(self.setup, threads)
+                processor = _processor(self.setup, threads, device)
                 self._take_folder()
                 fingerprint = self._fingerprint()
                 if self.rescan:  # the fingerprint stays the same, so it cannot show that this run did not end
@@ -131,6 +133,6 @@ class _Notes(Progress):
 
 
 @lru_cache(maxsize=1)
-def _processor(setup: Setup, threads: int) -> Processor:
-    processor = Processor.start(setup.options, SILENT)
+def _processor(setup: Setup, threads: int, device: str) -> Processor:
+    processor = Processor.start(replace(setup.options, device=device or setup.options.device), SILENT)
     return replace(processor, engine=replace(processor.engine, threads=threads)) if threads else processor

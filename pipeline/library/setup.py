@@ -7,17 +7,25 @@ from pathlib import Path
 from pipeline.base.progress import Progress
 from pipeline.faces.models import DEFAULTS, PACKS, Role, cache_folder
 from pipeline.library.jobs import Setup
+from pipeline.library.machine import allowed_cores, free_memory_bytes
+from pipeline.library.sharing import Sharing
 from pipeline.processing.processor import Processor
 from pipeline.records.options import RunOptions
 
 
-def checked_setup(options: RunOptions, out: Path, progress: Progress, device_note: str | None = None) -> Setup:
+def checked_setup(
+    options: RunOptions, out: Path, jobs: int | None, progress: Progress, device_note: str | None = None
+) -> Setup:
     """`device_note` is for when the models will not run here, and is said in place of the device."""
     processor = Processor.start(replace(options, device="cpu") if device_note else options, progress)
     progress.note(device_note or str(processor.engine.device))
     calibration = processor.calibration.model_dump() if processor.calibration else None
     key = processor.engine.key(options.settings.model_dump(exclude={"threads"}), calibration, version("scene-actors"))
-    return Setup(options.portable(), out / ".photos", key)
+    return Setup(options.portable(), out / ".photos", key, sharing_here(options, jobs, processor.engine.device.name))
+
+
+def sharing_here(options: RunOptions, jobs: int | None, device: str) -> Sharing:
+    return Sharing.choose(jobs, options.settings.threads, device, allowed_cores(), free_memory_bytes())
 
 
 def models_to_download(options: RunOptions) -> list[str]:

@@ -79,7 +79,7 @@ def _square(jpeg: bytes) -> bytes:
     buffer = io.BytesIO()
     try:
         with Image.open(io.BytesIO(jpeg)) as image:
-            ImageOps.fit(image, (_FACE_PX, _FACE_PX)).save(buffer, "JPEG", quality=80, optimize=True)
+            ImageOps.fit(image, (_FACE_PX, _FACE_PX)).save(buffer, "JPEG", quality=70, optimize=True)
     except OSError:  # a damaged portrait is no reason to lose the name
         return b""
     return buffer.getvalue()

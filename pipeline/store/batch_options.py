@@ -12,7 +12,7 @@ FILE_NAME, FORMAT_VERSION = "batch.json", 1
 
 
 class BatchOptions(BaseModel):
-    """What decides the results. Paths are absolute, and how the work is run (device, threads, Ray) is not here."""
+    """What decides the results. Paths are absolute, and how the work is run (device, threads, jobs, Ray) is not."""
 
     model_config = ConfigDict(frozen=True)
 

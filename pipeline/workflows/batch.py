@@ -8,7 +8,10 @@ from typing import Any
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
+from pipeline.faces.runtime import check_device_name
 from pipeline.library.catalogue import Catalogue
+from pipeline.library.cluster.address import Address, cluster_address
+from pipeline.library.cluster.running import run_on_ray
 from pipeline.library.dry_run import dry_setup, estimate_jobs
 from pipeline.library.estimate import Estimator, Stopwatch
 from pipeline.library.following import Followed, follow_films
@@ -19,8 +22,9 @@ from pipeline.library.outcome import BatchOutcome
 from pipeline.library.outputs import Outputs
 from pipeline.library.places import choose_places, out_of
 from pipeline.library.remembered import recall
-from pipeline.library.runners import run_here, run_on_ray
+from pipeline.library.runners import run_here
 from pipeline.library.setup import checked_setup
+from pipeline.library.sharing import checked_jobs
 from pipeline.library.sidecar import displacement_warning, known_format
 from pipeline.processing.scan_history import RescanReasons
 from pipeline.store.files import check_writable
@@ -52,6 +56,7 @@ def batch(
     path_maps: Mapping[str, str | Path] | None = None,
     forget: str | Iterable[str] = (),
     ray: str | None = None,
+    jobs: int | None = None,
     rescan: bool = False,
     prune: bool = False,
     dry_run: bool = False,
@@ -60,12 +65,18 @@ def batch(
     """Process every film under `library`, or on the `jellyfin` server, into `out`. Failures are listed, not raised.
 
     An option left at None is as `out` remembers it, unless `forget` names it or "all". `subtitles=False` writes none
-    in this run, whatever is remembered. `device`, `ray`, the `threads` setting and the last three switches are for
-    this run alone. Jellyfin's key is read from $JELLYFIN_API_KEY.
+    in this run, whatever is remembered. `device`, `ray`, `jobs`, the `threads` setting and the last three switches are
+    for this run alone. Jellyfin's key is read from $JELLYFIN_API_KEY.
 
-    Films run in a child process, so a script that calls this needs the usual `if __name__ == "__main__"` guard.
+    `jobs` is how many films run at once; None goes by the cores, the memory and the device. `ray` is the address of a
+    running cluster, and "local" is the same as None.
+
+    Films run in child processes, so a script that calls this needs the usual `if __name__ == "__main__"` guard.
     """
-    folder = Path(out).resolve()
+    folder, cluster, at_once = Path(out).resolve(), cluster_address(ray), checked_jobs(jobs)
+    check_device_name(device)  # neither a dry run nor a node without a GPU would look at it
+    if ray and not cluster:
+        progress.note('Ray\'s address is "local", so the films run on this machine, without Ray.')
     named = {role: str(model) for role, model in (("detector", detector), ("embedder", embedder)) if model}
     given = {
         "library": library,
@@ -90,38 +101,39 @@ def batch(
     catalogue = Catalogue.of(chosen, folder, progress)
     outcome = BatchOutcome(folder / "index.html", left_out=catalogue.left_out)
     if dry_run:
-        setup = dry_setup(options, folder, outcome, progress)
+        setup = dry_setup(options, folder, at_once, outcome, progress)
         if with_subtitles:
             outcome.notes.append(displacement_warning({}))
         if lacking := len(catalogue.lacking_portraits()):
             outcome.notes.append(f"Portraits to ask for: {lacking}. A finished film that gains one is named again.")
     else:
-        setup = checked_setup(options, folder, progress, "Each node chooses its own device." if ray else None)
+        device_note = "Each node chooses its own device." if cluster else None
+        setup = checked_setup(options, folder, at_once, progress, device_note)
         check_writable(outcome.index)
         recalled.remember(folder)  # now that the options are known to work, and before a run that may be stopped
         if chosen.jellyfin:
             catalogue.fetch_portraits(chosen.jellyfin, progress)
-    jobs, held_back = _jobs(catalogue, folder, setup, rescan, outcome)
+    ready, held_back = _jobs(catalogue, folder, setup, rescan, outcome)
     source = Path(chosen.library) if chosen.library else None
-    outs = {job.film: job.out for job in jobs + held_back}
+    outs = {job.film: job.out for job in ready + held_back}
     followed = follow_films(folder, source, outs, progress, prune=prune, dry_run=dry_run)
-    _note_followed(followed, jobs + held_back, source, outcome)
+    _note_followed(followed, ready + held_back, source, outcome)
     # In a dry run, a film that has not yet been given its scan would be counted as needing one.
     not_due = {*followed.waiting, *(followed.moved if dry_run else [])}
-    jobs = [job for job in jobs if job.film not in not_due]
+    ready = [job for job in ready if job.film not in not_due]
 
-    due, redone = _judge(jobs, rescan, outcome)
-    estimator = Estimator(folder, options, ray)
+    due, redone = _judge(ready, rescan, outcome)
+    estimator = Estimator(folder, setup, len(due), str(cluster) if cluster else None)
     if dry_run:
         estimate_jobs(due, redone, estimator, outcome, progress)
-        _list_rescans([job for job in jobs if job.title not in redone], outcome)
+        _list_rescans([job for job in ready if job.title not in redone], outcome)
         return outcome
     outputs = Outputs(folder, printable(source.name) if source else "Jellyfin", outcome, progress)
     try:
-        _run(due, ray, estimator, outputs, progress)
+        _run(due, cluster, estimator, outputs, progress)
     finally:  # an interrupted run still gets an index of what it finished
         with_results = {*outcome.processed, *outcome.skipped, *redone}  # a result stands until its rescan ends
-        listed = [job for job in jobs if job.title in with_results]
+        listed = [job for job in ready if job.title in with_results]
         listed += [job for job in held_back if job.out.summary_file.exists()]
         outputs.finish(listed, chosen.subtitle_format if with_subtitles else None)
     _list_rescans(listed, outcome)
@@ -180,9 +192,11 @@ def _judge(jobs: list[Job], rescan: bool, outcome: BatchOutcome) -> tuple[list[J
     return due, set(redone)
 
 
-def _run(due: list[Job], ray: str | None, estimator: Estimator, outputs: Outputs, progress: Progress) -> None:
+def _run(due: list[Job], cluster: Address | None, estimator: Estimator, outputs: Outputs, progress: Progress) -> None:
     if not due:
         return
+    if not cluster and (at_once := min(due[0].setup.sharing.at_once, len(due))) > 1:
+        progress.note(f"Running {at_once} films at once. --jobs changes that.")
     # Bytes stand for work: they are known without opening a film, and track decoding time better than a count.
     waiting = OrderedDict((job.film, (job, job.size_mb())) for job in due)  # a dict is slow to pass removed keys
     total, ended_mb, stopwatch = sum(size for _, size in waiting.values()), 0.0, Stopwatch(estimator, due)
@@ -191,7 +205,7 @@ def _run(due: list[Job], ray: str | None, estimator: Estimator, outputs: Outputs
         def tick() -> None:
             advance_to(ended_mb + sum(size * job.share_done() for job, size in islice(waiting.values(), _MAX_WATCHED)))
 
-        for job, failure in run_on_ray(due, tick, ray) if ray else run_here(due, tick):
+        for job, failure in run_on_ray(due, tick, cluster, progress) if cluster else run_here(due, tick):
             ended_mb += waiting.pop(job.film)[1]
             stopwatch.ended(job, bool(failure))
             for note in job.take_notes():
@@ -202,6 +216,14 @@ def _run(due: list[Job], ray: str | None, estimator: Estimator, outputs: Outputs
                 outputs.outcome.processed.append(job.title)
             outputs.update_if_due()
             tick()
+    _put_in_order(outputs.outcome, due)
+
+
+def _put_in_order(outcome: BatchOutcome, due: list[Job]) -> None:
+    """As if the films had run one at a time."""
+    places = {job.title: place for place, job in enumerate(due)}
+    outcome.processed.sort(key=places.__getitem__)
+    outcome.failed = dict(sorted(outcome.failed.items(), key=lambda failure: places.get(failure[0], -1)))
 
 
 def _list_rescans(jobs: list[Job], outcome: BatchOutcome) -> None:

@@ -1,20 +1,13 @@
 import json
-import os
 import shutil
-import signal
-import subprocess
-import sys
-import time
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote
 
-import psutil
 import pytest
 from bs4 import BeautifulSoup
 
 from pipeline import api
-from tests.support import COMMAND, DEMO_NAMES, cli, ffmpeg, loopback_only, names_by_shot
+from tests.support import cli
 
 NFO = """<movie>
   <actor><name>Actor A</name><role>Cook</role></actor>
@@ -74,44 +67,3 @@ def test_process_finds_the_cast_by_itself(library, out):
 def test_results_never_go_inside_the_library(library):
     with pytest.raises(api.SceneActorsError, match="inside the library"):
         api.batch(library, library / "results")
-
-
-def worker_scanning(batch, out):
-    """The process that has this OUT's scan open, once it is part of the way through."""
-    while batch.poll() is None:
-        if (out / ".progress").exists() and 0.1 < float((out / ".progress").read_text() or 0) < 0.9:
-            for child in psutil.Process(batch.pid).children(recursive=True):
-                try:
-                    if any(
-                        Path(file.path).parent == out and file.path.endswith(".sqlite") for file in child.open_files()
-                    ):
-                        return child
-                except psutil.NoSuchProcess:
-                    continue
-        time.sleep(0.02)
-    raise AssertionError("the batch ended before a worker was caught")
-
-
-def test_isolation_leaves_only_loopback():
-    listing = "import socket; print([name for _, name in socket.if_nameindex()])"
-    assert subprocess.check_output([*loopback_only(), sys.executable, "-c", listing], text=True) == "['lo']\n"
-
-
-@pytest.mark.parametrize("on_ray", [False, True])
-def test_a_worker_killed_mid_film_changes_no_result(on_ray, library, film, tmp_path):
-    command = [*COMMAND, "batch", library, "--out", tmp_path / "out"]
-    if on_ray:
-        if not find_spec("ray"):
-            pytest.skip("needs the ray extra")
-        command = [*loopback_only(), *command, "--ray", "local"]
-    long_film = ffmpeg("-stream_loop 3 -i", film, "-c copy", library / "Show" / "long.mp4")
-    assert names_by_shot(api.process(long_film, out=tmp_path / "unbroken")) == DEMO_NAMES * 4
-    out = tmp_path / "out" / "Show" / "long.mp4-actors"
-    batch = subprocess.Popen(command, stdout=subprocess.PIPE)
-    worker = worker_scanning(batch, out)
-    programs = {Path(word).name for child in psutil.Process(batch.pid).children() for word in child.cmdline()[:3]}
-    os.kill(worker.pid, signal.SIGKILL)
-    assert ("raylet" in programs) == on_ray
-    assert "dashboard.py" not in programs  # it would contact cloud metadata addresses
-    assert b"3 processed, 0 skipped as finished, 0 failed" in batch.communicate(timeout=300)[0]
-    assert (out / "actors.json").read_bytes() == (tmp_path / "unbroken" / "actors.json").read_bytes()

@@ -61,7 +61,7 @@ def test_a_fault_in_the_header_is_not_called_damage(films, share):
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
 def test_the_next_run_carries_on_to_the_unbroken_result(suffix, films, cast, share, notes, tmp_path, monkeypatch):
     unbroken, out = api.process(films[suffix], cast, tmp_path / "whole"), tmp_path / "out"
-    share.from_share = 0.85
+    share.from_share = 0.92
     with monkeypatch.context() as patch:
         # Once the film is open, since opening it reads its end.
         patch.setattr("pipeline.scanning.film.segments", lambda *a: setattr(share, "failures", LASTING) or segments(*a))

@@ -1,0 +1,1 @@
+"""Run a library on a Ray cluster that the user has started."""

@@ -1,0 +1,90 @@
+"""Join a running cluster, or say quickly why not. Left to itself, Ray tries a wrong address for minutes."""
+
+import logging
+import os
+import socket
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+import psutil
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.library.cluster.address import FORMS, Address
+
+_ANSWER_WITHIN_S = 5
+# Ray reads these as it loads.
+_ALWAYS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # any call after a lost connection would start an instance
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would upload the working folder
+}
+_UNLESS_SET = {"RAY_NUM_REDIS_GET_RETRIES": "2", "RAY_py_gcs_connect_timeout_s": "5"}
+
+
+@contextmanager
+def joined(address: Address) -> Iterator[Any]:
+    """Yields the `ray` module."""
+    if not find_spec("ray") or (address.is_client and not find_spec("grpc")):
+        raise SceneActorsError(f"--ray {address} needs the ray extra. In the project's folder: pip install '.[ray]'")
+    os.environ.update(_UNLESS_SET | dict(os.environ) | _ALWAYS)
+    import ray
+
+    if ray.is_initialized():  # the calling program's own connection
+        yield ray
+        return
+    _check_answers(address)
+    _check_is_node(address)
+    try:
+        _connect(ray, address)
+    except Exception as error:  # Ray's, gRPC's and the system's errors share no narrower base
+        raise SceneActorsError(
+            f"{address}: cannot join this Ray cluster ({last_line(error)}). "
+            f"It needs the same versions of Ray and Python as here, and its token if it has one. {FORMS}"
+        ) from error
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def last_line(error: BaseException) -> str:
+    """Ray puts whole tracebacks in its messages."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip()[:200].rstrip(".")
+
+
+def _connect(ray: Any, address: Address, retries: int = 2) -> None:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the client adds a paragraph to its error
+            ray.init(str(address), logging_level=logging.ERROR, log_to_driver=False)
+    except ConnectionAbortedError:  # the head starts a server for each ray:// client, which can fail to come up
+        if not retries:
+            raise
+        ray.shutdown()
+        _connect(ray, address, retries - 1)
+
+
+def _check_answers(address: Address) -> None:
+    if not address.host:
+        return
+    try:
+        socket.create_connection((address.host, address.port), _ANSWER_WITHIN_S).close()
+    except (OSError, UnicodeError) as error:
+        remedy = "The head listens for ray:// only if it has the ray extra." if address.is_client else FORMS
+        raise SceneActorsError(
+            f"{address}: nothing answers there ({getattr(error, 'strerror', None) or error}). "
+            f"Check that the cluster is running. {remedy}"
+        ) from error
+
+
+def _check_is_node(address: Address) -> None:
+    """Without ray://, a driver works through a raylet on its own machine, which Ray too finds among the processes."""
+    if address.is_client or any("raylet" in (each.info["name"] or "") for each in psutil.process_iter(["name"])):
+        return
+    from_outside = replace(address, host=address.host or "HEAD", port=10001, is_client=True)
+    raise SceneActorsError(
+        f"{address}: this machine is not a node of a Ray cluster. Run this on one, or give --ray {from_outside}"
+    )
