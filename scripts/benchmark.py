@@ -1,6 +1,6 @@
 """Time whole processes side by side with the shared peer.py, and print the speed tables in docs/figures.md.
 
-python scripts/benchmark.py ../shared [--work DIR] [--repeats 3] [--part films ...]
+python scripts/benchmark.py ../shared [--long LONG] [--work DIR] [--repeats 3] [--part films ...]
 
 Needs ffmpeg on PATH, and Linux. Each time is the median of the repeats, taken in turn.
 """
@@ -38,6 +38,7 @@ def run(command: Command) -> tuple[float, float]:
 @dataclass(frozen=True)
 class Bench:
     shared: Path
+    long: Path | None
     work: Path
     repeats: int
 
@@ -84,23 +85,78 @@ class Bench:
         }
 
 
+def _encodes(bench: Bench) -> dict[str, tuple[Path, Path]]:
+    """Each film with its cast. Those with no B-frames have no frame that can be skipped."""
+    apartment = bench.film("apartment")
+    encodes = {
+        "`poker` looped, 1080p": (bench.poker_1080p(LOOPS), bench.film("poker") / "cast"),
+        "`apartment`, 360p": (apartment / "film.mp4", apartment / "cast"),
+    }
+    if not bench.long:
+        print("The long films are left out. Add --long.", flush=True)
+        return encodes
+    picture = ["-an", "-vf", "scale=1440:720,crop=1280:720", "-c:v", "libx264", "-preset", "veryfast", "-bf", 0]
+    drama = bench.ffmpeg(
+        "drama.mp4", "-ss", 450, "-t", 219, "-i", bench.long / "dynasty/film.mp4", *picture, "-crf", 20
+    )
+    sundays = bench.ffmpeg("sundays.mp4", "-t", 240, "-i", bench.long / "sundays/film.mp4", "-an", "-c", "copy")
+    return encodes | {
+        "`night`, 900p, no B-frames": (bench.long / "night/film.mp4", bench.long / "night/cast"),
+        "`dynasty` as 720p, no B-frames": (drama, bench.long / "dynasty/cast"),
+        "`sundays`, 608p HEVC": (sundays, bench.long / "sundays/cast"),
+    }
+
+
 def films(bench: Bench) -> None:
     peer: Command = [sys.executable, bench.shared / "tools" / "peer.py"]
-    for name, film in (("poker", bench.poker_1080p(LOOPS)), ("apartment", bench.film("apartment") / "film.mp4")):
-        cast = bench.film(name) / "cast"
+    rows = []
+    for name, (film, cast) in _encodes(bench).items():
         commands = {
-            "peer.py opencv": [*peer, "opencv", film, cast, bench.work / "peer.json"],
-            "peer.py decode": [*peer, "decode", film],
-            **{preset: bench.process(film, cast, preset) for preset in ("default", "fast")},
+            "loop": [*peer, "opencv", film, cast, bench.work / "peer.json"],
+            "decode": [*peer, "decode", film],
+            "ours": bench.process(film, cast),
         }
-        timed = bench.medians(commands) | bench.medians({"thorough": bench.process(film, cast, "thorough")}, 1)
-        loop_s, decode_s = timed["peer.py opencv"][0], timed["peer.py decode"][0]
-        rows = [
-            [label, f"{s:.1f}", f"{loop_s / s:.2f}x", f"{s / decode_s:.2f}x", f"{mb:.0f}"]
-            for label, (s, mb) in timed.items()
-        ]
-        header = [name, "Seconds", "Speed against the loop", "Time against decode", "Peak MB"]
-        print(tabulate(rows, header, "github", disable_numparse=True), end="\n\n", flush=True)
+        (loop_s, _), (decode_s, _), (seconds, megabytes) = bench.medians(commands).values()
+        ratios = [f"{loop_s / seconds:.2f}x", f"{seconds / decode_s:.2f}x"]
+        rows.append([name, *(f"{each:.1f}" for each in (loop_s, decode_s, seconds)), *ratios, f"{megabytes:.0f}"])
+        print(*rows[-1], file=sys.stderr, flush=True)
+    header = ["", "OpenCV loop", "Bare decode", "Ours", "Speed against the loop", "Time against decode", "Peak MB"]
+    print(tabulate(rows, header, "github", disable_numparse=True), end="\n\n", flush=True)
+
+
+def presets(bench: Bench) -> None:
+    film, cast = bench.poker_1080p(LOOPS), bench.film("poker") / "cast"
+    timed = bench.medians({preset: bench.process(film, cast, preset) for preset in ("default", "fast", "thorough")})
+    for preset, (seconds, megabytes) in timed.items():
+        print(f"poker at 1080p, {preset}: {seconds:.1f} s, peak {megabytes:.0f} MB", flush=True)
+
+
+def hdr(bench: Bench) -> None:
+    encode = ["-c:v", "libx264", "-preset", "veryfast", "-crf", 18]
+    bt709 = "setpts=PTS-STARTPTS,setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
+    clips = {}
+    for name, transfer in {"SDR": None, "PQ": "smpte2084", "HLG": "arib-std-b67"}.items():
+        to_hdr = f",zscale=m=bt2020nc:p=bt2020:t={transfer}:npl=203,format=yuv420p10le" if transfer else ""
+        source = ["-i", bench.film("poker") / "film.mp4", "-an", "-vf", bt709 + to_hdr, "-t", 8]
+        clips[name] = bench.ffmpeg(f"{name}.mkv", *source, *encode)
+    for loops in (1, 12):
+        commands = {
+            name: bench.process(
+                bench.ffmpeg(f"{name}-{loops}.mkv", "-stream_loop", loops - 1, "-i", clip, "-c", "copy"),
+                bench.film("poker") / "cast",
+            )
+            for name, clip in clips.items()
+        }
+        timed = ", ".join(f"{name} {seconds:.1f} s" for name, (seconds, _) in bench.medians(commands).items())
+        print(f"{8 * loops} s of 720p: {timed}", flush=True)
+
+
+def disk(bench: Bench) -> None:
+    for folder in [bench.film("apartment"), *(sorted(bench.long.iterdir()) if bench.long else [])]:
+        bench.medians({"": bench.process(folder / "film.mp4", folder / "cast")}, 1)
+        minutes = json.loads((bench.out / "summary.json").read_text())["film"]["duration"] / 60
+        megabytes = sum(path.stat().st_size for path in bench.out.rglob("*") if path.is_file()) / 1e6
+        print(f"{folder.name}: {megabytes:.2f} MB, or {megabytes / minutes:.2f} a minute", flush=True)
 
 
 def memory(bench: Bench) -> None:
@@ -111,11 +167,12 @@ def memory(bench: Bench) -> None:
 
 
 def resolve(bench: Bench) -> None:
-    for tracks in (1250, 2500, 5000, 10000):
+    for tracks in (1250, 5000, 50000):
         shutil.rmtree(bench.out, ignore_errors=True)
         run([sys.executable, Path(__file__).with_name("synthetic_feature.py"), bench.out, tracks])
-        seconds = statistics.median(run([*OURS, "name", bench.out])[0] for _ in range(bench.repeats))
-        print(f"Load, resolve and write {tracks} synthetic tracks, cast of 50: {seconds:.1f} s", flush=True)
+        runs = [run([*OURS, "name", bench.out]) for _ in range(bench.repeats)]
+        seconds, megabytes = map(statistics.median, zip(*runs, strict=True))
+        print(f"Resolve {tracks} synthetic tracks, cast of 50: {seconds:.1f} s, peak {megabytes:.0f} MB", flush=True)
 
 
 def start_up(bench: Bench) -> None:
@@ -123,20 +180,20 @@ def start_up(bench: Bench) -> None:
 
 
 def library(bench: Bench) -> None:
-    """The slope between a library of one film and a larger one is the cost of each film."""
-    isolated: Command = [sys.executable, Path(__file__).with_name("loopback_only.py")]
-    for label, prefix, flags in (("batch", [], []), ("batch --ray local", isolated, ["--ray", "local"])):
+    """The slope between a small library and a larger one is the cost of each film."""
+    for at_once in (2**power for power in range(len(os.sched_getaffinity(0)).bit_length())):
         commands = {}
-        for count in (1, LIBRARY_FILMS):
+        few, many = at_once, LIBRARY_FILMS * at_once
+        for count in (few, many):
             folder = bench.work / f"library-{count}"
             folder.mkdir(exist_ok=True)
             for number in range(count):
                 shutil.copyfile(bench.film("poker") / "film.mp4", folder / f"{number}.mp4")
             common = ["--cast", bench.film("poker") / "cast", "--models", bench.shared / "models"]
-            commands[str(count)] = [*prefix, *OURS, "batch", folder, "--out", bench.out, *common, *flags]
-        (one_s, _), (many_s, _) = bench.medians(commands).values()
-        each_s = (many_s - one_s) / (LIBRARY_FILMS - 1)
-        print(f"{label}: {each_s:.2f} s for each film, and {one_s - each_s:.1f} s to start and stop", flush=True)
+            commands[str(count)] = [*OURS, "batch", folder, "--out", bench.out, *common, "--jobs", at_once]
+        (few_s, _), (many_s, _) = bench.medians(commands).values()
+        each_s = (many_s - few_s) / (many - few)
+        print(f"batch --jobs {at_once}: {each_s:.2f} s a film, and {few_s - few * each_s:.1f} s to start", flush=True)
 
 
 def people(bench: Bench) -> None:
@@ -172,18 +229,21 @@ def people(bench: Bench) -> None:
     print(tabulate(rows, ["2,000 features", "Seconds", "Peak MB"], "github", disable_numparse=True), flush=True)
 
 
-PARTS = {"films": films, "memory": memory, "resolve": resolve, "help": start_up, "library": library, "people": people}
+PARTS = {part.__name__: part for part in (films, presets, hdr, disk, memory, resolve, library, people)} | {
+    "help": start_up
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
+    parser.add_argument("--long", type=Path, help="the long films, from assemble.py")
     parser.add_argument("--work", type=Path, help="keep the generated films here between runs")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--part", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.shared.resolve(), arguments.work or Path(scratch), arguments.repeats)
+        bench = Bench(arguments.shared.resolve(), arguments.long, arguments.work or Path(scratch), arguments.repeats)
         bench.work.mkdir(parents=True, exist_ok=True)
         for part in arguments.part:
             PARTS[part](bench)

@@ -22,7 +22,7 @@ from pipeline.video.shots import Bookmark, SampledSegment, segments
 
 # Raise this when a release would store other cuts, faces or pictures for the same film, models and settings.
 # Earlier scans then still resolve, are offered a rescan, and are never carried on.
-SCANNER_VERSION = 2
+SCANNER_VERSION = 3
 Facts = dict[str, Any]
 Job = tuple[SampledSegment, Facts]
 _MAX_DECODER_THREADS = 16  # FFmpeg advises no more
@@ -44,7 +44,8 @@ def scan_film(
         progress.note(f"Resuming the scan at {clock(resume.start_s)}.")
     renderer = Renderer(film)
     scanner = SegmentScanner(film, renderer, engine.detector, engine.embedder, settings)
-    use_cuda, threads = engine.device.name == "cuda", min(engine.threads, _MAX_DECODER_THREADS)
+    # Each decoding thread spends some time waiting for the frame before, so one more than the cores fills them.
+    use_cuda, threads = engine.device.name == "cuda", min(engine.threads + (engine.threads > 1), _MAX_DECODER_THREADS)
     options = DecodeOptions(settings.sample_interval_s, settings.skip_loop_filter, use_cuda, threads)
 
     def jobs(decoder: Decoder) -> Iterator[Job]:

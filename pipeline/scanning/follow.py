@@ -3,7 +3,8 @@
 In a pan a small face moves several times its height between samples, and lands where its neighbour was.
 """
 
-from itertools import pairwise
+from functools import cache
+from itertools import pairwise, starmap
 
 import cv2
 import numpy as np
@@ -12,26 +13,33 @@ from pipeline.faces.detect import Detection
 from pipeline.records.boxes import displacement
 
 Sightings = list[tuple[int, Detection]]  # (sample index, detection), in order
-_MAX_STEP = 0.9  # face heights between samples
+MAX_STEP = 0.9  # face heights between samples
 _MAX_MISSED_SAMPLES = 1
 _MIN_PEAK = 0.02  # of the phase correlation; below it the pictures have nothing in common
 
 
 def camera_motion(thumbnails: list[np.ndarray]) -> np.ndarray:
     """(n, 2): how far the scenery has moved since the first picture, as shares of the width and height."""
-    greys = [cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY).astype(np.float32) for thumbnail in thumbnails]
-    return np.cumsum([np.zeros(2), *(_shift(before, after) for before, after in pairwise(greys))], axis=0)
+    return np.cumsum([np.zeros(2), *starmap(_shift, pairwise(map(_spectrum, thumbnails)))], axis=0)
+
+
+def _spectrum(thumbnail: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    return np.fft.rfft2((grey - grey.mean()) * _window(grey.shape[::-1]))
+
+
+@cache
+def _window(size_px: tuple[int, int]) -> np.ndarray:
+    return np.sqrt(cv2.createHanningWindow(size_px, cv2.CV_32F).clip(min=0))
 
 
 def _shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """By phase correlation. Whoever the camera follows makes a peak at zero, so the scenery's is sought elsewhere."""
     if before.shape != after.shape:
         return np.zeros(2)
-    size = np.array(before.shape[::-1])
-    window = np.sqrt(cv2.createHanningWindow(before.shape[::-1], cv2.CV_32F).clip(min=0))
-    earlier, later = (np.fft.rfft2((image - image.mean()) * window) for image in (before, after))
-    cross = later * earlier.conj()
+    cross = after * before.conj()
     surface = cv2.GaussianBlur(np.fft.fftshift(np.fft.irfft2(cross / (np.abs(cross) + 1e-6))), (3, 3), 0)
+    size = np.array(surface.shape[::-1])
     x, y = size // 2
     still = surface[y - 1 : y + 2, x - 1 : x + 2].max()
     surface[y - 1 : y + 2, x - 1 : x + 2] = 0
@@ -49,8 +57,8 @@ def follow(frames: list[list[Detection]], camera_motion_px: np.ndarray) -> list[
             last = np.array([tracklet[-1][1].box for tracklet in live])
             moved_px = camera_motion_px[index] - camera_motion_px[[tracklet[-1][0] for tracklet in live]]
             steps = displacement(last, np.array([detection.box for detection in detections]), moved_px)
-            near = np.argwhere(steps < _MAX_STEP)
-            for row, column in near[np.argsort(steps[steps < _MAX_STEP], kind="stable")]:
+            near = np.argwhere(steps < MAX_STEP)
+            for row, column in near[np.argsort(steps[steps < MAX_STEP], kind="stable")]:
                 if column in unclaimed and live[row][-1][0] < index:
                     live[row].append((index, detections[column]))
                     unclaimed.remove(column)

@@ -15,7 +15,7 @@ from pipeline.faces import roll
 from pipeline.faces.detect import Detection, Detector
 from pipeline.scanning.novelty import MIN_CONFIDENCE
 from pipeline.scanning.pictures import Pictures
-from pipeline.scanning.search import COARSE_ZOOM, probes_among
+from pipeline.scanning.search import COARSE_ZOOM, from_the_middle, probes_among
 
 _CLOSE_ZOOM = 0.6  # of the standard size
 _MIN_FACE_PX = 24  # at the standard size; mugs and flowers pass for smaller faces, which are seldom named
@@ -40,7 +40,7 @@ class RolledSearch:
             for index, faces in enumerate(upright)
             if faces is not None
         }
-        probes = sorted(found.keys() & probes_among(len(upright)), key=lambda i: (abs(2 * i + 1 - len(upright)), i))
+        probes = from_the_middle([index for index in probes_among(len(upright)) if index in found], len(upright))
         examined: list[Detection] = []
         for index in probes:
             is_middle = index == probes[0]

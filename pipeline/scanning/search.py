@@ -1,70 +1,131 @@
-"""Find the faces in a segment's samples, spending pixels only where the faces are small.
+"""Find the faces in a segment's samples, spending pixels only where the faces are small, and only where they are.
 
-A few samples are probes, searched at the standard size and again closer if they show small faces or
-none. The samples between are searched at the smallest size that shows every face of the probes on
-either side, so a close-up costs a quarter of a standard search.
+A few samples are probes, searched at the standard size and again closer if they show small faces, or none in a view
+that is new. Halfway between two probes, a sample is searched at the smallest size that shows every face of both. In
+the rest, the faces on either side are sought in small patches, and the whole picture is searched only when a face is
+small or lost, or something else has come into it.
 
 A picture with too many faces is given up. So are the samples between two such probes, unseen.
 """
 
 import math
-from collections.abc import Callable
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
-from pipeline.faces.detect import Detection, distinct
+from pipeline.faces.detect import Detection, Detector, distinct
+from pipeline.scanning import patches
+from pipeline.scanning.pictures import Pictures
 
-Detect = Callable[[int, float], list[Detection]]  # the faces in one picture, searched at a scale
+Found = list[Detection] | None  # None for a crowd
 _COMFORTABLE_FACE_PX = 24  # the detectors find faces of this height as well as larger ones
 _LARGEST_FACE_PX = 200  # and start to miss them above this
 _PROBE_EVERY = 6
+_MAX_PATCHED_RUN = 2  # samples in a row, so a face that shows for longer always meets a whole search
 _MIN_STEERING_CONFIDENCE = 0.45
+_MAX_NEW_SHARE = 0.05  # of the picture, unlike the samples on both sides; lower finds more passers-by, and costs time
+_SAME_VIEW = 0.3  # a picture of which less has changed shows the same place from as far
 COARSE_ZOOM = 0.25
 _ZOOMS = (COARSE_ZOOM, 0.5, 0.75, 1.0, 1.5, 2.0)  # of the standard size
 
 
-def search(
-    detect: Detect, count: int, standard_scale: float, max_zoom: float, max_faces: int
-) -> list[list[Detection] | None]:
-    """The faces in each of `count` pictures, or None for a crowd. `standard_scale` gives the standard size."""
+@dataclass
+class Search:
+    detector: Detector
+    pictures: Pictures
+    max_zoom: float
+    max_faces: int
+    _found: dict[int, Found] = field(default_factory=dict)
 
-    def detect_at(index: int, zooms: list[float], known: list[Detection]) -> list[Detection] | None:
+    def run(self) -> list[Found]:
+        """The faces in each sample. Those of the probes include hints."""
+        probes = probes_among(self.pictures.count)
+        self._search_probes(probes)
+        for before, after in pairwise(probes):
+            first, last = self._found[before], self._found[after]
+            if first is not None and last is not None:
+                self._search_between(before, after, self._zooms_for(first + last))
+            elif first is not None or last is not None:
+                # A smaller search would see part of the crowd, pass it, and have hundreds of faces embedded.
+                for index in range(before + 1, after):
+                    self._found[index] = self._probe(index, hints=False)
+        return [self._found.get(index) for index in range(self.pictures.count)]
+
+    def _search_probes(self, probes: list[int]) -> None:
+        empty: list[int] = []  # even when looked at closely
+        for index in from_the_middle(probes, self.pictures.count):
+            is_known_empty = any(self.pictures.share_unlike(index, other) < _SAME_VIEW for other in empty)
+            self._found[index] = faces = self._probe(index, hints=True, is_known_empty=is_known_empty)
+            if faces is not None and not _steering(faces) and not is_known_empty:
+                empty.append(index)
+
+    def _probe(self, index: int, *, hints: bool, is_known_empty: bool = False) -> Found:
+        faces = self._whole(index, [1, COARSE_ZOOM], [], hints=hints)
+        if faces is None or self.max_zoom == 1:
+            return faces
+        needs_closer_look = self._are_small(faces) if _steering(faces) else not is_known_empty
+        return self._whole(index, [self.max_zoom], faces, hints=hints) if needs_closer_look else faces
+
+    def _are_small(self, faces: list[Detection]) -> bool:
+        return any(height_px < 1.5 * _COMFORTABLE_FACE_PX for height_px in self._heights_px(faces))
+
+    def _search_between(self, before: int, after: int, zooms: list[float]) -> None:
+        if after - before - 1 > _MAX_PATCHED_RUN:
+            middle = (before + after) // 2
+            self._found[middle] = self._whole(middle, zooms, [])
+            self._search_between(before, middle, zooms)
+            self._search_between(middle, after, zooms)
+            return
+        for index in range(before + 1, after):
+            is_new = self.pictures.share_unlike(index, before, after) > _MAX_NEW_SHARE
+            patched = None if is_new else self._patched(index, self._found[index - 1], self._found[after], zooms[0])
+            self._found[index] = self._whole(index, zooms, []) if patched is None else patched
+
+    def _patched(self, index: int, previous: Found, coming: Found, zoom: float) -> list[Detection] | None:
+        """None where a whole search is needed, or is cheaper."""
+        # Small faces come and go at the edge of what the detector can see, and each sample is another chance.
+        if previous is None or coming is None or self._are_small(previous + coming):
+            return None
+        places = distinct([face for face in previous + coming if face.confidence >= 0])
+        scale = self.pictures.standard_scale * zoom
+        if len(places) * patches.SIDE_PX**2 > self.pictures.width_px * self.pictures.height_px * scale**2:
+            return None
+        faces = self.pictures.searched_about(index, places, scale, self.detector) if places else []
+        is_lost = len(faces) < min(len(_steering(previous)), len(_steering(coming)))
+        return None if is_lost else faces
+
+    def _whole(self, index: int, zooms: list[float], known: list[Detection], *, hints: bool = False) -> Found:
         for zoom in zooms:
-            more = detect(index, standard_scale * zoom)
-            if sum(detection.confidence >= 0 for detection in more) > max_faces:
+            more = self.pictures.searched(
+                index,
+                self.pictures.standard_scale * zoom,
+                lambda image, scale: self.detector.detect(image, scale, hints=hints),
+            )
+            if sum(detection.confidence >= 0 for detection in more) > self.max_faces:
                 return None
             known = known + more
         return distinct(known)
 
-    def heights_px(detections: list[Detection]) -> list[float]:
-        return [d.box[3] * standard_scale for d in detections if d.confidence >= _MIN_STEERING_CONFIDENCE]
+    def _heights_px(self, faces: list[Detection]) -> list[float]:
+        """At the standard size."""
+        return [face.box[3] * self.pictures.standard_scale for face in _steering(faces)]
 
-    def probe(index: int) -> list[Detection] | None:
-        faces = detect_at(index, [1, COARSE_ZOOM], [])
-        if faces is not None and max_zoom > 1 and min(heights_px(faces), default=0) < 1.5 * _COMFORTABLE_FACE_PX:
-            return detect_at(index, [max_zoom], faces)
-        return faces
-
-    found = {index: probe(index) for index in probes_among(count)}
-    for before, after in pairwise(probes_among(count)):
-        first, last = found[before], found[after]
-        if first is not None and last is not None:
-            zooms = _zooms_for(heights_px(first + last), max_zoom)
-            found |= {index: detect_at(index, zooms, []) for index in range(before + 1, after)}
-        elif first is not None or last is not None:
-            # A smaller search would see part of the crowd, pass it, and have hundreds of faces embedded.
-            found |= {index: probe(index) for index in range(before + 1, after)}
-    return [found.get(index) for index in range(count)]
+    def _zooms_for(self, faces: list[Detection]) -> list[float]:
+        if not (heights_px := self._heights_px(faces)):
+            return [0.75]
+        enough = [zoom for zoom in _ZOOMS[1:] if zoom * min(heights_px) >= _COMFORTABLE_FACE_PX]
+        zoom = min(self.max_zoom, enough[0] if enough else self.max_zoom)
+        return [zoom, COARSE_ZOOM] if zoom * max(heights_px) > _LARGEST_FACE_PX else [zoom]
 
 
 def probes_among(count: int) -> list[int]:
     return sorted({round(i) for i in np.linspace(0, count - 1, 1 + math.ceil((count - 1) / _PROBE_EVERY))})
 
 
-def _zooms_for(heights_px: list[float], max_zoom: float) -> list[float]:
-    if not heights_px:
-        return [0.75]
-    enough = [zoom for zoom in _ZOOMS[1:] if zoom * min(heights_px) >= _COMFORTABLE_FACE_PX]
-    zoom = min(max_zoom, enough[0] if enough else max_zoom)
-    return [zoom, COARSE_ZOOM] if zoom * max(heights_px) > _LARGEST_FACE_PX else [zoom]
+def from_the_middle(indices: list[int], count: int) -> list[int]:
+    return sorted(indices, key=lambda index: (abs(2 * index + 1 - count), index))
+
+
+def _steering(faces: list[Detection]) -> list[Detection]:
+    return [face for face in faces if face.confidence >= _MIN_STEERING_CONFIDENCE]

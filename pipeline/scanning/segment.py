@@ -10,22 +10,21 @@ import numpy as np
 from pipeline.base.limits import MAX_FACES_IN_FRAME
 from pipeline.faces import colours, monochrome, roll
 from pipeline.faces.align import aligned_crop
-from pipeline.faces.detect import Detection, Detector, head
+from pipeline.faces.detect import Detection, Detector
 from pipeline.faces.embed import Embedder
-from pipeline.faces.pictures import jpeg
 from pipeline.records.scan import Film, Observation, Segment, Tracklet
 from pipeline.records.settings import ScanSettings
 from pipeline.scanning.follow import Sightings, camera_motion, follow
 from pipeline.scanning.novelty import worth_embedding
 from pipeline.scanning.pictures import Pictures
 from pipeline.scanning.rolled import RolledSearch
-from pipeline.scanning.search import COARSE_ZOOM, probes_among, search
+from pipeline.scanning.search import COARSE_ZOOM, Search, probes_among
+from pipeline.scanning.stills import face_still, keyframe_still
 from pipeline.video.glance import Glance
 from pipeline.video.render import Renderer
 from pipeline.video.shots import SampledSegment
 
 _MIN_CONFIDENCE_TO_EMBED = 0.55
-_KEYFRAME_PX, _PORTRAIT_PX, _THUMBNAIL_PX = 320, 192, 64
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,8 @@ class SegmentScanner:
         size_px = (self.film.width_px, self.film.height_px)
         camera_motion_px = camera_motion([*(s.thumbnail for s in samples), following]) * size_px
         detector = self._suited_detector(pictures, len(samples))
-        upright = self._search(detector, pictures, len(samples))
+        max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / pictures.standard_scale))  # no detail lies beyond this
+        upright = Search(detector, pictures, max_zoom, MAX_FACES_IN_FRAME).run()
         detections = RolledSearch(detector, pictures, camera_motion_px / to_display).added_to(upright)
         followed = follow(detections, camera_motion_px / to_display)
         gists = np.array([Glance(sample.time_s, sample.thumbnail).gist() for sample in samples])
@@ -97,22 +97,12 @@ class SegmentScanner:
             sampled.is_gradual,
             gists,
         )
-        keyframe = jpeg(pictures.middle, _KEYFRAME_PX, quality=70)
+        keyframe = keyframe_still(sampled, pictures.middle)
         return ScannedSegment(segment, keyframe, thumbnails, _stretches(sampled, [faces is None for faces in upright]))
 
     def _suited_detector(self, pictures: Pictures, count: int) -> Detector:
         scale = min(1.0, pictures.standard_scale * COARSE_ZOOM)
         return monochrome.suited_to(self.detector, [pictures.at(index, scale) for index in probes_among(count)])
-
-    def _search(self, detector: Detector, pictures: Pictures, count: int) -> list[list[Detection] | None]:
-        probes = probes_among(count)
-
-        def detect(index: int, scale: float) -> list[Detection]:
-            hints = index in probes  # only theirs are examined
-            return pictures.searched(index, scale, lambda image, zoom: detector.detect(image, zoom, hints=hints))
-
-        max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / pictures.standard_scale))  # no detail lies beyond this
-        return search(detect, count, pictures.standard_scale, max_zoom, MAX_FACES_IN_FRAME)
 
     def _cut_out(
         self, detector: Detector, pictures: Pictures, followed: list[Sightings], times_s: np.ndarray, gists: np.ndarray
@@ -130,7 +120,7 @@ class SegmentScanner:
             detection = detector.second_look(image, first)
             detection = detection and roll.straightened(detector, image, detection)
             if detection and detection.confidence >= _MIN_CONFIDENCE_TO_EMBED:
-                thumbnail = jpeg(head(image, detection), _PORTRAIT_PX if rank == 0 else _THUMBNAIL_PX)
+                thumbnail = face_still(image, detection, is_portrait=rank == 0)
                 crop = aligned_crop(image, detection.landmarks)
                 clothes = colours.clothes_of(image, first)
                 cutouts.append(_Cutout(tracklet, sample, detection, crop, clothes, rank == 0, thumbnail))

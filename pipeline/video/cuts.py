@@ -19,6 +19,8 @@ from pipeline.video.window import Window
 REACH_S = 0.3  # the longest flash
 STEPS = 3  # frames on each side, to measure how well a shot holds together
 _SAME_OUTLINE = 0.7  # most frames stop at this cheap test
+# And most movement at this one: outlines must break more than in the steps beside, unless the palette shifts.
+_MIN_OUTLINE_LOSS, _LOSS_PER_SHIFT = 0.35, 3.0
 _MAX_MATCH = 0.55  # a ticker or a frame round the picture may be all that matches
 # The match that must be lost when the palette shifts by the picture's whole contrast, and how much more for each
 # e-fold less. Lower finds more jump cuts, and cuts on more jolts and dropped frames.
@@ -29,6 +31,7 @@ _MIN_BLEND_SHARE, _BLEND_SHARE_PER_STRAY = (
     0.06,
     1.0,
 )  # of the lesser shot; movement strays from the line between the two
+_UNRELATED_OUTLINE = 0.2
 _MAX_TRIED = 8  # frames on each side, which bounds the work at high frame rates
 
 
@@ -46,16 +49,25 @@ def jump(window: Window[Glance]) -> Jump | None:
         return None
     if blended < _MAX_BLENDED and len(after) > 1 and _are_blends([after[0], before[0]], after[1]):
         return None  # the next frame will have it
+    shift = _palette_shift(before[0], after[0])
+    if _outline_loss(before, after) + _LOSS_PER_SHIFT * shift < _MIN_OUTLINE_LOSS:
+        return None
+    needed_loss = _MIN_LOSS - _LOSS_PER_LOG_SHIFT * math.log(min(1.0, shift))
     across = before[0].match(after[0])
-    if across > _MAX_MATCH:
+    if across > min(_MAX_MATCH, 1 - needed_loss):
         return None
     shown = [[each for each in side if not is_blank(each, side[0].contrast)][:STEPS] for side in (before, after)]
     sides = [_continuity(side) for side in (shown[0][::-1], shown[1]) if len(side) > 1]
     loss = (sum(sides) / len(sides) if sides else 1.0) - across
-    excess = loss - _MIN_LOSS + _LOSS_PER_LOG_SHIFT * math.log(min(1.0, _palette_shift(before[0], after[0])))
+    excess = loss - needed_loss
     if excess <= 0 or _comes_back(before, after, max(SAME_PICTURE, across + loss / 3)):
         return None
     return Jump(excess, before[0].time_s)
+
+
+def _outline_loss(before: list[Glance], after: list[Glance]) -> float:
+    beside = [correlation(side[0].outline, side[1].outline) for side in (before, after) if len(side) > 1]
+    return (sum(beside) / len(beside) if beside else 1.0) - correlation(before[0].outline, after[0].outline)
 
 
 def _are_blends(before: list[Glance], last: Glance) -> bool:
@@ -94,5 +106,5 @@ def _palette_shift(*pair: Glance) -> float:
 
 def _comes_back(before: list[Glance], after: list[Glance], min_match: float) -> bool:
     tried = product(*(side[:: 1 + (len(side) - 1) // _MAX_TRIED] for side in (before, after)))
-    pairs = sorted(tried, key=lambda pair: -correlation(pair[0].outline, pair[1].outline))
-    return any(a.match(b) > min_match for a, b in pairs[:3])
+    best, *others = sorted(((correlation(a.outline, b.outline), a, b) for a, b in tried), key=lambda each: -each[0])[:3]
+    return any(a.match(b) > min_match for _, a, b in [best, *(each for each in others if each[0] > _UNRELATED_OUTLINE)])

@@ -4,6 +4,7 @@ Frames are compared by their detail: edges and texture at unit contrast, with th
 That survives flashes, tints, grain and a shaking camera, needs no colour, and does not survive a change of shot.
 """
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -34,7 +35,8 @@ class Glance:
     @cached_property
     def _coarse_inside_bars(self) -> np.ndarray:
         small = coarse(self.grey)
-        return cv2.resize(small[_inside_bars([small])], _COARSE_PX)
+        has_no_bars = any(small[row, column] > _BLACK for row in (0, -1) for column in (0, -1))
+        return small if has_no_bars else cv2.resize(small[_inside_bars([small])], _COARSE_PX)
 
     @cached_property
     def outline(self) -> np.ndarray:
@@ -155,4 +157,4 @@ def moved(after: np.ndarray, flow: np.ndarray) -> np.ndarray:
 
 
 def correlation(a: np.ndarray, b: np.ndarray) -> float:
-    return float(np.vdot(a, b) / np.sqrt(np.vdot(a, a) * np.vdot(b, b) + 1))
+    return float(np.vdot(a, b)) / math.sqrt(float(np.vdot(a, a)) * float(np.vdot(b, b)) + 1)

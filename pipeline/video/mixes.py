@@ -36,6 +36,7 @@ MIN_LOG_ODDS = 0.0  # lower finds more mixes, and more passers-by
 _MAX_OUTLINE_MATCH, _MIN_CHANGE_LEVELS, _MAX_DETOUR, _MIN_BALANCE = 0.4, 3, 1.6, 0.28
 _MAX_STEP_SHARE = 0.55
 _MIN_SUDDENNESS, _MAX_SHARPNESS_KEPT = 0.55, 0.85  # a wipe has the one, and a dissolve the other
+_SUDDENNESS_PER_ORDER, _MIN_WIPE_LIKENESS, _MAX_DISSOLVE_UNLIKENESS = 1 / 6, 0.68, 0.92
 _AT_REST, _MIN_PUSH_FIT = 0.6, 0.7  # correlations of outlines
 _PUSH_LOG_ODDS = 20.0
 _EXTENT_STEPS, _STILL_MIXING = 6, 0.2  # a tenth of a face, over dark hair, is still found and named
@@ -103,8 +104,9 @@ def extent(window: Window[Glance], frames: Sequence[Glance], first_s: float, las
 
 def _changes_picture(frames: Sequence[Glance]) -> bool:
     first, last = frames[1], frames[-2]
-    is_fade = is_blank(first, last.contrast) or is_blank(last, first.contrast)
-    return correlation(first.outline, last.outline) < _MAX_OUTLINE_MATCH and not is_fade
+    if correlation(first.outline, last.outline) >= _MAX_OUTLINE_MATCH:
+        return False
+    return not (is_blank(first, last.contrast) or is_blank(last, first.contrast))
 
 
 def cues(frames: Sequence[Glance]) -> Cues | None:
@@ -126,13 +128,17 @@ def cues(frames: Sequence[Glance]) -> Cues | None:
     suddenness = float(steps.max(axis=0).sum() / steps.sum())
     if suddenness < _MIN_SUDDENNESS and 2 * middle.sharpness > _MAX_SHARPNESS_KEPT * (first.sharpness + last.sharpness):
         return None
+    order = _order(steps)
+    may_be_wipe = suddenness + _SUDDENNESS_PER_ORDER * order > _MIN_WIPE_LIKENESS
+    if not may_be_wipe and suddenness + _coarsely_not_both(colours[::2]) > _MAX_DISSOLVE_UNLIKENESS:
+        return None
     if (ends_match := first.match(last)) > SAME_PICTURE:
         return None
     return Cues(
         ends_match,
         outside_first.match(first) + last.match(outside_last),
         suddenness,
-        _order(steps),
+        order,
         *_middle_from_ends(first, middle, last),
     )
 
@@ -144,6 +150,12 @@ def _order(steps: np.ndarray) -> float:
     weights = np.sqrt(energy)
     nearby = cv2.blur(when * weights, (5, 5)) / cv2.blur(weights, (5, 5))
     return float(np.log((nearby.var() + 0.01) / (np.average(np.square(when - nearby), weights=weights) + 0.01)))
+
+
+def _coarsely_not_both(colours: np.ndarray) -> float:
+    """From three coarse pictures, with no movement undone: the error of taking the middle for the ends' mean."""
+    first, middle, last = (grey - cv2.blur(grey, (5, 5)) for grey in colours @ np.full(3, 1 / 3, np.float32))
+    return float(np.square(middle - (first + last) / 2).sum() / (np.square(first - last).sum() + 1))
 
 
 def _middle_from_ends(*frames: Glance) -> list[float]:

@@ -12,12 +12,13 @@ from dataclasses import dataclass, field
 import av
 import numpy as np
 
-from pipeline.video import cuts, transitions
+from pipeline.video import cuts, thinning, transitions
 from pipeline.video.glance import Glance
 from pipeline.video.render import Renderer, quarter_turns
 from pipeline.video.window import windows
 
-RUN_UP_S = cuts.REACH_S + transitions.REACH_S + 1  # to decode before a bookmark, to find what an unbroken scan would
+# To decode before a bookmark, to find what an unbroken scan would.
+RUN_UP_S = thinning.REACH_S + cuts.REACH_S + transitions.REACH_S + 1
 _SAMPLES_PER_SEGMENT = 16
 _SPARE_INTERVAL_S = 0.25
 
@@ -116,7 +117,7 @@ def _judged(
 
     def sampled() -> Iterator[tuple[Glance, cuts.Jump | None]]:
         cut_s, previous_s = resume.shot_start_s if resume else None, -math.inf
-        for glance, frame, jump in _with_jumps(frames, renderer):
+        for glance, frame, jump in _with_jumps(frames, renderer, interval_s):
             time_s, is_new = glance.time_s, not resume or glance.time_s >= resume.start_s
             if cut_s is None or (jump and is_new):
                 cut_s = time_s
@@ -139,13 +140,19 @@ def _begins_slot(previous_s: float, time_s: float, interval_s: float) -> bool:
     return not interval_s or previous_s < 0 or (previous_s + 1e-3) // interval_s != (time_s + 1e-3) // interval_s
 
 
-def _with_jumps(frames: Frames, renderer: Renderer) -> Iterator[tuple[Glance, av.VideoFrame, cuts.Jump | None]]:
+def _with_jumps(
+    frames: Frames, renderer: Renderer, interval_s: float
+) -> Iterator[tuple[Glance, av.VideoFrame, cuts.Jump | None]]:
     waiting: deque[av.VideoFrame] = deque()
 
+    def glance_at(time_s: float, frame: av.VideoFrame) -> Glance:
+        return Glance(time_s, renderer.thumbnail(frame))
+
     def glances() -> Iterator[Glance]:
-        for time_s, frame in frames:
+        every = ((glance_at(time_s, frame), frame) for time_s, frame in frames)
+        for glance, frame in thinning.thinned(frames, glance_at) if interval_s >= 2 * thinning.STEP_S else every:
             waiting.append(frame)
-            yield Glance(time_s, renderer.thumbnail(frame))
+            yield glance
 
     for window in windows(glances(), cuts.REACH_S, cuts.STEPS):
         yield window.now, waiting.popleft(), cuts.jump(window)

@@ -35,9 +35,9 @@ def draw(engine):
 def scan(engine):
     """Scans pictures as one segment, at four a second."""
     renderer = Renderer(FILM)
-    scanner = SegmentScanner(FILM, renderer, engine.detector, engine.embedder, ScanSettings(max_zoom=1))
 
-    def scanned(pictures):
+    def scanned(pictures, max_zoom=1):
+        scanner = SegmentScanner(FILM, renderer, engine.detector, engine.embedder, ScanSettings(max_zoom=max_zoom))
         frames = [av.VideoFrame.from_ndarray(picture, "bgr24") for picture in pictures]
         samples = [Sample(index / 4, frame, 0, renderer.thumbnail(frame)) for index, frame in enumerate(frames)]
         return scanner(SampledSegment(0, True, end_s=len(samples) / 4, samples=samples))

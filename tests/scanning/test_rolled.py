@@ -25,7 +25,7 @@ def upright(draw, scan):
 
 
 @pytest.mark.parametrize("height_px", [50, 120])
-@pytest.mark.parametrize("roll_deg", [30, -30, 45, -45, 90, -90, 120, -150, 180])
+@pytest.mark.parametrize("roll_deg", [27, 30, -30, 45, -45, 90, -90, 120, -150, 180])
 def test_a_rolled_face_beside_an_upright_one_is_the_same_face(roll_deg, height_px, draw, scan, upright):
     scanned = scan([draw((PERSON, LEFT, height_px, roll_deg), (OTHER, RIGHT, 120, 0))] * 3)
     assert len(scanned.segment.tracklets) == 2
