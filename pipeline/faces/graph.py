@@ -15,6 +15,7 @@ from onnx import helper, numpy_helper
 
 Weights = dict[str, np.ndarray]
 _NEWEST_COMMON_IR_VERSION = 10
+_NEARLY_ZERO = 2.0**-24  # lost beside 1 in single precision, yet safe to divide by
 _SPLIT_SIZES_ARE_AN_INPUT = 13  # from this operator set on
 
 
@@ -26,7 +27,7 @@ def prepare(source: Path, *, is_detector: bool, for_cpu: bool) -> bytes:
     if is_detector:
         nodes = _with_heads_joined(nodes, weights, next(each.version for each in model.opset_import if not each.domain))
     if for_cpu:
-        nodes = [new for node in nodes for new in _without_prelu(node, weights)]
+        nodes = _without_prelu(nodes, weights, {output.name for output in model.graph.output})
     computed = {name for node in nodes for name in node.output} | set(weights)
     used = {name for node in nodes for name in node.input}
     inputs = [value for value in model.graph.input if value.name in used - computed]
@@ -71,28 +72,44 @@ def _dequantise(operands: list[np.ndarray], attributes: dict[str, int]) -> np.nd
     return np.asarray((values - zero_point) * spread(operands[1]), np.float32)
 
 
-def _without_prelu(node: onnx.NodeProto, weights: Weights) -> list[onnx.NodeProto]:
-    """PReLU(x) = a*x + (1-a)*relu(x), with each product a 1x1 depthwise convolution."""
-    slope = weights.get(node.input[1]) if node.op_type == "PRelu" else None
-    if slope is None or slope.size == 1 or slope.shape[-3:] != (slope.size, 1, 1):
-        return [node]
-    x, y = node.input[0], node.output[0]
-    weights[f"{y}/a"] = slope.reshape(-1, 1, 1, 1)
-    weights[f"{y}/b"] = 1 - weights[f"{y}/a"]
-    return [
-        helper.make_node("Relu", [x], [f"{y}/relu"]),
-        helper.make_node("Conv", [x, f"{y}/a"], [f"{y}/linear"], group=slope.size, kernel_shape=[1, 1]),
-        helper.make_node("Conv", [f"{y}/relu", f"{y}/b"], [f"{y}/rest"], group=slope.size, kernel_shape=[1, 1]),
-        helper.make_node("Add", [f"{y}/linear", f"{y}/rest"], [y]),
-    ]
+def _without_prelu(nodes: list[onnx.NodeProto], weights: Weights, outputs: set[str]) -> list[onnx.NodeProto]:
+    """PReLU(x) = (1-a) * (relu(x) + x*a/(1-a)). Each product is a 1x1 depthwise convolution, or goes into the next."""
+    readers, rewritten = _readers(nodes), []
+    for node in nodes:
+        slope = weights.get(node.input[1]) if node.op_type == "PRelu" else None
+        if slope is None or slope.size == 1 or slope.shape[-3:] != (slope.size, 1, 1):
+            rewritten.append(node)
+            continue
+        x, y, slope = node.input[0], node.output[0], slope.reshape(-1, 1, 1, 1)
+        weights[f"{y}/gain"] = gain = np.where(slope == 1, _NEARLY_ZERO, 1 - slope)
+        weights[f"{y}/leak"] = slope / gain
+        rewritten += [
+            helper.make_node("Relu", [x], [f"{y}/relu"]),
+            helper.make_node("Conv", [x, f"{y}/leak"], [f"{y}/linear"], group=len(gain), kernel_shape=[1, 1]),
+            helper.make_node("Add", [f"{y}/linear", f"{y}/relu"], [f"{y}/sum"]),
+        ]
+        if y in outputs or not all(each.op_type == "Conv" and each.input[1] in weights for each in readers[y]):
+            rewritten.append(helper.make_node("Conv", [f"{y}/sum", f"{y}/gain"], [y], group=len(gain)))
+            continue
+        for reader in readers[y]:
+            kernel, name = weights[reader.input[1]], f"{reader.output[0]}/with_gain"
+            by_group = gain.reshape(-1, kernel.shape[1], 1, 1)
+            weights[name] = kernel * by_group.repeat(len(kernel) // len(by_group), axis=0)
+            reader.input[:2] = [f"{y}/sum", name]
+    return rewritten
 
 
-def _with_heads_joined(nodes: list[onnx.NodeProto], weights: Weights, opset: int) -> list[onnx.NodeProto]:
-    """Where several heads read one feature map, each as a pointwise and a depthwise convolution, run them as one."""
+def _readers(nodes: list[onnx.NodeProto]) -> dict[str, list[onnx.NodeProto]]:
     readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
     for node in nodes:
         for name in node.input:
             readers[name].append(node)
+    return readers
+
+
+def _with_heads_joined(nodes: list[onnx.NodeProto], weights: Weights, opset: int) -> list[onnx.NodeProto]:
+    """Where several heads read one feature map, each as a pointwise and a depthwise convolution, run them as one."""
+    readers = _readers(nodes)
 
     def is_convolution(node: onnx.NodeProto, kernel: tuple[int, ...]) -> bool:
         """With a bias and no stride, and padded to keep the size."""
