@@ -131,17 +131,17 @@ def _from_loose_markup(text: str) -> Nfo:
     if not is_whole:  # half a name is somebody else's
         text = found[0] if (found := _LAST_WHOLE_FIELD.match(text)) else ""
     try:
-        actors, titles = _loose_fields(text)
+        actors, titles = _loose_fields(text, is_whole)
     except ValueError:  # a character reference of thousands of digits
         return Nfo(fault="is damaged")
     return _nfo(actors, titles, None if is_whole else "is cut short or damaged")
 
 
-def _loose_fields(text: str) -> tuple[list[Fields], list[str]]:
+def _loose_fields(text: str, actors_are_closed: bool) -> tuple[list[Fields], list[str]]:
     """The actors and the titles.
 
-    A tag that is never closed seems to hold all that follows it, so only an actor's own children count, and only
-    their own text.
+    A tag that is never closed seems to hold all that follows it, so only a field's own text counts. If an actor may be
+    such a tag, only its own children are its fields.
     """
     actors: list[list[tuple[str, list[str]]]] = []  # each one's fields, with their text in pieces
     titles: dict[str, list[str]] = {}
@@ -158,7 +158,7 @@ def _loose_fields(text: str) -> tuple[list[Fields], list[str]]:
                 fields_of[-1].append((value, pieces := []))
             if value == "actor":
                 actors.append([])
-            fields_of.append(actors[-1] if value == "actor" else None)
+            fields_of.append(actors[-1] if value == "actor" else fields_of[-1] if actors_are_closed else None)
             pieces_of.append(pieces)
         elif kind == "close":
             del fields_of[-1], pieces_of[-1]

@@ -83,6 +83,13 @@ def test_untidy_roles(role, read, cast_in):
     assert cast_in(text.encode()) == [("Ann", read)]
 
 
+@pytest.mark.parametrize("left_open", ['<thumb url="a.jpg>', "<thumb>a.jpg", "<order>1", "<type>Actor"])
+def test_a_tag_left_open_in_an_actor_hides_nobody(left_open, cast_in):
+    first, second = (f"<name>Actor {letter}</name><role>{letter}</role></actor>" for letter in "AB")
+    text = f"<movie><actor>{left_open}{first}<set><name>A Series</name></set><actor>{second}</movie>"
+    assert cast_in(text.encode()) == [("Actor A", "A"), ("Actor B", "B")]
+
+
 def test_an_actor_who_is_never_closed_takes_nothing_from_the_next(cast_in):
     text = b"<movie><actor><name>Ann</name><actor><name>Bob</name><role>King</role></actor></movie>"
     assert cast_in(text) == [("Ann", None), ("Bob", "King")]
