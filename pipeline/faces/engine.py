@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from calibration.model import EmbedderIdentity, Preprocessing
+from pipeline.base.machine import allowed_cores
 from pipeline.base.progress import Progress
 from pipeline.faces.align import aligned_crop
 from pipeline.faces.detect import Detector, head, load_detector
@@ -14,7 +15,7 @@ from pipeline.faces.embed import Embedder
 from pipeline.faces.models import Model, locate_pair
 from pipeline.faces.photos import read_photo, upright_faces
 from pipeline.faces.pictures import jpeg
-from pipeline.faces.runtime import Device, choose_device, usable_cores
+from pipeline.faces.runtime import Device, choose_device
 from pipeline.records.options import RunOptions
 from pipeline.records.scan import Face
 from pipeline.records.settings import Settings
@@ -39,7 +40,7 @@ class Engine:
         detector, embedder = locate_pair(settings.detector, settings.embedder, options.models_folder, progress)
         preprocessing = with_settings(embedder.known_preprocessing or ARCFACE_PREPROCESSING, settings)
         return Engine(
-            detector, embedder, device, preprocessing, settings.threads or min(usable_cores(), _MAX_AUTOMATIC_THREADS)
+            detector, embedder, device, preprocessing, settings.threads or min(allowed_cores(), _MAX_AUTOMATIC_THREADS)
         )
 
     @cached_property

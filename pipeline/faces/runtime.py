@@ -44,10 +44,6 @@ class Device:
         return f"Device: {self.name} ({self.reason})."
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def check_device_name(requested: str) -> None:
     if requested not in ("auto", "cpu", "cuda"):
         raise SceneActorsError(f'No device is called "{requested}". Choose auto, cpu or cuda.')

@@ -14,8 +14,8 @@ from fractions import Fraction
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.base.machine import allowed_cores
 from pipeline.library.jobs import Job, Setup
-from pipeline.library.machine import allowed_cores
 from pipeline.records.scan import Film
 from pipeline.records.settings import Settings
 from pipeline.store.pace import Pace, add_pace, read_paces

@@ -4,10 +4,10 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+from pipeline.base.machine import allowed_cores, free_memory_bytes
 from pipeline.base.progress import Progress
 from pipeline.faces.models import DEFAULTS, PACKS, Role, cache_folder
 from pipeline.library.jobs import Setup
-from pipeline.library.machine import allowed_cores, free_memory_bytes
 from pipeline.library.sharing import Sharing
 from pipeline.processing.processor import Processor
 from pipeline.records.options import RunOptions

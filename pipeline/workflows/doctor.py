@@ -118,12 +118,13 @@ class _Examination:
 
     def check_device(self, requested: str) -> "Device":
         """The CPU if this fails, so that the models are still tried."""
-        from pipeline.faces.runtime import choose_device, usable_cores
+        from pipeline.base.machine import allowed_cores
+        from pipeline.faces.runtime import choose_device
 
         device = choose_device("cpu")
         with self.checking("device"):
             device = choose_device(requested)
-            found = f"{device.name} ({device.reason}); usable cores: {usable_cores()}"
+            found = f"{device.name} ({device.reason}); usable cores: {allowed_cores()}"
             self.note("device", *(("warning", f"{found}\n{device.remedy}") if device.remedy else ("ok", found)))
         self._checkup.device = device.name
         return device

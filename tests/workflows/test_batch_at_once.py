@@ -9,9 +9,13 @@ import psutil
 import pytest
 
 from pipeline import api
-from pipeline.library import machine
+from pipeline.base import machine
+from pipeline.base.progress import SILENT
+from pipeline.faces.engine import Engine
 from pipeline.library.runners import run_here
 from pipeline.library.sharing import Sharing
+from pipeline.records.options import RunOptions
+from pipeline.records.settings import Settings
 from tests.support import COMMAND
 from tests.workflows.workers import TITLES, long_library, results, scanning, until
 
@@ -58,6 +62,17 @@ def test_the_threads_setting_is_never_exceeded():
     [
         ("0::/a/b", {"a/b/cpu.max": "max 100", "a/cpu.max": "250 100", "a/b/memory.max": "max", "memory.max": "9"}, 3),
         ("4:memory:/a\n0::/", {"memory/a/memory.limit_in_bytes": "9\n"}, 64),
+        (
+            "4:memory:/a\n3:cpu,cpuacct:/a",
+            {
+                "cpu/a/cpu.cfs_quota_us": "-1\n",
+                "cpu/a/cpu.cfs_period_us": "100\n",
+                "cpu/cpu.cfs_quota_us": "150\n",
+                "cpu/cpu.cfs_period_us": "100\n",
+                "memory/memory.limit_in_bytes": "9\n",
+            },
+            2,
+        ),
     ],
 )
 def test_a_control_group_limits_cores_and_memory(membership, files, cores, tmp_path, monkeypatch):
@@ -66,9 +81,14 @@ def test_a_control_group_limits_cores_and_memory(membership, files, cores, tmp_p
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
     monkeypatch.setattr(machine, "_GROUPS", tmp_path)
-    monkeypatch.setattr(machine, "usable_cores", lambda: 64)
-    monkeypatch.setattr("joblib.cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     assert (machine.allowed_cores(), machine.free_memory_bytes()) == (cores, 9)
+
+
+def test_one_film_keeps_to_the_quota_too(monkeypatch, models):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(machine, "_limits", lambda name, *_: [["300", "100"]] if name == "cpu.max" else [])
+    assert Engine.start(RunOptions(Settings(), models), SILENT).threads == 3
 
 
 @pytest.mark.parametrize("jobs", [-1, 1.5, "two"])

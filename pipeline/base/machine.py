@@ -1,25 +1,25 @@
 """The cores and memory that this process may use, which in a container or a service are not the machine's."""
 
+import math
+import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
-import joblib
 import psutil
-
-from pipeline.faces.runtime import usable_cores
 
 _MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def allowed_cores() -> int:
-    """By affinity and quota. joblib reads a container's quota, but not that of a group within the machine's."""
-    quotas = []
-    for words in _limits("cpu.max"):
-        with suppress(ValueError, ZeroDivisionError):  # "max" is no limit
-            quota, period = map(int, words)
-            quotas.append(-(-quota // period))
-    return max(1, min(usable_cores(), joblib.cpu_count(), *quotas))
+    """By affinity, and by the quotas of either version of control groups."""
+    cores = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    older = map(chain, _limits("cpu.cfs_quota_us", "cpu"), _limits("cpu.cfs_period_us", "cpu"))
+    for quota, period in chain(_limits("cpu.max"), older):
+        if quota.isdigit():  # "max" and -1 are no limit
+            cores.append(math.ceil(int(quota) / int(period)))
+    return min(cores)
 
 
 def free_memory_bytes() -> int:
