@@ -47,27 +47,28 @@ class UnitVectors:
 
 
 class Table:
-    """Rows with a time, which is kept exactly, and measurements, each kept as its change since the row before."""
+    """Rows of numbers. A column is kept exactly, or in whole steps as its change since the row before."""
 
-    def __init__(self, time_column: int, *steps: float) -> None:
-        """`steps` says how many there are in 1, for each other column."""
-        self._time, self._steps = time_column, np.array(steps, float)[:, None]
-        self._others = np.delete(np.arange(len(steps) + 1), time_column)
+    def __init__(self, *steps: float | None) -> None:
+        """How many steps there are in 1, for each column. None keeps it exactly."""
+        self._is_exact = np.array([each is None for each in steps])
+        self._steps = np.array([each for each in steps if each is not None], float)[:, None]
 
     def pack(self, values: np.ndarray) -> bytes:
-        columns = values.reshape(-1, len(self._steps) + 1).T
-        changes = np.diff(np.rint(columns[self._others] * self._steps), prepend=0).astype("<i4")
+        columns = values.reshape(-1, len(self._is_exact)).T
+        changes = np.diff(np.rint(columns[~self._is_exact] * self._steps), prepend=0).astype("<i4")
         zigzag = (changes << 1) ^ (changes >> 31)  # so that a small fall has zeros for its high bytes too
-        return _deflated(columns[self._time].astype("<f8").tobytes(), *_planes(zigzag))
+        return _deflated(columns[self._is_exact].astype("<f8").tobytes(), *_planes(zigzag))
 
     def unpack(self, blob: bytes) -> np.ndarray:
-        content, width = _inflated(blob), len(self._steps)
-        count = len(content) // (8 + 4 * width)
-        zigzag = _from_planes(content[8 * count :], "<i4").reshape(width, count)
-        rows = np.empty((count, width + 1))
-        rows[:, self._time] = np.frombuffer(content, "<f8", count)
-        rows[:, self._others] = (((zigzag >> 1) ^ -(zigzag & 1)).cumsum(axis=1) / self._steps).T
-        return rows.ravel()
+        content, stepped = _inflated(blob), len(self._steps)
+        exact = len(self._is_exact) - stepped
+        count = len(content) // (8 * exact + 4 * stepped)
+        zigzag = _from_planes(content[8 * exact * count :], "<i4").reshape(stepped, count)
+        columns = np.empty((exact + stepped, count))
+        columns[self._is_exact] = np.frombuffer(content, "<f8", exact * count).reshape(exact, count)
+        columns[~self._is_exact] = ((zigzag >> 1) ^ -(zigzag & 1)).cumsum(axis=1) / self._steps
+        return columns.T.ravel()
 
 
 class Series:

@@ -37,8 +37,8 @@ _OBSERVATION_COLUMNS = 9  # tracklet, time, confidence, is portrait, traits
 _PACKINGS: dict[str, Exact | Series | Table | UnitVectors] = {
     "times": Exact("<f8"),
     "slide": Exact("<f8"),
-    "sightings": Table(1, 1, 16, 16, 16, 16, 1e4),
-    "observations": Table(1, 1, 1e5, 1, 1e3, 1e5, 1e6, 1e4, 1e4),
+    "sightings": Table(1, None, 16, 16, 16, 16, 1e4),
+    "observations": Table(1, None, 1e5, 1, 1e3, 1e5, 1e6, 1e4, None),  # an embedder's norms may be of any size
     "embeddings": UnitVectors(2**13),
     "clothes": Exact("<f2"),
     "thumbnails": Exact("<i8"),

@@ -109,6 +109,16 @@ def test_segments_come_back_to_within_their_steps(faces, image, tmp_path):
             assert one.clothes == pytest.approx(other.clothes, abs=1e-3)
 
 
+@pytest.mark.parametrize("norm", [1e-6, 3e7])
+def test_an_embedder_may_have_output_of_any_length(norm, image, tmp_path):
+    [segment] = made(1, 1)
+    seen = observations(segment)[0]
+    seen = replace(seen, face=Face(seen.face.embedding, Traits(*seen.face.traits[:-1], norm)))
+    segment = replace(segment, tracklets=(replace(segment.tracklets[0], observations=(seen,)),))
+    with open_scan(store(tmp_path / "scan.sqlite", [segment], image)) as stored:
+        assert observations(stored.load().segments[0])[0].face.traits[-1] == norm
+
+
 def test_a_scan_that_is_carried_on_equals_an_unbroken_one(image, tmp_path):
     segments = made(3, 2)
     store(tmp_path / "resumed.sqlite", segments[:1], image)
@@ -170,7 +180,7 @@ def test_pictures_come_back_byte_for_byte_whatever_they_hold(bundles):
 @seeded
 @given(arrays(float, st.tuples(st.integers(0, 300), st.just(3)), elements=st.floats(-1e5, 1e5)))
 def test_a_table_keeps_its_times_and_no_error_builds_up(rows):
-    packing = Table(1, 16, 1000)
+    packing = Table(16, None, 1000)
     assert (abs(packing.unpack(packing.pack(rows)).reshape(-1, 3) - rows) <= [0.0313, 0, 0.000501]).all()
 
 
