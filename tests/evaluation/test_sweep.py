@@ -80,7 +80,7 @@ def test_people_keep_their_numbers_however_a_models_path_is_written(models, clip
     api.process(clip, None, out.path, settings={"embedder": SFACE.file_name})  # as earlier releases recorded it
     out.result_file.write_text(out.result_file.read_text().replace('"person":1,', '"person":9,'))
     again = api.process(clip, None, out.path, embedder=SFACE.file_name)
-    assert out.inputs().settings.embedder == str(models / SFACE.file_name)
+    assert out.inputs().settings.embedder == str(models.resolve() / SFACE.file_name)
     assert 9 in again.labels()
 
 
