@@ -30,6 +30,12 @@ LABELLED_S = {"dynasty": [(300, 705)], "sundays": [(0, 130), (470, 580)]}  # the
 SLACK_S = 0.13  # three frames
 REEL_SOURCES, REEL_SHOT_S, REEL_RATE = ("night", "meadow", "dynasty", "piano"), 3.5, 24
 REEL_KINDS = ("fade", "wipeleft", "fadeblack", "fade", "circleopen", "fadewhite", "slideleft")
+KIND_NAMES = {
+    "fades": ("fadeblack", "fadewhite"),
+    "dissolves": ("fade",),
+    "wipes": ("wipeleft", "circleopen"),
+    "pushes": ("slideleft",),
+}
 REEL_LENGTHS_S = (0.5, 1, 1.5)
 
 
@@ -88,6 +94,18 @@ def reel(film: Path, to: Path) -> list[Boundary]:
     return made
 
 
+def print_by_kind(reels: list[tuple[Path, list[Boundary]]]) -> None:
+    found = [(ours(film), labels) for film, labels in reels]
+    for name, kinds in KIND_NAMES.items():
+        counts = count_boundaries(
+            score_boundaries(
+                name, at_s, [each for each, kind in zip(labels, cycle(REEL_KINDS)) if kind in kinds], SLACK_S
+            )
+            for at_s, labels in found
+        )
+        print(f"In the reels: {counts.hit} of {counts.hit + counts.missed} {name}")
+
+
 def main() -> None:
     bench, _ = Bench.from_arguments(argparse.ArgumentParser(description=__doc__))
     bench.work.mkdir(parents=True, exist_ok=True)
@@ -112,6 +130,7 @@ def main() -> None:
         cells = [f"{each.hit} / {each.false} / {each.f1:.3f}" for each in counts]
         table.append([label, counts[0].hit + counts[0].missed, *cells])
     print(tabulate(table, ["Found / false / F1", "Transitions", *finders], "github"))
+    print_by_kind([films[name] for name in rows["Made reels"]])
 
 
 if __name__ == "__main__":
