@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from pipeline.text.names import joined_roles, tidy
 _DATABASES = ("tmdb", "imdb", "tvdb")
 _FIELDS = ("name", "role", "type", "profile", *(f"{database}id" for database in _DATABASES))
 _TITLES = ("title", "originaltitle")
+_HEADING = (*_TITLES, "year", "premiered")
 _PROFILES = {"tmdb": r"themoviedb\.org/person/(\d+)", "imdb": r"imdb\.com/name/(nm\d+)"}
 _ON_SCREEN = {"", "actor", "gueststar"}  # Jellyfin lists the crew the same way, with another <type>
 # Encodings whose bytes may pass for UTF-8, each with the larger one that Windows writes under its name.
@@ -40,6 +41,7 @@ _TOO_MANY = f"lists more than {MAX_CAST_SIZE} people"
 _LOCAL_NAME = etree.XPath("local-name()")  # an element's `tag` copies its namespace, which may be of any length
 
 Fields = defaultdict[str, list[str]]  # an actor's, by tag
+LooseField = tuple[int, str, list[str]]  # its depth, its tag, and its text in pieces
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,9 @@ def _from_xml(text: str) -> Nfo:
     root = etree.fromstring(text.encode(errors="replace"), parser)
     heading: dict[str, str] = {}
     for element in root.iterchildren(etree.Element):
-        if (tag := _LOCAL_NAME(element).lower()) in (*_TITLES, "year", "premiered"):
+        if (tag := _LOCAL_NAME(element).lower()) in _HEADING:
             heading.setdefault(tag, element.text or "")
-    year = re.match(r"\s*(\d{4})", heading.get("year") or heading.get("premiered") or "")
-    nfo = _nfo(_actors_in(root, None), [heading.get(tag, "") for tag in _TITLES])
-    return replace(nfo, year=year[1] if year else "")
+    return _nfo(_actors_in(root, None), heading)
 
 
 def _actors_in(element: etree._Element, actor: Fields | None) -> list[Fields]:
@@ -127,65 +127,63 @@ def _from_loose_markup(text: str) -> Nfo:
         return Nfo(fault="is not a text file" if is_binary else None)
     if opened["actor"] > MAX_CAST_SIZE:
         return Nfo(fault=_TOO_MANY)
-    is_whole = all(count == len(re.findall(rf"</{tag}\s*>", text, re.IGNORECASE)) for tag, count in opened.items())
-    if not is_whole:  # half a name is somebody else's
+    unpaired = {tag for tag, count in opened.items() if count != len(re.findall(rf"</{tag}\s*>", text, re.IGNORECASE))}
+    if unpaired:  # half a name is somebody else's
         text = found[0] if (found := _LAST_WHOLE_FIELD.match(text)) else ""
     try:
-        actors, titles = _loose_fields(text, is_whole)
+        actors, heading = _loose_fields(text, actors_are_closed="actor" not in unpaired)
     except ValueError:  # a character reference of thousands of digits
         return Nfo(fault="is damaged")
-    return _nfo(actors, titles, None if is_whole else "is cut short or damaged")
+    return _nfo(actors, heading, "is cut short or damaged" if unpaired else None)
 
 
-def _loose_fields(text: str, actors_are_closed: bool) -> tuple[list[Fields], list[str]]:
-    """The actors and the titles.
+def _loose_fields(text: str, *, actors_are_closed: bool) -> tuple[list[Fields], dict[str, str]]:
+    """The actors and the heading.
 
     A tag that is never closed seems to hold all that follows it, so only a field's own text counts. If an actor may be
     such a tag, only its own children are its fields.
     """
-    actors: list[list[tuple[str, list[str]]]] = []  # each one's fields, with their text in pieces
-    titles: dict[str, list[str]] = {}
-    title_depths: dict[str, int] = {}  # of those that are open
-    # For each open tag: where its fields go if it is an actor, and where its text goes if it is a field.
-    fields_of: list[list[tuple[str, list[str]]] | None] = [None]
-    pieces_of: list[list[str] | None] = [None]
+    actors: list[list[LooseField]] = []
+    heading: dict[str, list[str]] = {}
+    # For each open tag: where the fields inside it go, and where its own text goes.
+    fields_of: list[list[LooseField] | None] = [None]
+    pieces_of: list[list[str]] = [[]]
     for kind, value in events(text):
         if kind == "open":
-            if value in _TITLES and value not in titles:
-                titles[value], title_depths[value] = [], len(fields_of)
-            pieces: list[str] | None = None
+            pieces_of.append(pieces := list[str]())
+            if value in _HEADING:
+                heading.setdefault(value, pieces)
             if value in _FIELDS and fields_of[-1] is not None:
-                fields_of[-1].append((value, pieces := []))
+                fields_of[-1].append((len(fields_of), value, pieces))
             if value == "actor":
                 actors.append([])
             fields_of.append(actors[-1] if value == "actor" else fields_of[-1] if actors_are_closed else None)
-            pieces_of.append(pieces)
         elif kind == "close":
             del fields_of[-1], pieces_of[-1]
-            if title_depths.get(value) == len(fields_of):
-                del title_depths[value]
         else:
-            for pieces in (pieces_of[-1], *(titles[tag] for tag in title_depths)):
-                if pieces is not None:
-                    pieces.append(value)
-    return [_by_tag(each) for each in actors if each], ["".join(titles.get(tag, ())) for tag in _TITLES]
+            pieces_of[-1].append(value)
+    return [_by_tag(each) for each in actors if each], {tag: "".join(pieces) for tag, pieces in heading.items()}
 
 
-def _by_tag(found: Iterable[tuple[str, list[str]]]) -> Fields:
+def _by_tag(found: Iterable[LooseField]) -> Fields:
+    """The actor's own children come before anything inside them."""
     fields: Fields = defaultdict(list)
-    for tag, pieces in found:
+    for _, tag, pieces in sorted(found, key=lambda each: each[0]):
         fields[tag].append("".join(pieces))
     return fields
 
 
-def _nfo(actors: list[Fields], titles: list[str], fault: str | None = None) -> Nfo:
+def _nfo(actors: list[Fields], heading: dict[str, str], fault: str | None = None) -> Nfo:
     listed = (
         CastEntry(name, joined_roles(*map(tidy, actor["role"])), ids=_ids(actor))
         for actor in actors
         if (name := _first(actor, "name")) and _acts(actor)
     )
     cast = list(islice(listed, MAX_CAST_SIZE + 1))
-    return Nfo(fault=_TOO_MANY) if len(cast) > MAX_CAST_SIZE else Nfo(cast, [*filter(None, titles)], fault)
+    if len(cast) > MAX_CAST_SIZE:
+        return Nfo(fault=_TOO_MANY)
+    year = re.match(r"\s*(\d{4})", heading.get("year") or heading.get("premiered") or "")
+    return Nfo(cast, [*filter(None, map(heading.get, _TITLES))], fault, year[1] if year else "")
 
 
 def _acts(actor: Fields) -> bool:

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from pipeline.library import loose_markup
-from pipeline.library.nfo import read_nfo
+from pipeline.library.nfo import load_nfo, read_nfo
 
 
 @pytest.fixture
@@ -88,6 +88,23 @@ def test_a_tag_left_open_in_an_actor_hides_nobody(left_open, cast_in):
     first, second = (f"<name>Actor {letter}</name><role>{letter}</role></actor>" for letter in "AB")
     text = f"<movie><actor>{left_open}{first}<set><name>A Series</name></set><actor>{second}</movie>"
     assert cast_in(text.encode()) == [("Actor A", "A"), ("Actor B", "B")]
+
+
+def test_two_slips_in_one_file_hide_nobody(cast_in):
+    text = "<movie><actor><name>Actor A</name><role>A</actor><actor><thumb>b.jpg<name>Actor B</name></actor></movie>"
+    assert cast_in(text.encode()) == [("Actor A", "A"), ("Actor B", None)]
+
+
+@pytest.mark.parametrize("plot", ["", "this & that"])
+def test_an_actors_own_name_comes_before_one_in_the_role(plot, cast_in):
+    text = f"<movie><plot>{plot}</plot><actor><role><name>Queen</name></role><name>Actor A</name></actor></movie>"
+    assert [name for name, _ in cast_in(text.encode())] == ["Actor A"]
+
+
+@pytest.mark.parametrize("title", ["<title>Bow</title>", "<title>Bow</title><plot>this & that</plot>", "<title>Bow"])
+def test_the_title_and_the_year_outlast_a_slip(title, tmp_path):
+    (path := tmp_path / "movie.nfo").write_text(f"<movie>{title}<year>1997</year><actor><name>A</name></actor></movie>")
+    assert (load_nfo(path).titles, load_nfo(path).year) == (["Bow"], "1997")
 
 
 def test_an_actor_who_is_never_closed_takes_nothing_from_the_next(cast_in):
