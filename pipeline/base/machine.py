@@ -16,9 +16,11 @@ def allowed_cores() -> int:
     """By affinity, and by the quotas of either version of control groups."""
     cores = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     older = map(chain, _limits("cpu.cfs_quota_us", "cpu"), _limits("cpu.cfs_period_us", "cpu"))
-    for quota, period in chain(_limits("cpu.max"), older):
-        if quota.isdigit():  # "max" and -1 are no limit
-            cores.append(math.ceil(int(quota) / int(period)))
+    for words in chain(_limits("cpu.max"), older):
+        with suppress(ValueError, ZeroDivisionError):
+            quota, period = map(int, words)
+            if quota > 0:  # "max" and -1 are no limit
+                cores.append(math.ceil(quota / period))
     return min(cores)
 
 

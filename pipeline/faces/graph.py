@@ -77,7 +77,7 @@ def _without_prelu(nodes: list[onnx.NodeProto], weights: Weights, outputs: set[s
     readers, rewritten = _readers(nodes), []
     for node in nodes:
         slope = weights.get(node.input[1]) if node.op_type == "PRelu" else None
-        if slope is None or slope.size == 1 or slope.shape[-3:] != (slope.size, 1, 1):
+        if slope is None or slope.dtype != np.float32 or slope.size == 1 or slope.shape[-3:] != (slope.size, 1, 1):
             rewritten.append(node)
             continue
         x, y, slope = node.input[0], node.output[0], slope.reshape(-1, 1, 1, 1)

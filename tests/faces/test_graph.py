@@ -39,3 +39,12 @@ def test_prelu_is_rewritten_to_the_same_output_whatever_reads_it(groups, also, t
         onnxruntime.InferenceSession(each).run(None, feed) for each in (model.SerializeToString(), rewritten)
     )
     assert np.array(found) == pytest.approx(np.array(expected), abs=1e-4)
+
+
+def test_half_precision_keeps_its_prelu_since_a_slope_of_one_would_overflow(tmp_path):
+    values = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT16, [1, 8, 5, 5]) for name in "xy"]
+    slope = numpy_helper.from_array(SLOPES.reshape(-1, 1, 1).astype(np.float16), "slope")
+    nodes = [helper.make_node("PRelu", ["x", "slope"], ["y"])]
+    onnx.save(helper.make_model(helper.make_graph(nodes, "test", values[:1], values[1:], [slope])), tmp_path / "m.onnx")
+    rewritten = onnx.load_from_string(prepare(tmp_path / "m.onnx", is_detector=False, for_cpu=True))
+    assert [node.op_type for node in rewritten.graph.node] == ["PRelu"]
