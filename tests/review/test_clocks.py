@@ -20,14 +20,22 @@ FILMS = {
 }
 SETTLED = """async () => {
   const pause = () => new Promise((resolve) => setTimeout(resolve, 100)), $ = (query) => document.querySelector(query);
-  const settle = async () => { do await pause(); while (!($("#player")?.readyState >= 2) || $("#player").seeking); };
+  const isDrawn = () => getComputedStyle($("#overlay")).visibility === "visible";
+  const isShown = () => $("#player")?.readyState >= 2 && !$("#player").seeking && isDrawn();
+  const settle = async () => { do await pause(); while (!isShown()); };
   await settle();
   %s;
   await settle(); await pause(); await pause(); await settle();
   return [...document.querySelectorAll(".tag")].map((tag) => tag.textContent).sort();
 }"""
 TO_SCENE_2 = SETTLED % 'document.querySelectorAll("button.scene")[1].click()'
-TO_TIME = SETTLED % '$(".controls input").value = %f; $(".controls input").dispatchEvent(new Event("input"))'
+# With a slow server, since Firefox ends a short seek back on the old picture, before the new one is converted.
+TO_TIME = (
+    SETTLED
+    % """const quick = window.fetch.bind(window);
+  window.fetch = async (...words) => { for (let i = 0; i < 8; i++) await pause(); return quick(...words); };
+  $(".controls input").value = %f; $(".controls input").dispatchEvent(new Event("input"))"""
+)
 
 
 @pytest.fixture(scope="module")

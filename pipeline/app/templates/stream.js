@@ -43,6 +43,7 @@ async function streamInto(player, source, codecs, type, signal) {
       const [first, reached] = buffered.length ? [buffered.start(0), buffered.end(buffered.length - 1)] : [run?.from, run?.from];
       if (!run || time < Math.min(first, Math.max(run.from, first - 0.1)) || (time > reached + 2 && !run.hasEnded) || (run.isLost && time > reached - 0.5)) {
         const from = Math.max(0, time - 0.005);
+        player.screen.classList.add("converting"); // the browser may already have ended the seek, on the old picture
         await updated(() => buffer.remove(0, Infinity));
         buffer.abort();
         buffer.timestampOffset = from;
@@ -57,10 +58,12 @@ async function streamInto(player, source, codecs, type, signal) {
           // A seek to just before the old pieces has settled for their first picture.
           if (player.isReady && video.paused && !video.seeking) video.currentTime += 0;
         }
+        if (run.hasPicture || run.hasEnded) player.screen.classList.remove("converting");
         if (!run.hasEnded && video.currentTime - first > 2 * BEHIND_S && video.currentTime < reached) await updated(() => buffer.remove(0, video.currentTime - BEHIND_S));
       } else await new Promise((resolve) => (wake = resolve));
     }
   } finally {
     listening.abort();
+    player.screen.classList.remove("converting");
   }
 }
