@@ -1,4 +1,8 @@
-"""OpenTimelineIO timelines: films cut into their shots, or selects, with sound and a marker for each appearance."""
+"""OpenTimelineIO timelines: films cut into their shots, or selects, with sound and a marker for each appearance.
+
+The JSON is written here because OpenTimelineIO's own package has no wheel for Python 3.14 or Intel Macs. The tests
+read it back with that package.
+"""
 
 import json
 import re
@@ -7,14 +11,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-import opentimelineio as otio
-from opentimelineio.opentime import RationalTime, TimeRange
-
-from pipeline.exports.footage import Clip
+from pipeline.exports.footage import Clip, Seen
 from pipeline.exports.frames import FrameClock
 from pipeline.exports.selects import Select, Timeline
 from pipeline.records.results import Shot
 
+Json = dict[str, Any]
 _OURS = "scene_actors"
 _SHOTS, _SELECTS, _SOUND = "Shots", "Selects", "Sound"
 
@@ -50,34 +52,65 @@ def _json(
     start: int,
     lead_in: int = 0,
 ) -> str:
-    picture, sound = otio.schema.Track(track_name), otio.schema.Track(_SOUND, kind=otio.schema.TrackKind.Audio)
-    for track in (picture, sound) if lead_in else ():
-        track.append(otio.schema.Gap(duration=RationalTime(lead_in, float(rate))))
-    has_sound = False
+    picture = [_gap(lead_in, rate)] if lead_in else []
+    sound, has_sound = list(picture), False
     for select, about in pieces:
-        clip, item = select.clip, _item(select, about)
-        for seen in select.appearances:
-            marked = _range(clip, clip.clock.frames(seen.start_s, seen.end_s))
-            who = {_OURS: {"person": seen.number, "role": seen.role}}
-            item.markers.append(otio.schema.Marker(seen.label, marked, metadata=who))
-        picture.append(item)
-        sound.append(_item(select, about) if clip.media.sound else otio.schema.Gap(duration=item.duration()))
-        has_sound |= bool(clip.media.sound)
-    tracks = [picture, sound] if has_sound else [picture]
-    timeline = otio.schema.Timeline(name, tracks, global_start_time=RationalTime(start, float(rate)))
-    return str(otio.core.serialize_json_to_string(timeline))
+        picture.append(_clip(select, about, [_marker(select.clip, seen) for seen in select.appearances]))
+        silence = _gap(len(select.frames), select.clip.clock.rate)
+        sound.append(_clip(select, about, []) if select.clip.media.sound else silence)
+        has_sound |= bool(select.clip.media.sound)
+    tracks = [_item("Track.1", track_name, children=picture, kind="Video")]
+    if has_sound:
+        tracks.append(_item("Track.1", _SOUND, children=sound, kind="Audio"))
+    stack = _item("Stack.1", "tracks", children=tracks)
+    return json.dumps(_named("Timeline.1", name, global_start_time=_time(start, rate), tracks=stack), indent=4)
 
 
-def _item(select: Select, about: dict[str, int]) -> Any:
+def _clip(select: Select, about: dict[str, int], markers: list[Json]) -> Json:
     clip = select.clip
-    source = otio.schema.ExternalReference(clip.url, _range(clip, range(clip.clock.length)))
-    return otio.schema.Clip(clip.name, source, _range(clip, select.frames), metadata={_OURS: about})
+    whole = _in_media(clip, range(clip.clock.length))
+    media = _named("ExternalReference.1", "", available_range=whole, available_image_bounds=None, target_url=clip.url)
+    return _item(
+        "Clip.2",
+        clip.name,
+        metadata={_OURS: about},
+        source_range=_in_media(clip, select.frames),
+        markers=markers,
+        media_references={"DEFAULT_MEDIA": media},
+        active_media_reference_key="DEFAULT_MEDIA",
+    )
 
 
-def _range(clip: Clip, frames: range) -> TimeRange:
+def _marker(clip: Clip, seen: Seen) -> Json:
+    who = {_OURS: {"person": seen.number, "role": seen.role}}
+    marked = _in_media(clip, clip.clock.frames(seen.start_s, seen.end_s))
+    return _named("Marker.2", seen.label, metadata=who, color="RED", marked_range=marked, comment="")
+
+
+def _gap(frames: int, rate: Fraction) -> Json:
+    return _item("Gap.1", "", source_range=_range(0, frames, rate))
+
+
+def _item(schema: str, name: str, **fields: Any) -> Json:
+    usual: Json = {"source_range": None, "effects": [], "markers": [], "enabled": True, "color": None}
+    return _named(schema, name, **usual | fields)
+
+
+def _named(schema: str, name: str, **fields: Any) -> Json:
+    return {"OTIO_SCHEMA": schema, "metadata": {}, "name": name} | fields
+
+
+def _in_media(clip: Clip, frames: range) -> Json:
     """Ranges in the media count from the file's own timecode, wherever the timeline starts."""
-    rate = float(clip.clock.rate)
-    return TimeRange(RationalTime(clip.clock.start + frames.start, rate), RationalTime(len(frames), rate))
+    return _range(clip.clock.start + frames.start, len(frames), clip.clock.rate)
+
+
+def _range(start: int, length: int, rate: Fraction) -> Json:
+    return {"OTIO_SCHEMA": "TimeRange.1", "duration": _time(length, rate), "start_time": _time(start, rate)}
+
+
+def _time(frames: int, rate: Fraction) -> Json:
+    return {"OTIO_SCHEMA": "RationalTime.1", "rate": float(rate), "value": float(frames)}
 
 
 def is_ours(old: str, _: str) -> bool:

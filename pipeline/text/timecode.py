@@ -1,10 +1,7 @@
 """SMPTE timecodes, with or without dropped numbers."""
 
 import re
-from contextlib import suppress
 from fractions import Fraction
-
-from opentimelineio import opentime
 
 from pipeline.text.clock import clock
 
@@ -27,29 +24,28 @@ def timecode_to_frames(text: str, rate: Fraction) -> int:
         raise ValueError("it is not HH:MM:SS:FF")
     hours, minutes, seconds, frame = (int(match[group]) for group in (1, 2, 3, 5))
     drop_frame = match[4] == ";" and can_drop_frames(rate)
-    written = f"{hours:02}:{minutes:02}:{seconds:02}{';' if drop_frame else ':'}{frame:02}"
-    with suppress(ValueError):
-        if smpte_rate := _smpte_rate(rate, drop_frame):
-            frames = round(opentime.from_timecode(written, smpte_rate).value)
-        else:
-            frames = (3600 * hours + 60 * minutes + seconds) * _nominal(rate) + frame
-        if frames_to_timecode(frames, rate, drop_frame)[2:] == written[2:]:  # hours start again after a day
-            return frames
-    raise ValueError(f"there is no such frame at {float(rate):g} frames a second")
+    all_minutes = 60 * hours + minutes
+    dropped = _dropped_each_minute(rate, drop_frame) * (all_minutes - all_minutes // 10)
+    frames = (60 * all_minutes + seconds) * _nominal(rate) + frame - dropped
+    after_hours = f":{minutes:02}:{seconds:02}{';' if drop_frame else ':'}{frame:02}"
+    if not frames_to_timecode(frames, rate, drop_frame).endswith(after_hours):
+        raise ValueError(f"there is no such frame at {float(rate):g} frames a second")
+    return frames
 
 
 def frames_to_timecode(frames: int, rate: Fraction, drop_frame: bool) -> str:
-    if smpte_rate := _smpte_rate(rate, drop_frame):
-        return str(opentime.to_timecode(opentime.from_frames(frames, smpte_rate), smpte_rate, drop_frame))
-    seconds, frame = divmod(frames, _nominal(rate))
-    return f"{clock(seconds % _DAY_S):0>8}:{frame:02}"
+    """The hours start again after a day."""
+    dropped = _dropped_each_minute(rate, drop_frame)
+    short_minute = 60 * _nominal(rate) - dropped
+    tens, rest = divmod(frames, 10 * short_minute + dropped)
+    short_minutes_begun = 9 * tens + max(0, rest - dropped) // short_minute
+    seconds, frame = divmod(frames + dropped * short_minutes_begun, _nominal(rate))
+    return f"{clock(seconds % _DAY_S):0>8}{';' if drop_frame else ':'}{frame:02}"
 
 
-def _smpte_rate(rate: Fraction, drop_frame: bool) -> float | None:
-    """None for a rate that the standard lacks, such as 15 or 120. Its timecode is a clock and a frame number."""
-    if drop_frame:  # without it, 29.97 is numbered as 30 is
-        return _nominal(rate) * 1000 / 1001
-    return _nominal(rate) if opentime.RationalTime.is_smpte_timecode_rate(_nominal(rate)) else None
+def _dropped_each_minute(rate: Fraction, drop_frame: bool) -> int:
+    """Drop-frame skips a minute's first two numbers at 29.97, or four at 59.94, except in every tenth minute."""
+    return _nominal(rate) // 15 if drop_frame else 0
 
 
 def _nominal(rate: Fraction) -> int:

@@ -45,3 +45,11 @@ def test_a_frame_that_does_not_exist_is_refused(rate, text):
 def test_a_timecode_reads_back_as_its_frame(numbering, frames):
     rate, drop_frame = Fraction(numbering[0]), numbering[1]
     assert timecode_to_frames(frames_to_timecode(frames, rate, drop_frame), rate) == frames
+
+
+@given(st.sampled_from([(24, False), (25, False), (30, False), (30, True), (60, True)]), st.integers(0, 6_000_000))
+def test_timecodes_are_opentimelineios(numbering, frames):
+    opentime, (nominal, drop_frame) = pytest.importorskip("opentimelineio").opentime, numbering
+    rate = Fraction(nominal * 1000, 1001 if drop_frame else 1000)
+    expected = opentime.to_timecode(opentime.from_frames(frames, float(rate)), float(rate), drop_frame)
+    assert frames_to_timecode(frames, rate, drop_frame) == expected
