@@ -69,7 +69,9 @@ def fit_curve(pairs: Pairs) -> Curve:
     low, high = np.quantile(pairs.quality, [0.005, 0.995])
     quality = pairs.quality.clip(low, high)
     terms = np.column_stack([pairs.cosine, pairs.cosine * quality, quality, quality**2]).astype(float)
-    model = LogisticRegression(C=100, class_weight="balanced", solver="newton-cholesky").fit(terms, pairs.is_same)
+    model = LogisticRegression(class_weight="balanced", solver="newton-cholesky")
+    # A hundredth of the usual penalty. scikit-learn is renaming its own option for that from C to alpha.
+    model.fit(terms, pairs.is_same, sample_weight=np.full(len(terms), 100.0))
     a, b, c, d = _rounded(model.coef_[0])
     return Curve(slope=(a, b), offset=(_rounded(model.intercept_)[0], c, d), quality_range=_rounded([low, high]))
 

@@ -16,7 +16,7 @@ import av
 from av.audio.stream import AudioStream
 from av.container import OutputContainer
 
-from pipeline.exports.video import bt709_frame, tag_as_bt709
+from pipeline.exports.video import bt709_frame, set_bt709_picture
 from pipeline.records.results import FilmInfo
 from pipeline.records.scan import Film
 from pipeline.video.container import declared_end_s
@@ -62,9 +62,9 @@ def converted(path: Path, scanned: Film, shown: FilmInfo, from_s: float, codecs:
         video = output.add_stream(codecs.video, min(shown.exact_rate, Fraction(_MAX_RATE)), codecs.options)
         assert isinstance(video, av.VideoStream)
         scale = min(1, _MAX_SIDE_PX / max(scanned.width_px, scanned.height_px))
-        video.width, video.height = (2 * max(1, round(scale * px / 2)) for px in (scanned.width_px, scanned.height_px))
-        video.pix_fmt, video.time_base, video.codec_context.time_base = "yuv420p", _TICK, _TICK
-        tag_as_bt709(video.codec_context)
+        width_px, height_px = (2 * max(1, round(scale * px / 2)) for px in (scanned.width_px, scanned.height_px))
+        set_bt709_picture(video, width_px, height_px)
+        video.time_base = video.codec_context.time_base = _TICK
         sound = _Sound(decoder, output, codecs.sound, from_s) if sound_of(decoder.container) else None
         may_seek = abs(declared_end_s(decoder.container, decoder.stream) - shown.duration) < _SAME_LENGTH_S
         renderer, keyframe_s = Renderer(scanned), -_FRAGMENT_S
@@ -74,7 +74,7 @@ def converted(path: Path, scanned: Film, shown: FilmInfo, from_s: float, codecs:
             else:
                 pixels = renderer.pixels(frame, quarter_turns(frame), renderer.scale_within(_MAX_SIDE_PX))
                 picture = av.VideoFrame.from_ndarray(pixels, "bgr24")
-            picture = bt709_frame(picture, video.width, video.height)
+            picture = bt709_frame(picture, width_px, height_px)
             picture.pts, picture.time_base = round(time_s / _TICK), _TICK
             if time_s - keyframe_s >= _FRAGMENT_S:
                 picture.pict_type, keyframe_s = av.video.frame.PictureType.I, time_s
@@ -140,8 +140,9 @@ class _Sound:
 
     def __init__(self, decoder: Decoder, output: OutputContainer, codec: str, from_s: float) -> None:
         self._source, self._output, self._from_s = sound_of(decoder.container), output, from_s
-        stream = output.add_stream(codec, _SOUND_RATE, layout="stereo", bit_rate=160_000)
+        stream = output.add_stream(codec, _SOUND_RATE, layout="stereo")
         assert isinstance(stream, AudioStream)
+        stream.codec_context.bit_rate = 160_000
         self._stream = stream
         self._waiting: deque[tuple[av.Packet, float]] = deque()
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}

@@ -14,7 +14,7 @@ import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import VideoReformatter
 
-from pipeline.exports.video import CONTAINERS, SOUND_RATE, bt709_frame, tag_as_bt709
+from pipeline.exports.video import CONTAINERS, SOUND_RATE, add_h264_stream, bt709_frame
 from pipeline.exports.video_marks import SUPERCUT_COMMENT
 
 Samples = Callable[[int, int], np.ndarray]  # from a first sample and a count to (2, count)
@@ -36,9 +36,7 @@ class Supercut:
         scale = min(1, _MAX_SIDE_PX / max(size_px))
         self._width_px, self._height_px = (2 * max(1, round(side * scale / 2)) for side in size_px)
         self._output, self._rate, self._scaler = output, rate, VideoReformatter()
-        self._video = video = output.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
-        video.width, video.height, video.pix_fmt, video.thread_type = self._width_px, self._height_px, "yuv420p", "AUTO"
-        tag_as_bt709(video.codec_context)
+        self._video = add_h264_stream(output, rate, self._width_px, self._height_px)
         self._audio = output.add_stream("aac", SOUND_RATE, layout="stereo") if has_sound else None
         self._frames = self._samples = 0
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 import matplotlib
 import numpy as np
-from av.container import InputContainer
+from av.container import InputContainer, OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 from PIL import Image, ImageDraw, ImageFont
 
@@ -40,10 +40,8 @@ def write_annotated(
     height_px, width_px = (side + side % 2 for side in first[1].shape[:2])  # H.264 wants even sides
     painter = _Painter(result, box_scales(result.film, first[1]), height_px)
     with av.open(str(partial.absolute()), "w", CONTAINERS[target.suffix.lower()]) as output:
-        video = output.add_stream("libx264", result.film.exact_rate, {"crf": "20", "preset": "veryfast"})
-        video.width, video.height, video.pix_fmt, video.time_base = width_px, height_px, "yuv420p", _TIME_BASE
-        video.codec_context.time_base, video.thread_type = _TIME_BASE, "AUTO"
-        tag_as_bt709(video.codec_context)
+        video = add_h264_stream(output, result.film.exact_rate, width_px, height_px)
+        video.time_base = video.codec_context.time_base = _TIME_BASE
         audio = output.add_stream("aac", SOUND_RATE, layout="stereo") if sound_source.streams.audio else None
         sounds = _sound(sound_source)
         sound = next(sounds, None)
@@ -58,6 +56,20 @@ def write_annotated(
                 advance_to(time_s)
         output.mux(video.encode(None))
         output.mux(audio.encode(None) if audio else [])
+
+
+def add_h264_stream(output: OutputContainer, rate: Fraction, width_px: int, height_px: int) -> av.VideoStream:
+    video = output.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
+    set_bt709_picture(video, width_px, height_px)
+    video.codec_context.thread_type = "AUTO"
+    return video
+
+
+def set_bt709_picture(video: av.VideoStream, width_px: int, height_px: int) -> None:
+    """Have the stream take what `bt709_frame` gives."""
+    encoder = video.codec_context
+    encoder.width, encoder.height, encoder.pix_fmt = width_px, height_px, "yuv420p"
+    _tag_as_bt709(encoder)
 
 
 def box_scales(film: FilmInfo, picture: np.ndarray) -> np.ndarray:
@@ -77,11 +89,11 @@ def bt709_frame(
     frame = (scaler or VideoReformatter()).reformat(
         rgb, width_px, height_px, "yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
     )
-    tag_as_bt709(frame)
+    _tag_as_bt709(frame)
     return frame
 
 
-def tag_as_bt709(target: av.VideoFrame | av.VideoCodecContext) -> None:
+def _tag_as_bt709(target: av.VideoFrame | av.VideoCodecContext) -> None:
     target.colorspace, target.color_range = _BT709_MATRIX, ColorRange.MPEG
     target.color_primaries, target.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
 

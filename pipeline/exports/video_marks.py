@@ -8,9 +8,11 @@ import numpy as np
 from av.container import InputContainer
 from PIL import ImageColor
 
+from pipeline.base.errors import SceneActorsError
 from pipeline.exports.palette import person_colour
 from pipeline.exports.video import box_scales, font_px
 from pipeline.records.results import Result, Track
+from pipeline.video.container import open_film
 
 SUPERCUT_COMMENT = "A supercut by scene-actors"
 _X264_SETTINGS = (b" subme=2 ", b" crf=20.0 ")  # x264 writes its settings into the first frame
@@ -29,12 +31,11 @@ def is_supercut(path: Path) -> bool:
 
 
 def _is_our_encoding(path: Path, has_our_marks: Callable[[InputContainer], bool]) -> bool:
-    options = {"protocol_whitelist": "file", "format_whitelist": "mov,matroska"}
     try:
-        with av.open(str(path.absolute()), "r", container_options=options, metadata_errors="replace") as video:
+        with open_film(path)[0] as video:
             first_frame = bytes(next(video.demux(video=0)))
             return all(setting in first_frame for setting in _X264_SETTINGS) and has_our_marks(video)
-    except (av.FFmpegError, IndexError, StopIteration):
+    except (SceneActorsError, av.FFmpegError, IndexError, StopIteration):
         return False
 
 

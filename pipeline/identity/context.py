@@ -49,4 +49,5 @@ def _even_overlap(faces: FilmFaces, parameters: Parameters) -> float:
     links = faces.cannot_link
     others = np.split(links.indices, links.indptr[1:-1])
     overlaps = np.concatenate([faces.clothes[each] @ faces.clothes[track] for track, each in enumerate(others)])
-    return max(least, float(np.quantile(np.append(overlaps[overlaps > 0], assumed), parameters.even_clothes_quantile)))
+    with_assumed = np.concatenate([overlaps[overlaps > 0], [assumed]])
+    return max(least, float(np.quantile(with_assumed, parameters.even_clothes_quantile)))

@@ -8,6 +8,7 @@ from av.video.reformatter import ColorPrimaries, ColorTrc
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.text.clock import clock
+from pipeline.text.shell import shell_word
 from pipeline.video import dolby_vision
 from pipeline.video.light import CHROMATICITIES, CURVES
 
@@ -87,5 +88,5 @@ def check_colours(path: Path, frame: av.VideoFrame, time_s: float = 0.0) -> None
         raise SceneActorsError(
             f"{where}: its colours are coded as {coding}, which cannot be converted. Give a BT.709 or HDR10 copy.\n"
             "If the film is an ordinary one with a wrong tag, this makes such a copy: "
-            "ffmpeg -i FILM -vf setparams=colorspace=bt709 copy.mkv"
+            f"ffmpeg -i {shell_word(path.absolute())} -vf setparams=colorspace=bt709 copy.mkv"
         )

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -12,6 +13,7 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_FRAME_PIXELS
 from pipeline.records.scan import Film
 from pipeline.store.parts import parts_of
+from pipeline.text.names import printable
 from pipeline.video.film_file import FilmFile
 
 # Self-contained formats. Playlists and concat scripts are left out: they name other files, and can block for ever.
@@ -19,6 +21,8 @@ _FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,mxf,asf,flv,ogg,nut,rm,dv,wtv,ivf,obu,gif,yuv4mpegpipe,h264,hevc,m4v,vc1"
 )
 _FALLBACK_RATE = Fraction(25)
+# PyAV 18, the last for Python 3.11, refuses a tag that is not UTF-8 unless told to read it as later versions do.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 
 
 def open_film(
@@ -33,9 +37,9 @@ def open_film(
         container = av.open(
             file or str(path.absolute()),  # a relative name with a colon would be read as a protocol
             mode="r",
-            metadata_errors="replace",
             container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
             hwaccel=hardware,
+            **_ANY_TAGS,
         )
     except av.FFmpegError as error:
         reason = error.strerror if isinstance(error, PermissionError) else "not a video file, or too damaged to open"
@@ -93,5 +97,5 @@ def describe(container: InputContainer, stream: VideoStream, first: av.VideoFram
     if round(first.rotation / 90) % 2:
         width_px, height_px = height_px, width_px
     tags = [stream.metadata, container.metadata, *(other.metadata for other in container.streams)]
-    timecode = next((value for tag in tags for key, value in tag.items() if key.lower() == "timecode"), None)
+    timecode = next((printable(value) for tag in tags for key, value in tag.items() if key.lower() == "timecode"), None)
     return Film(declared_end_s(container, stream), width_px, height_px, str(frame_rate(stream)), start_s, timecode)

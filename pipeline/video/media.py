@@ -12,7 +12,7 @@ def probe_media(path: Path, film: FilmInfo) -> Media:
     with container:
         codecs = [stream.codec_context for stream in container.streams.audio if stream.codec_context]
         sound = tuple(SoundStream(each.layout.nb_channels, each.sample_rate) for each in codecs if each.sample_rate)
-        aspect, stored_px = picture.sample_aspect_ratio, (picture.width, picture.height)
+        aspect, stored_px = picture.sample_aspect_ratio, (picture.codec_context.width, picture.codec_context.height)
     if aspect and (round(stored_px[0] * aspect), stored_px[1]) == (film.width, film.height):
         return Media(stored_px, aspect, sound)
     return Media((film.width, film.height), sound=sound)  # a rotated picture goes by the size at which it is shown
