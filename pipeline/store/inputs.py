@@ -60,12 +60,15 @@ class Inputs(BaseModel):
     film_record: FilmRecord | None = None  # a copy of film.json, from which that can be repaired
 
     def __eq__(self, other: object) -> bool:
-        """A model is known by its hash in `provenance`. People keep their numbers however its path was written."""
-        return isinstance(other, Inputs) and self._without_model_folders() == other._without_model_folders()
+        """People keep their numbers while the inputs are equal, so an upgrade or a moved model file is no difference.
 
-    def _without_model_folders(self) -> dict[str, Any]:
+        The scan is known by its key, and a model by its hash in `provenance`.
+        """
+        return isinstance(other, Inputs) and self._compared() == other._compared()
+
+    def _compared(self) -> dict[str, Any]:
         names = {role: Path(getattr(self.settings, role)).name for role in MODEL_ROLES}
-        provenance = self.provenance | {"settings": self.provenance.get("settings", {}) | names}
+        provenance = self.provenance | {"settings": self.provenance.get("settings", {}) | names, "versions": None}
         return vars(self) | {"settings": self.settings.model_copy(update=names), "provenance": provenance}
 
     def on_player_clock(self, point: Point) -> Point:
