@@ -26,7 +26,7 @@ def fit_from_film(faces: Faces, cannot_links: np.ndarray, embedder: EmbedderIden
     if len(np.unique(faces.person[a])) < _MIN_TRACKLETS or len(cannot_links) < _MIN_CANNOT_LINKS:
         raise CalibrationError(
             "too few faces, or too few that share a frame, to calibrate from the film itself. "
-            "Use a longer film, or `scene-actors calibrate` with photos."
+            "Use a longer film, or `calibrate` with photos."
         )
     # The mean of a film is mostly its leads, so no more of it is removed than makes strangers unrelated.
     drift = np.zeros((FEATURE_COUNT, faces.embeddings.shape[1]))

@@ -20,7 +20,7 @@ from pipeline.records.scores import BoundaryScore, count_boundaries
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from pipeline.store.scene_labels import read_scene_labels
-from pipeline.tracking.scenes import scenes_of
+from pipeline.tracking.scenes import SceneFinder
 from pipeline.tracking.timeline import ShotSpan, build_timeline
 
 LABELS = Path(__file__).parent.parent / "labels" / "scenes"
@@ -56,7 +56,7 @@ class Labelled:
         return Labelled(film.name, shots, [set(shot.people) for shot in result.shots], labels)
 
     def score(self, **parameters: Any) -> BoundaryScore:
-        scenes = scenes_of(self.shots, self.people, api.Parameters(**parameters))
+        scenes = SceneFinder(self.shots, api.Parameters(**parameters)).scenes(self.people)
         starts_s = [self.shots[scene.start].start_s for scene in scenes[1:]]
         return score_boundaries(self.name, starts_s, self.labels, SCENE_SLACK_S)
 

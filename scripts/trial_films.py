@@ -23,7 +23,7 @@ from tabulate import tabulate
 from pipeline import api
 from pipeline.base.progress import SILENT
 from pipeline.evaluation.metrics import score_shots
-from pipeline.identity.resolve import resolve
+from pipeline.identity.resolve import Resolver
 from pipeline.records.annotations import Label
 from pipeline.records.cast import Actor
 from pipeline.records.results import Track
@@ -103,7 +103,7 @@ class Bench:
 
         def answer(members: list[Path]) -> dict[str, Any]:
             cast = [actors[name_key(member.name if member.is_dir() else member.stem)] for member in members]
-            resolution = resolve(timeline, cast, scan.inputs.calibration, chosen)
+            resolution = Resolver(timeline, cast, scan.inputs.calibration, chosen).resolve()
             if members and members[0].parents[1] == film:
                 stated.update(_counts(resolution.tracks, scan.labels, cast))
             scored = {"id", "start", "end", "actor", "probability", "person"}
@@ -123,7 +123,9 @@ class Bench:
             labels = scan.labels[first : first + EXCERPT_SHOTS]
             inside = [t for t in timeline.tracks if labels[0].start_s <= (t.start_s + t.end_s) / 2 < labels[-1].end_s]
             for half in (cast[::2], cast[1::2]):
-                tracks = resolve(replace(timeline, tracks=inside), half, scan.inputs.calibration, chosen).tracks
+                tracks = (
+                    Resolver(replace(timeline, tracks=inside), half, scan.inputs.calibration, chosen).resolve().tracks
+                )
                 counts.update(_counts(tracks, labels, half))
         return {"excerpts": counts}
 

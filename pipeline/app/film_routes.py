@@ -22,7 +22,7 @@ from pipeline.store.scan import open_scan
 from pipeline.store.seal import scan_in_use
 from pipeline.store.shot_labels import ShotLabel, ShotLabels
 from pipeline.text.names import name_key
-from pipeline.text.shell import shell_word
+from pipeline.text.shell import command
 from pipeline.workflows import correct, deferred
 
 MAX_REPLY_BYTES = 4 * 2**20  # of the film itself
@@ -197,9 +197,9 @@ def _add_labelling(routes: Blueprint, desk: Desk) -> None:
     def labels(film: ShelvedFilm) -> Response:
         out = film.out
         by_shot = ShotLabels(out, desk.open(film).shown()[0]).by_shot()
-        given = f"{shell_word(out.path)} --labels {shell_word(out.shot_labels_file)}"
-        commands = [f"evaluate {given} --scenes {shell_word(out.scene_labels_file)}", f"sweep {given}"]
-        return json_reply({"shots": by_shot, "commands": [f"scene-actors {each}" for each in commands]})
+        given = out.path, "--labels", out.shot_labels_file
+        commands = [command("evaluate", *given, "--scenes", out.scene_labels_file), command("sweep", *given)]
+        return json_reply({"shots": by_shot, "commands": commands})
 
     @routes.get("/labels/<any(shot, scene):kind>-labels.csv")
     def download(film: ShelvedFilm, kind: str) -> Response:

@@ -40,13 +40,13 @@ class Guard:
     def _refusal(self, request: Request) -> str | None:
         host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
         if not self._is_ours(host):
-            return "This is not the address that `scene-actors serve` printed."
+            return "This is not the address that `serve` printed."
         is_followed_link = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "document"
         is_foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and not is_followed_link
         if is_foreign or origin not in (None, f"http://{host}"):
             return "Another web page may not use scene-actors."
         if not hmac.compare_digest(request.path.split("/")[1].encode(errors="replace"), self._secret.encode()):
-            return "Open the whole address that `scene-actors serve` printed. It is new each time the app starts."
+            return "Open the whole address that `serve` printed. It is new each time the app starts."
         return None
 
     def _is_ours(self, header: str) -> bool:

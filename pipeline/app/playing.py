@@ -24,7 +24,7 @@ from pipeline.video.decode import DecodeOptions, Decoder, probe
 from pipeline.video.identify import read_opening
 
 _MAX_CONVERSIONS = 4  # each holds a decoder's frames; a page whose own was closed asks for another
-_RUN_AGAIN = "Run `scene-actors process` on it, or `batch` on its library"
+_RUN_AGAIN = "Run `process` on it, or `batch` on its library"
 
 
 def checked_film(out: OutFolder, shown: FilmInfo) -> tuple[Path, Film]:

@@ -13,7 +13,7 @@ from pipeline.library.jellyfin.sessions import ServerFile
 from pipeline.store import batch_options
 from pipeline.text.lists import some
 from pipeline.text.names import printable
-from pipeline.text.shell import shell_word
+from pipeline.text.shell import command, shell_word
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,17 @@ def of_match(found: Match, file: ServerFile, shelf: Shelf) -> Message:
     """For any verdict but "found"."""
     if found.verdict == "ambiguous":
         return _ambiguous(found, file)
-    path, (advice, command) = printable(file.path), _processing(found, shelf)
+    path, (advice, to_run) = printable(file.path), _processing(found, shelf)
     if found.verdict == "changed":
         text = f"{path} is not the file that was processed, or Jellyfin has yet to scan it. {advice}"
-        return Message("changed", "This film has changed", text, command)
+        return Message("changed", "This film has changed", text, to_run)
     if shelf.home is None:
         text = f"The app was started for {shelf.name} alone, and this is {path}."
     else:
         text = f"There is no result for {path}."
     if not found.here:
         text += " If it was processed under another path, give --map-path."
-    return Message("unprocessed", "This film has not been processed", f"{text} {advice}", command)
+    return Message("unprocessed", "This film has not been processed", f"{text} {advice}", to_run)
 
 
 def _ambiguous(found: Match, file: ServerFile) -> Message:
@@ -81,6 +81,7 @@ def _ambiguous(found: Match, file: ServerFile) -> Message:
 def _processing(found: Match, shelf: Shelf) -> tuple[str, str]:
     """What to do, and its command."""
     if shelf.home and (shelf.home.path / batch_options.FILE_NAME).exists():
-        return "To bring the library up to date:", f"scene-actors batch --out {shell_word(shelf.home.path)}"
-    command = f"scene-actors process {shell_word(found.here or 'FILM')} --cast CAST --out OUT"
-    return "Process it into a new folder, and serve that:", command
+        return "To bring the library up to date:", command("batch", "--out", shelf.home.path)
+    return "Process it, adding --cast if you have photos, and serve its folder:", command(
+        "process", found.here or "FILM"
+    )

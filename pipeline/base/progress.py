@@ -6,8 +6,6 @@ from contextlib import contextmanager
 
 
 class Progress:
-    visible = False
-
     def note(self, message: str) -> None:
         """Something that the user should read now."""
 
@@ -25,8 +23,6 @@ SILENT = Progress()
 
 
 class TerminalProgress(Progress):
-    visible = True
-
     def note(self, message: str) -> None:
         from tqdm import tqdm
 

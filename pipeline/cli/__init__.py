@@ -71,7 +71,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
     try:
-        app(prog_name="scene-actors")
+        app(prog_name="scene-actors", windows_expand_args=False)  # or "Film [a].mkv" could open "Film a.mkv"
     except SceneActorsError as error:
         sys.exit(f"Error: {error}")
     except SystemExit as leaving:

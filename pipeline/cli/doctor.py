@@ -25,7 +25,7 @@ def doctor(
     sets: Sets = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run each model, and say how fast it is and what to mend."""
+    """Try each model and a short made film, and say what to mend."""
     from pipeline.workflows.doctor import doctor
 
     checkup = doctor(

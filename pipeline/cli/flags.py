@@ -13,7 +13,6 @@ from pipeline.base.errors import plain_errors
 if TYPE_CHECKING:
     from pipeline.records.options import RunOptions
 
-Out = Annotated[Path, Argument(metavar="OUT", help="A folder that `process` wrote.")]
 Outs = Annotated[list[Path], Argument(metavar="OUT...", help="Folders that `process` wrote.")]
 LABEL_FILES = "A CSV of start,end,actors,optional, a filled-in sheet from `export`, or an ELAN .eaf file."
 LABELS = Option(metavar="FILE", help=f"{LABEL_FILES} One for each OUT, in order.")

@@ -99,9 +99,7 @@ def compare(
 def sweep(
     outs: Outs,
     labels: Labels,
-    to: Annotated[
-        Path | None, Option("--to", "--out", metavar="DIR", help="Where files go. Default: the first OUT.")
-    ] = None,
+    to: Annotated[Path | None, Option(metavar="DIR", help="Where files go. Default: the first OUT.")] = None,
     rho_max: Values = "",
     admit_below: Values = "",
     max_views: Values = "",

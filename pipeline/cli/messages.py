@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pipeline.base.progress import TerminalProgress
 from pipeline.text.names import printable
-from pipeline.text.shell import shell_word
+from pipeline.text.shell import command
 
 if TYPE_CHECKING:
     from pipeline.records.results import Result
@@ -24,5 +24,5 @@ def show_result(result: "Result", out: Path, notes: Sequence[str] = ()) -> None:
     from pipeline.cli.terminal import summary
 
     warn(result.warnings)
-    print(summary(result), *notes, f"To watch and correct it: scene-actors serve {shell_word(out)}", sep="\n")
+    print(summary(result, out), *notes, f"To watch and correct it: {command('serve', out)}", sep="\n")
     print(f"Report: {printable(out / 'report.html')}")

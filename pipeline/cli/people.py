@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from pipeline.cli.flags import AsJson
 from pipeline.cli.messages import PROGRESS
+from pipeline.text.shell import command
 
 Dir = Annotated[Path, Argument(metavar="DIR", help="The --out folder of `batch`.")]
 _MAX_LISTED = 50
@@ -49,7 +50,7 @@ def people(
     if len(rows) < count:
         print(f"And {counted(count - len(rows), 'more person', 'more people')}: add --all.")
     if unnamed:
-        print(f"To name someone in every film: scene-actors name DIR {unnamed} 'Their Name'")
+        print(f"To name someone in every film: {command('name', folder, unnamed, 'Their Name')}")
 
 
 def find(

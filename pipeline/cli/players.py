@@ -23,7 +23,7 @@ def player(
     ] = None,
     results: Annotated[
         list[str] | None,
-        Option(metavar="OUT|DIR", help="For results from another machine or an earlier release. May be repeated."),
+        Option(metavar="OUT|DIR", help="For results from another machine or from before 0.2.4. May be repeated."),
     ] = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a file that is not ours, or was edited since.")

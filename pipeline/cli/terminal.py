@@ -1,14 +1,17 @@
 """Tables, and the summaries of a result and of a calibration."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from tabulate import tabulate
 
 from calibration.model import Calibration, HeldOutReport
 from pipeline.records.results import Result
 from pipeline.text.clock import clock
+from pipeline.text.shell import command
 
 _MAX_UNNAMED_LISTED = 20
+_THREE_TIMES = "Screen time: their face is visible. In shot, In scene: the whole of each shot or scene that shows it."
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]], left: Sequence[int] = (0,)) -> str:
@@ -21,7 +24,7 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number} {one if number == 1 else many or one + 's'}"
 
 
-def summary(result: Result) -> str:
+def summary(result: Result, out: Path) -> str:
     sizes = [
         counted(len(items), noun)
         for items, noun in ((result.scenes, "scene"), (result.shots, "shot"), (result.tracks, "face track"))
@@ -46,6 +49,7 @@ def summary(result: Result) -> str:
             "",
             table(("#", "Person", "Screen time", "In shot", "In scene", "Shots", "Confidence"), rows, (1,)),
             "",
+            _THREE_TIMES,
         ]
     if hidden:
         lines.append(f"The report lists {len(hidden)} more unnamed people.")
@@ -54,8 +58,8 @@ def summary(result: Result) -> str:
         lines.append(f"Twice in one frame (a mirror, a poster or a mistake), and counted once: {', '.join(twice)}.")
     if not result.tracks:
         lines.append("No faces were found.")
-    elif not result.cast:
-        lines.append("There is no cast, so nobody is named. To name someone: scene-actors name OUT 1 'Their Name'")
+    elif not result.cast and (unnamed := next((person.id for person in result.people if not person.name), None)):
+        lines.append(f"There is no cast. To name someone: {command('name', out, unnamed, 'Their Name')}")
     for status, heading in (("not seen", "Not seen"), ("not measured", "Not measured (no usable photo)")):
         if names := [member.name for member in result.cast if member.status == status]:
             lines.append(f"{heading}: {', '.join(names)}.")

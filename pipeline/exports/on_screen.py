@@ -12,7 +12,6 @@ from statistics import median
 from pipeline.records.results import Person, Result, Track
 from pipeline.text.names import is_placeholder
 
-UNIDENTIFIED = "Unidentified"
 _SURE_PROBABILITY = 0.9  # below it, a name is shown as a guess
 # A face that belongs to nobody listed may be a passer-by or a hand. It is mentioned if it is at least this large, as a
 # share of the largest beside it, and lasts this long or half of the shot.

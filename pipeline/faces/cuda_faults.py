@@ -5,8 +5,10 @@ import re
 import sys
 from dataclasses import dataclass
 
-_INSTALL = "pip install 'onnxruntime-gpu[cuda,cudnn]'"
-_ONE_RUNTIME = f"Install it alone: pip uninstall -y onnxruntime onnxruntime-gpu && {_INSTALL}"
+from pipeline.text.shell import pip
+
+_INSTALL = pip("install", "onnxruntime-gpu[cuda,cudnn]")
+_ONE_RUNTIME = f"Install it alone:\n{pip('uninstall', '-y', 'onnxruntime', 'onnxruntime-gpu')}\n{_INSTALL}"
 _WHAT_FITS = "docs/models.md says which onnxruntime-gpu fits which card and driver."
 _DETAIL_LETTERS = 160
 

@@ -88,18 +88,11 @@ class Detector(ABC):
         overlaps = [float(overlap_ratio(first.box[None], d.box[None])[0, 0]) for d in found]
         return found[int(np.argmax(overlaps))] if max(overlaps, default=0) > _MAX_OVERLAP else None
 
-    def around(
-        self,
-        image: np.ndarray,
-        place: Detection,
-        roll_deg: float,
-        side_px: int = _SECOND_LOOK_SIDE_PX,
-        face_px: int = _SECOND_LOOK_FACE_PX,
-    ) -> list[Detection]:
+    def around(self, image: np.ndarray, place: Detection, roll_deg: float) -> list[Detection]:
         """The faces in a small patch about `place`, which is turned so that a face with this roll stands upright."""
-        scale = face_px / place.size_px.max()
-        corner = place.centre - side_px / 2 / scale
-        found = self.detect(patch(image, place.centre, scale, roll_deg, side_px))
+        scale = _SECOND_LOOK_FACE_PX / place.size_px.max()
+        corner = place.centre - _SECOND_LOOK_SIDE_PX / 2 / scale
+        found = self.detect(patch(image, place.centre, scale, roll_deg, _SECOND_LOOK_SIDE_PX))
         return [detection.mapped(1 / scale, corner).rolled(roll_deg, place.centre) for detection in found]
 
 

@@ -16,6 +16,7 @@ from requests import exceptions
 from requests.utils import get_environ_proxies, select_proxy
 
 from pipeline.faces.sources import Source, SourceError, impostor, without_password
+from pipeline.text.shell import pip
 
 _BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")  # in the order that they are read
 _TRY_AGAIN = "Try again."
@@ -98,7 +99,7 @@ def wrong_content(source: Source, url: str, head: bytes, is_short: bool, got_byt
 
 def _proxy_fault(proxy: _Proxy, host: str, error: Exception, causes: list[BaseException]) -> str | None:
     if isinstance(error, exceptions.InvalidSchema) and "SOCKS" in str(error):
-        return f"{proxy.variable} names a SOCKS proxy, which needs another package: pip install 'requests[socks]'"
+        return f"{proxy.variable} names a SOCKS proxy, which needs another package: {pip('install', 'requests[socks]')}"
     if isinstance(error, exceptions.InvalidProxyURL) or (isinstance(error, ValueError) and "://" not in proxy.url):
         return proxy.malformed
     if isinstance(error, UnicodeEncodeError) and error.object in unquote(proxy.url):

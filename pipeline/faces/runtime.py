@@ -37,11 +37,11 @@ _CUDA_OPTIONS = {
 @dataclass(frozen=True)
 class Device:
     name: str  # "cpu" or "cuda"
-    reason: str
+    reason: str = ""  # a CPU needs none, unless a GPU was expected
     remedy: str | None = None  # for a CPU that stands in for a GPU which was installed for, and failed
 
     def __str__(self) -> str:
-        return f"Device: {self.name} ({self.reason})."
+        return f"{self.name} ({self.reason})" if self.reason else self.name
 
 
 def check_device_name(requested: str) -> None:
@@ -52,13 +52,13 @@ def check_device_name(requested: str) -> None:
 def choose_device(requested: str) -> Device:
     check_device_name(requested)
     if requested == "cpu":
-        return Device("cpu", "as asked")
+        return Device("cpu")
     obstacle = _cuda_obstacle()
     if obstacle is None:
         return Device("cuda", "a trial convolution ran on the GPU")
     if requested == "cuda":
         raise SceneActorsError(f"Cannot use CUDA: {obstacle.cause}. {obstacle.remedy}\nOr use --device cpu.")
-    return Device("cpu", obstacle.cause, None if obstacle is cuda_faults.NOT_INSTALLED else obstacle.remedy)
+    return Device("cpu") if obstacle is cuda_faults.NOT_INSTALLED else Device("cpu", obstacle.cause, obstacle.remedy)
 
 
 def _installed_runtimes() -> list[str]:

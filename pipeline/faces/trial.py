@@ -34,16 +34,14 @@ class Trial:
 
 
 def try_detector(model: Model, device: Device, width_px: int) -> Trial:
-    """On a 16:9 frame with six faces in it."""
-    photo, detector = _group_photo(), load_detector(model, device)
-    frame = cv2.resize(photo[: photo.shape[1] * 9 // 16], (width_px, width_px * 9 // 16), interpolation=cv2.INTER_AREA)
+    frame, detector = group_frame(width_px), load_detector(model, device)
     ms, boxes = _timed(lambda: np.array(sorted(face.box.tolist() for face in detector.detect(frame))))
     return Trial(ms, boxes, _MAX_BOX_DIFFERENCE_PX)
 
 
 def try_embedder(model: Model, device: Device, preprocessing: Preprocessing) -> Trial:
     """On pieces of the photo, so that it can be tried with no detector."""
-    photo, embedder = _group_photo(), Embedder(model, device, preprocessing)
+    photo, embedder = group_photo(), Embedder(model, device, preprocessing)
     crops = [cv2.getRectSubPix(photo, (CROP_SIDE_PX,) * 2, (100 + 64 * n, 300)) for n in range(EMBEDDER_BATCH)]
     places = [Detection(np.array([0.0, 0, CROP_SIDE_PX, CROP_SIDE_PX]), _LANDMARKS, 1.0)] * len(crops)
     ms, vectors = _timed(lambda: np.array([face.embedding for face in embedder.faces(crops, places)]))
@@ -60,7 +58,14 @@ def _timed(run: Callable[[], np.ndarray]) -> tuple[float, np.ndarray]:
     return 1000 * min(times_s), output
 
 
-def _group_photo() -> np.ndarray:
+def group_frame(width_px: int) -> np.ndarray:
+    """The group photo at 16:9."""
+    photo = group_photo()
+    return cv2.resize(photo[: photo.shape[1] * 9 // 16], (width_px, width_px * 9 // 16), interpolation=cv2.INTER_AREA)
+
+
+def group_photo() -> np.ndarray:
+    """Six clear faces, which insightface ships."""
     package = importlib.util.find_spec("insightface")  # finds the folder without the slow import
     assert package and package.origin
     return read_photo(Path(package.origin).parent / "data" / "images" / "t1.jpg")

@@ -36,18 +36,6 @@ class Resolution:
     warnings: list[str]
 
 
-def resolve(
-    timeline: Timeline,
-    cast: Sequence[Actor],
-    calibration: Calibration,
-    settings: ResolveSettings,
-    corrections: Sequence[Correction] = (),
-    shown_before: Sequence[Track] = (),
-    from_library: Sequence[Sequence[Correction]] = (),
-) -> Resolution:
-    return Resolver(timeline, cast, calibration, settings).resolve(corrections, shown_before, from_library)
-
-
 class Resolver:
     """It keeps the answer without corrections, from which every other starts."""
 

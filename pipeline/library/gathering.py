@@ -129,7 +129,7 @@ def _finished(source: Path, catch_up: Callable[[OutFolder, Progress], None], pro
         except SceneActorsError as error:  # its names may be ones that the user has said are wrong
             progress.note(f"Warning: {film.title} is left out, since its corrections cannot be applied. {error}")
     if unfinished:
-        progress.note(f"Warning: left out, with no finished result: {some(unfinished)}. Run `scene-actors batch`.")
+        progress.note(f"Warning: left out, with no finished result: {some(unfinished)}. Run `batch` again.")
     if not films:
         raise no_results(source)
     return films

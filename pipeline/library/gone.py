@@ -1,5 +1,6 @@
 """Tell a film that is gone from one that is only out of reach, and remove the results of the first kind."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +38,7 @@ def why_it_may_return(record: FilmRecord) -> str | None:
     """Of a missing film. A share that is not mounted leaves an empty folder, or a link that leads nowhere."""
     film = record.film
     try:
-        if record.mount and not as_path(record.mount).is_mount():
+        if record.mount and not os.path.ismount(as_path(record.mount)):
             return f"{record.mount} is not mounted"
         nearest = next(path for path in (film, *film.parents) if path.is_symlink() or path.exists())
         if not nearest.exists():

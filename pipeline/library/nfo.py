@@ -52,11 +52,6 @@ class Nfo:
     year: str = ""
 
 
-def read_nfo(path: Path) -> list[CastEntry]:
-    """Empty for an NFO that is a bare link or a release note."""
-    return load_nfo(path).cast
-
-
 def load_nfo(path: Path) -> Nfo:
     """Never raises. A bare link or a release note lists nobody, and that is no fault."""
     try:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,7 +96,8 @@ def _die_with_parent(lifeline: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        lifeline.poll(None)
+        with suppress(BrokenPipeError):  # how Windows reports a closed pipe
+            lifeline.poll(None)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

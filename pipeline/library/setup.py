@@ -18,7 +18,7 @@ def checked_setup(
 ) -> Setup:
     """`device_note` is for when the models will not run here, and is said in place of the device."""
     processor = Processor.start(replace(options, device="cpu") if device_note else options, progress)
-    progress.note(device_note or str(processor.engine.device))
+    progress.note(device_note or f"Device: {processor.engine.device}.")
     calibration = processor.calibration.model_dump() if processor.calibration else None
     key = processor.engine.key(options.settings.model_dump(exclude={"threads"}), calibration, version("scene-actors"))
     return Setup(options.portable(), out / ".photos", key, sharing_here(options, jobs, processor.engine.device.name))

@@ -75,7 +75,7 @@ def displacement_warning(new: Mapping[str, Path]) -> str:
         "Warning: by default Kodi and Jellyfin choose a subtitle file beside a film, so ours displaces the dialogue "
         "and forced subtitles."
         + (f" These have their own: {some(own)}." if own else "")
-        + " `scene-actors player` and the now-playing page of `serve` leave subtitles alone."
+        + " `player` and the now-playing page of `serve` leave subtitles alone."
     )
 
 

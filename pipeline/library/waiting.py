@@ -4,11 +4,11 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 
 from pipeline.library.jobs import Job
+from pipeline.text.shell import command
 
 Outcomes = Iterator[tuple[Job, str | None]]  # with why it failed, or None
 TICK_S = 0.5
 _ATTEMPTS = 3
-_DIED = "its worker died on every attempt. Try `scene-actors process` on it alone."
 
 
 class Waiting:
@@ -35,7 +35,7 @@ class Waiting:
     def after_death(self, job: Job) -> Outcomes:
         """The film resumes at once, then once more after all the others, and then has failed."""
         if self.is_last_attempt(job):
-            yield job, f"{job.film}: {_DIED}"
+            yield job, f"{job.film}: its worker died on every attempt. Try it alone: {command('process', job.film)}"
             return
         self._deaths[job.title] += 1
         self.size_mb += self._sizes_mb[job.title]

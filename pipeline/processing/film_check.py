@@ -18,7 +18,7 @@ from pipeline.processing.loaded import LoadedFilm
 from pipeline.records.annotations import Correction
 from pipeline.records.results import FilmInfo, Result
 from pipeline.store.correction_rows import Entry
-from pipeline.store.corrections import CorrectionsFile
+from pipeline.store.corrections import CorrectionsFile, adding_anyway
 from pipeline.store.files import DamagedFile
 from pipeline.store.inputs import Inputs
 from pipeline.store.out import OutFolder
@@ -103,7 +103,7 @@ def _check_points(file: CorrectionsFile, faces: FilmFaces, shown: Result | None)
     if would_change and 2 * len(astray) > len(unsigned):
         raise SceneActorsError(
             f"{file.path}: {_misses(len(astray), len(unsigned))}, {_WRONG_PEOPLE} Move it out of this folder. "
-            "If it is for this film after all, then run: scene-actors name OUT --from FILE --same-film"
+            f"If it is for this film after all, then add it from its new place: {adding_anyway(file.path)}"
         )
 
 

@@ -35,7 +35,7 @@ from pipeline.store.out import OutFolder
 from pipeline.store.read_faults import SteadyFile
 from pipeline.store.repair import remove_damaged_scans
 from pipeline.store.scan import open_scan, scan_state
-from pipeline.text.shell import shell_word
+from pipeline.text.shell import command
 from pipeline.video.decode import probe
 
 _OLDER_SCAN = (
@@ -58,7 +58,9 @@ class Processor:
         if named == FROM_THE_FILM:
             return Processor(options, engine, None)
         calibration = read_calibration(Path(named)) if named else shipped_calibration(engine.embedder_model.sha256)
-        remedy = f"Make one: scene-actors calibrate PHOTOS --embedder {shell_word(settings.embedder)} --out my.json"
+        remedy = "Make one from a folder of photos: " + command(
+            "calibrate", "PHOTOS", "--embedder", settings.embedder, "--out", "my.json"
+        )
         if calibration is None:
             raise SceneActorsError(
                 f"{settings.embedder}: this embedder has no calibration. {remedy}\n"

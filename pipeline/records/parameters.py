@@ -159,12 +159,6 @@ class Parameters(ResolveSettings):
     brevity_cost: float = Field(default=2.3, ge=0)
     """Lower makes scenes of titles and establishing shots."""
 
-    # Accepted from programs that set them. They act on nothing.
-    scene_reach_s: float = 45.0
-    same_place_overlap: float = 0.95
-    same_place_with_person_overlap: float = 0.75
-    same_clothes_overlap: float = 0.75
-
     @staticmethod
     def of(settings: ResolveSettings) -> "Parameters":
         """Not checked again, so that a sweep can try `rho_max` 1 as a baseline."""

@@ -1,6 +1,7 @@
 """What the HTML pages share: escaping templates, and links to local files."""
 
 import os
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -8,16 +9,22 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from pydantic_core import to_json
 
 from pipeline.text.clock import clock
+from pipeline.text.shell import command
 
 
 def render(template: str, package: str = "pipeline.review", **values: object) -> str:
     """A template of another `package` may include these."""
+    return _environment(package).get_template(template).render(values, program=command())
+
+
+@cache  # it keeps the compiled templates
+def _environment(package: str) -> Environment:
     loader = ChoiceLoader([PackageLoader(package), PackageLoader("pipeline.review")])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters["clock"] = clock
     # A feature's page has megabytes of data, for which the standard encoder is slow.
     environment.policies |= {"json.dumps_function": lambda value: to_json(value).decode(), "json.dumps_kwargs": {}}
-    return environment.get_template(template).render(values)
+    return environment
 
 
 def link(target: Path, from_folder: Path) -> str:

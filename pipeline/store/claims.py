@@ -1,11 +1,9 @@
 """Make an OUT the folder of a film: keep all that is this film's, and set aside the user's work on any other."""
 
-from __future__ import annotations
-
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress
@@ -15,14 +13,12 @@ from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.files import DamagedFile, write_all
 from pipeline.store.film_record import FilmRecord, Point, point_of
 from pipeline.store.hashing import file_stamp
+from pipeline.store.out import OutFolder
 from pipeline.store.read_faults import reading as read_faults
 from pipeline.store.scan import open_scan, scan_state
 from pipeline.store.seal import seal_files, unseal
 from pipeline.store.set_aside import SetAside
 from pipeline.text.names import paths_spelt, printable
-
-if TYPE_CHECKING:
-    from pipeline.store.out import OutFolder
 
 _NOTICED_SHIFT_MS = 10
 
@@ -33,7 +29,7 @@ def claim(
     overwrite: bool,
     progress: Progress,
     read: Callable[[Path], Reading],
-    looks_like_the_scan: Callable[[Reading], bool] = lambda _: False,
+    looks_like_the_scan: Callable[[Reading], bool],
 ) -> FilmRecord:
     """Under the lock. `looks_like_the_scan` is asked only of a released OUT, which knows its film by bytes alone."""
     earlier = out.film_record()
@@ -192,4 +188,4 @@ def _move_scan(out: OutFolder, path: Path, start_ms: int, timecode: str | None) 
 
 
 def _mount_of(film: Path) -> str | None:
-    return next((printable(folder) for folder in film.resolve().parents if folder.is_mount()), None)
+    return next((printable(folder) for folder in film.resolve().parents if os.path.ismount(folder)), None)

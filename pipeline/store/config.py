@@ -22,7 +22,7 @@ from pipeline.store.typed import open_text
 from pipeline.text.names import printable
 
 FORMAT_VERSION = 1
-_MAKE_ONE = "Make one with `scene-actors calibrate`."
+_MAKE_ONE = "Make one with `calibrate`."
 _SHIPPED = Path(str(resources.files("pipeline.configs")))
 
 

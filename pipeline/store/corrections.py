@@ -19,6 +19,7 @@ from pipeline.store.correction_rows import COLUMNS, FORMAT_VERSION, REQUIRED, En
 from pipeline.store.table import Row, Table, parse_table
 from pipeline.store.table_edit import Cells, edited
 from pipeline.store.typed import TypedText, read_text
+from pipeline.text.shell import command
 
 _EMPTY = ",".join(COLUMNS) + "\n"
 
@@ -31,9 +32,9 @@ def read_corrections(path: Path, film_ids: Sequence[str] | None = None) -> list[
     return file.in_force()
 
 
-def corrections_text(corrections: Sequence[Correction]) -> str:
-    """A file that names no film, and has no history."""
-    return CorrectionsFile.empty(Path()).with_entries(list(map(Entry, corrections))).content().decode()
+def adding_anyway(path: Path) -> str:
+    """The command that applies a refused corrections.csv, once the user has moved it out of its OUT."""
+    return command("name", path.parent, "--from", "FILE", "--same-film")
 
 
 @lru_cache(maxsize=2)  # one change reads the same text several times, and naming a lead adds a thousand rows
@@ -105,7 +106,7 @@ class CorrectionsFile:
             raise SceneActorsError(
                 f"{self.path}, line {foreign[0].line}: made for another film ({foreign[0].film}), so it would rename "
                 "the wrong people. Move the file, or that film's rows, out of this folder. If that is another encode "
-                "of this film, then run: scene-actors name OUT --from FILE --same-film"
+                f"of this film, then add it from its new place: {adding_anyway(self.path)}"
             )
 
     def with_entries(self, entries: Sequence[Entry]) -> "CorrectionsFile":

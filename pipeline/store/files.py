@@ -4,8 +4,9 @@ import json
 import os
 import re
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ from pipeline.base.errors import SceneActorsError
 Stored = TypeVar("Stored", bound=BaseModel)
 _PARTIAL_NAME = re.compile(r"\.(.+)\.\d+\.part(\.[^.]+)?")
 _PARTIAL_STEM_LETTERS = 40
+_WAITS_FOR_READERS_S = (0.05, 0.1, 0.2, 0.5, 0.5, 0.5)
 
 
 class DamagedFile(SceneActorsError):
@@ -49,11 +51,21 @@ def replacing(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
-            partial.replace(path)
+            _replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise cannot_write(path, error.strerror or str(error)) from error
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while anyone has either file open. A virus scanner or the app's own reader soon lets go."""
+    for wait_s in _WAITS_FOR_READERS_S:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(wait_s)
+    raise SceneActorsError(f"{path}: cannot be written. Close any program that has it open, and check its permissions.")
 
 
 def intended_name(partial: str) -> str | None:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pipeline.records.pictures import Reading
 from pipeline.store.parts import parts_of
 from pipeline.store.read_faults import SteadyFile, ended_early, reading
 
@@ -44,8 +43,3 @@ def steadily(film: Path) -> Iterator[list[int]]:
         finally:  # a file that grows also seems to end early
             for source in sources:
                 source.check_unchanged()
-
-
-def read_bytes_only(film: Path) -> Reading:
-    with steadily(film) as stamp:
-        return Reading(content_hash(film), stamp)

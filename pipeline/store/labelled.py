@@ -16,7 +16,7 @@ from pipeline.store.inputs import Inputs
 from pipeline.store.labels import read_labels
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
-from pipeline.text.shell import shell_word
+from pipeline.text.shell import command
 
 Paths = str | Path | Sequence[str | Path]
 
@@ -58,11 +58,11 @@ def _counted_twice(first: Path, second: Path, labels: Path) -> SceneActorsError:
     if first.samefile(second):
         return SceneActorsError(
             f"{first}: is given twice, which would count the same film twice. Give it once, with all its labels in one "
-            "file. To set two runs side by side, use `scene-actors compare`."
+            "file. To set two runs side by side, use `compare`."
         )
     return SceneActorsError(
         f"{first} and {second} are two runs of the same film, so pooling them would count its shots twice. Give one of "
-        f"them, or: scene-actors compare {shell_word(first)} {shell_word(second)} --labels {shell_word(labels)}"
+        f"them, or: {command('compare', first, second, '--labels', labels)}"
     )
 
 

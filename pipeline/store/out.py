@@ -9,18 +9,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.base.progress import SILENT, Progress
 from pipeline.records import results
 from pipeline.records.annotations import Correction
 from pipeline.records.results import Result, Summary
-from pipeline.store import claims, film_record, inputs, seal, set_aside
+from pipeline.store import film_record, inputs, seal, set_aside
 from pipeline.store.corrections import read_corrections
 from pipeline.store.files import DamagedFile, cannot_write, intended_name, read_versioned
 from pipeline.store.film_record import FilmRecord
-from pipeline.store.hashing import read_bytes_only
 from pipeline.store.inputs import Inputs
 
-_RUN_AGAIN = "Run `scene-actors process` with this folder as --out."
+_RUN_AGAIN = "Run `process` with this folder as --out."
 _WRITTEN_HERE = re.compile(
     r"(actors|summary|inputs|film|library|alone|cast-photos|player)\.json|appearances\.csv|report\.html|corrections(\.csv|-.+\.bak)"
     r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked|unapplied|numbers\.json)"
@@ -200,7 +198,3 @@ class OutFolder:
                 yield
         finally:
             lock.release()
-
-    def claim(self, film: Path, overwrite: bool, progress: Progress = SILENT) -> str:
-        """Make this the folder of `film`, known by its bytes alone, and return their hash."""
-        return claims.claim(self, film, overwrite, progress, read_bytes_only).sha256

@@ -38,7 +38,7 @@ WRITE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOP
 @contextmanager
 def open_scan(path: Path, *, create: bool = False) -> Iterator["ScanFile"]:
     if not create and not path.is_file():
-        raise DamagedFile(f"{path}: the stored scan is missing. Run `scene-actors process` again.")
+        raise DamagedFile(f"{path}: the stored scan is missing. Run `process` again.")
     try:
         with closing(sqlite3.connect(path)) as database:
             database.row_factory = sqlite3.Row

@@ -24,11 +24,6 @@ _BACKGROUND_SHOTS = 100  # on each side: the film at large, bounded so that the 
 _BLOCK_SHOTS = 512
 
 
-def scenes_of(shots: Sequence[ShotSpan], people: Sequence[Set[int]], p: Parameters) -> list[range]:
-    """The shot indices of each scene. `people` says who is in each shot."""
-    return SceneFinder(shots, p).scenes(people)
-
-
 class SceneFinder:
     """It keeps what the pictures say, since a correction changes only who is in them."""
 

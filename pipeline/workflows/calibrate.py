@@ -74,7 +74,7 @@ def calibrate(
     labelled = labelled_scans(scans, labels, progress) if scans or labels else []
     check_writable(out)
     engine = Engine.start(options, progress)
-    progress.note(str(engine.device))
+    progress.note(f"Device: {engine.device}.")
     is_given = any(getattr(options.settings, key) is not None for key in preprocessing)
     engine, warnings = _with_preprocessing(engine, people, is_given, progress)
     for film in labelled:

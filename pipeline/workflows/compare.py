@@ -65,7 +65,7 @@ def _check_same_film(one: OutFolder, other: OutFolder) -> None:
     if not content_ids(one.film_record()) & content_ids(other.film_record()):
         raise SceneActorsError(
             f"{one.path} and {other.path} are runs of different films, so one set of labels cannot score both. "
-            "Give two runs of the same film, or score each with `scene-actors evaluate`."
+            "Give two runs of the same film, or score each with `evaluate`."
         )
 
 

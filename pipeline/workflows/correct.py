@@ -24,7 +24,7 @@ from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.out import OutFolder
 from pipeline.text.clock import clock
 from pipeline.text.names import is_placeholder, name_key, printable, tidy
-from pipeline.text.shell import shell_word
+from pipeline.text.shell import command
 
 _WAIT_FOR_LOCK_S = 10  # the app and the command line take turns
 _NUMBERED = re.compile(r"(track|t|person|p|)[ :#-]*(\d{1,9})")
@@ -133,14 +133,14 @@ def _warn_if_sorted(file: CorrectionsFile, progress: Progress) -> None:
 
 def _next_step(folder: OutFolder, edit: Edit, undo: bool, redo: bool) -> str:
     change = change_of(edit.entries)
-    command = f"scene-actors name {shell_word(folder.path)}"
+    name = command("name", folder.path)
     if undo:
-        return f"Undid {change_title(change)}. To bring it back: {command} --redo"
+        return f"Undid {change_title(change)}. To bring it back: {name} --redo"
     done = f"Brought back {change_title(change)}" if redo else f"Saved as change {change.number}"
     latest = [each for each in edit.file.changes() if not each[0].undone][-1]
     if change_of(latest) == change:
-        return f"{done}. To undo it: {command} --undo"
-    return f"{done}. To undo it: {command} --undo --change {change.number}" if change.number else f"{done}."
+        return f"{done}. To undo it: {name} --undo"
+    return f"{done}. To undo it: {name} --undo --change {change.number}" if change.number else f"{done}."
 
 
 def namesakes_tracks(result: Result, new_name: str) -> list[Track]:

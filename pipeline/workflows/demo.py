@@ -1,7 +1,6 @@
 """A synthetic film and cast, cut from the group photo that insightface ships, run through the real pipeline."""
 
-import importlib.util
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import av
@@ -12,8 +11,9 @@ from pipeline.base.errors import plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.faces.detect import Detector
 from pipeline.faces.engine import Engine
-from pipeline.faces.photos import find_faces, read_photo
+from pipeline.faces.photos import find_faces
 from pipeline.faces.pictures import jpeg
+from pipeline.faces.trial import group_photo
 from pipeline.records.results import Result
 from pipeline.store.config import load_options
 from pipeline.store.files import replacing, write_all
@@ -46,14 +46,12 @@ def demo(
     # Mirrored, so that the photos are not the film's own pixels.
     write_all({cast / f"{name}.jpg": jpeg(cv2.flip(face, 1), 200) for name, face in zip(CAST, faces, strict=False)})
     if not film.exists():
-        _write_film(film, frames(faces))
+        write_film(film, frames(faces))
     return process(film, cast, folder, models=models, device=device, progress=progress)
 
 
 def portraits(detector: Detector) -> list[np.ndarray]:
-    package = importlib.util.find_spec("insightface")  # finds the folder without the slow import
-    assert package and package.origin
-    photo = read_photo(Path(package.origin).parent / "data" / "images" / "t1.jpg")
+    photo = group_photo()
     boxes = sorted((face.box for face in find_faces(detector, photo)), key=lambda box: box[0])
     sides = [round(2 * _REACH * box[3]) for box in boxes]
     return [
@@ -75,10 +73,11 @@ def frames(faces: list[np.ndarray]) -> Iterator[np.ndarray]:
             yield frame
 
 
-def _write_film(path: Path, pictures: Iterator[np.ndarray]) -> None:
+def write_film(path: Path, pictures: Iterable[np.ndarray]) -> None:
     with replacing(path) as partial, av.open(str(partial.absolute()), "w") as output:
         stream = output.add_stream("libx264", RATE, {"preset": "veryfast"})
-        stream.width, stream.height, stream.pix_fmt = _WIDTH_PX, _HEIGHT_PX, "yuv420p"
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = _WIDTH_PX, _HEIGHT_PX, "yuv420p"
         for picture in pictures:
             output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
         output.mux(stream.encode(None))

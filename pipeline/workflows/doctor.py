@@ -4,7 +4,6 @@ Compiled libraries are imported inside the checks, so that one which will not lo
 """
 
 import importlib
-import io
 import platform
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,8 +11,10 @@ from dataclasses import replace
 from functools import partial
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from calibration.errors import CalibrationError
 from calibration.model import Preprocessing
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
@@ -22,15 +23,17 @@ from pipeline.records.checkup import Check, Checkup, Status
 from pipeline.records.options import RunOptions
 from pipeline.store.config import load_options
 from pipeline.store.files import check_writable
+from pipeline.store.out import OutFolder
+from pipeline.text.shell import pip
 
 if TYPE_CHECKING:
     from pipeline.faces.runtime import Device
     from pipeline.faces.trial import Trial
 
-_CHECKS = ("libraries", "settings", "cache", "device", "decoding", "detector", "embedder", "calibration")
+_CHECKS = ("libraries", "settings", "cache", "device", "decoding", "detector", "embedder", "calibration", "scan")
 _LIBRARIES = {"av": "av", "opencv-python": "cv2", "onnx": "onnx", "onnxruntime": "pipeline.faces.runtime"}
 _ALSO_LISTED = ("onnxruntime-gpu", "nvidia-cudnn-cu12", "nvidia-cudnn-cu13", "insightface", "numpy")
-_TRIAL_CLIP_SIDE_PX = 256
+_TRIAL_FILM_WIDTH_PX, _TRIAL_FILM_FRAMES = 640, 48
 
 
 def doctor(
@@ -67,6 +70,8 @@ def doctor(
         if options:
             exam.check_detector(options, chosen)
             exam.check_embedder(options, chosen)
+            if exam.finished().ok:
+                exam.check_scan(replace(options, device=chosen.name))
     return exam.finished()
 
 
@@ -124,19 +129,21 @@ class _Examination:
         device = choose_device("cpu")
         with self.checking("device"):
             device = choose_device(requested)
-            found = f"{device.name} ({device.reason}); usable cores: {allowed_cores()}"
+            found = f"{device}; usable cores: {allowed_cores()}"
             self.note("device", *(("warning", f"{found}\n{device.remedy}") if device.remedy else ("ok", found)))
         self._checkup.device = device.name
         return device
 
     def check_decoding(self, device: "Device", try_hardware: bool) -> None:
-        with self.checking("decoding"):
-            clip = _trial_clip()
-            _decode(clip, in_hardware=False)
-            opens = self._checkup.hardware_decoding = _decodes_in_hardware(clip) if try_hardware else None
+        with self.checking("decoding"), _trial_film() as film:
+            from pipeline.video.decode import probe
+
+            probe(film)
+            opens = self._checkup.hardware_decoding = _decodes_in_hardware(film) if try_hardware else None
             if device.name != "cuda":
-                nvdec = {None: "", True: "; NVDEC opens, but is used only with CUDA", False: "; NVDEC does not open"}
-                self.note("decoding", "ok", f"in software{nvdec[opens]}")
+                self.note(
+                    "decoding", "ok", "in software" + ("; NVDEC opens, but is used only with CUDA" if opens else "")
+                )
             elif opens:
                 self.note("decoding", "ok", "in hardware: NVDEC decoded H.264")
             else:
@@ -172,6 +179,19 @@ class _Examination:
             self._checkup.embedder_ms = round(trial.ms, 2)
             self.note("embedder", "ok", f"{model.name} on {device.name}: {trial.ms:.1f} ms a face, on one thread")
 
+    def check_scan(self, options: RunOptions) -> None:
+        with self.checking("scan"), _trial_film() as film:
+            from pipeline.processing.processor import Processor
+
+            try:
+                Processor.start(options, SILENT).run(
+                    film, [], OutFolder(film.with_name("out")), film.with_name("photos")
+                )
+            except SceneActorsError as error:
+                if not isinstance(error.__cause__, CalibrationError):  # it is too short for --calibration film
+                    raise
+            self.note("scan", "ok", "a short made film was processed")
+
     def _check_calibration(self, options: RunOptions, embedder: Model) -> Preprocessing | None:
         """How `process` would scale the embedder's input, if it would start."""
         with self.checking("calibration"):
@@ -206,9 +226,9 @@ def _import_fault(package: str, module: str) -> str | None:
         importlib.import_module(module)
     except Exception as error:  # a half-removed package imports, and then lacks its names
         if "libGL" in str(error) or "libglib" in str(error) or "libgthread" in str(error):
-            remedy = "On Debian or Ubuntu: apt install libgl1 libglib2.0-0"
+            remedy = "On Debian or Ubuntu: sudo apt install libgl1 libglib2.0-0"
         else:
-            remedy = f"Install it again: pip install --force-reinstall {package}"
+            remedy = f"Install it again: {pip('install', '--force-reinstall', package)}"
         return f"{package} will not load ({_first_line(error)}). {remedy}"
     return None
 
@@ -217,33 +237,26 @@ def _first_line(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200].rstrip(". ")
 
 
-def _trial_clip() -> bytes:
-    import av
-    import numpy as np
+@contextmanager
+def _trial_film() -> Iterator[Path]:
+    """Two seconds of six faces, alone in a temporary folder."""
+    from pipeline.faces.trial import group_frame
+    from pipeline.workflows.demo import write_film
 
-    clip, grey = io.BytesIO(), np.full((_TRIAL_CLIP_SIDE_PX, _TRIAL_CLIP_SIDE_PX, 3), 128, np.uint8)
-    with av.open(clip, "w", format="mp4") as output:
-        stream = output.add_stream("libx264", 25)
-        stream.width, stream.height, stream.pix_fmt = _TRIAL_CLIP_SIDE_PX, _TRIAL_CLIP_SIDE_PX, "yuv420p"
-        output.mux(stream.encode(av.VideoFrame.from_ndarray(grey, "bgr24")) + stream.encode(None))
-    return clip.getvalue()
+    with TemporaryDirectory() as folder:
+        write_film(film := Path(folder, "trial.mp4"), [group_frame(_TRIAL_FILM_WIDTH_PX)] * _TRIAL_FILM_FRAMES)
+        yield film
 
 
-def _decode(clip: bytes, in_hardware: bool) -> None:
+def _decodes_in_hardware(film: Path) -> bool:
     import av
     from av.codec.hwaccel import HWAccel
 
-    hardware = HWAccel("cuda", allow_software_fallback=False) if in_hardware else None
-    with av.open(io.BytesIO(clip), "r", hwaccel=hardware) as container:
-        if not list(container.decode(video=0)):
-            raise RuntimeError("FFmpeg decoded no picture")
-
-
-def _decodes_in_hardware(clip: bytes) -> bool:
-    import av
+    from pipeline.video.container import open_film
 
     try:
-        _decode(clip, in_hardware=True)
-    except (av.FFmpegError, RuntimeError, ValueError):
+        container, stream = open_film(film, HWAccel("cuda", allow_software_fallback=False))
+        with container:
+            return bool(list(container.decode(stream)))
+    except (SceneActorsError, av.FFmpegError, RuntimeError, ValueError):
         return False
-    return True

@@ -13,6 +13,7 @@ from pipeline.store.files import check_writable, replacing, write_all
 from pipeline.store.hashing import content_hash
 from pipeline.store.scan import open_scan
 from pipeline.text.names import as_path
+from pipeline.text.shell import command
 from pipeline.workflows import export_editors, export_research, export_subtitles
 from pipeline.workflows.correct import finish_unapplied
 from pipeline.workflows.export_job import ExportJob
@@ -77,7 +78,7 @@ def _export_cast(job: ExportJob) -> None:
     wanted = cast.best_views(result)
     if not wanted:
         raise SceneActorsError(
-            f"{folder.path}: nobody in it has a name yet. Name people with `scene-actors name` first."
+            f"{folder.path}: nobody in it has a name yet. Name people in the app: {command('serve', folder.path)}"
         )
     with open_scan(folder.scan_file(folder.inputs().scan_key)) as stored:
         pictures = stored.pictures(wanted.values())
@@ -104,7 +105,7 @@ def _export_video(job: ExportJob) -> None:
     targets.check(to, is_ours)
     film = as_path(result.film.path)
     if not film.exists() or content_hash(film) != result.film.sha256:
-        raise SceneActorsError(f"{film}: has moved or changed. Run `scene-actors process` on it where it is now.")
+        raise SceneActorsError(f"{film}: has moved or changed. Run `process` on it where it is now.")
     renderer = Renderer(as_scanned(probe(film), result.film))
     with (
         closing(Decoder(film, DecodeOptions())) as decoder,

@@ -64,7 +64,7 @@ def _export_ale(job: ExportJob) -> None:
     if alike := [clip.name for clip in ale.easily_confused(clips)]:
         job.progress.note(
             f"Warning: Avid may relink a row to the wrong file, since these share a file name and timecodes: "
-            f"{some(alike)}. Rename them, and run `scene-actors batch` again."
+            f"{some(alike)}. Rename them, and run `batch` again."
         )
 
 

@@ -98,7 +98,7 @@ def _as_processed(job: ExportJob, clips: Mapping[Clip, GatheredFilm]) -> list[Cl
         if is_same:
             usable.append(clip)
         else:
-            faults.append(f"{clip.path}: has moved or changed. Run `scene-actors process` or `batch` on it again.")
+            faults.append(f"{clip.path}: has moved or changed. Run `process` or `batch` on it again.")
     if not usable:
         raise SceneActorsError(faults[0])
     for fault in faults:

@@ -13,6 +13,7 @@ from pipeline.records.results import FilmInfo, Person
 from pipeline.store.hashing import file_stamp
 from pipeline.text.lists import some
 from pipeline.text.names import as_path, name_key, printable
+from pipeline.text.shell import command
 from pipeline.workflows.export_job import ExportJob
 
 MAX_APPEARANCES = 100_000
@@ -75,7 +76,7 @@ def _appearances(job: ExportJob) -> list[tuple[GatheredFilm, FilmInfo, list[Seen
     if job.people and not total:
         raise SceneActorsError(f"{job.source}: {' or '.join(job.people)} is not seen in it, so nothing was written.")
     if is_unlinked and len(found) > 1:
-        job.progress.note("Unnamed people are listed film by film. To match them, run `scene-actors people` on DIR.")
+        job.progress.note(f"Unnamed people are listed film by film. To match them: {command('people', job.source)}")
     return found
 
 

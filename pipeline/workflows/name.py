@@ -19,7 +19,7 @@ from pipeline.review.changes import moves_text
 from pipeline.store.out import OutFolder
 from pipeline.text.lists import some
 from pipeline.text.names import name_key, printable
-from pipeline.text.shell import shell_word
+from pipeline.text.shell import command
 from pipeline.workflows import correct
 
 
@@ -159,8 +159,8 @@ def _change_library(folder: Path, asked: LibraryRequest, progress: Progress) -> 
     said = [outcome.description, f"Results changed in {some(films)}." if films else "No film's result changed."]
     if made[0]:
         flag = "--redo" if made[0].is_undone else "--undo"
-        command = f"scene-actors name {shell_word(folder)} {flag} --change {made[0].number}"
-        said.append(f"To {'bring it back' if made[0].is_undone else 'undo it'}: {command}")
+        reverse = command("name", folder, flag, "--change", made[0].number)
+        said.append(f"To {'bring it back' if made[0].is_undone else 'undo it'}: {reverse}")
     progress.outcome("\n".join(said))
     return outcome
 

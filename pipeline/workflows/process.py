@@ -78,7 +78,7 @@ def process_film(
         )
     probe(film)  # refuse a bad film before any model is fetched
     processor = Processor.start(options, progress)
-    progress.note(str(processor.engine.device))
+    progress.note(f"Device: {processor.engine.device}.")
     if is_default_out:
         follow_one_film(film, out, progress)
     folder = OutFolder(out)

@@ -12,7 +12,7 @@ from pipeline.evaluation.metrics import score_shots
 from pipeline.evaluation.sweep import Trial, summarise
 from pipeline.exports.plots import sweep_png
 from pipeline.exports.sweep_table import sweep_csv
-from pipeline.identity.resolve import resolve
+from pipeline.identity.resolve import Resolver
 from pipeline.processing.lasting_settings import lasting_settings
 from pipeline.records.scores import Point, Sweep
 from pipeline.records.settings import ResolveSettings, Settings
@@ -123,7 +123,7 @@ def _trial(point: Point, films: list[LabelledScan], timelines: list[Timeline]) -
     for film, timeline in zip(films, timelines, strict=True):
         settings = film.inputs.settings.model_copy(update=point)  # unchecked, so that 1 can be a baseline
         cast = film.inputs.actors()
-        resolution = resolve(timeline, cast, film.inputs.calibration, settings)
+        resolution = Resolver(timeline, cast, film.inputs.calibration, settings).resolve()
         tracks, measured = resolution.tracks, [actor.name for actor in cast if actor.faces]
         shots += score_shots(str(film.path), tracks, film.labels, measured, resolution.shots)
         named, total = named + sum(track.actor is not None for track in tracks), total + len(tracks)

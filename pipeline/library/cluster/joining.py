@@ -14,6 +14,7 @@ import psutil
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.library.cluster.address import FORMS, Address
+from pipeline.text.shell import pip
 
 _ANSWER_WITHIN_S = 5
 # Ray reads these as it loads.
@@ -29,7 +30,7 @@ _UNLESS_SET = {"RAY_NUM_REDIS_GET_RETRIES": "2", "RAY_py_gcs_connect_timeout_s":
 def joined(address: Address) -> Iterator[Any]:
     """Yields the `ray` module."""
     if not find_spec("ray") or (address.is_client and not find_spec("grpc")):
-        raise SceneActorsError(f"--ray {address} needs the ray extra. In the project's folder: pip install '.[ray]'")
+        raise SceneActorsError(f"--ray {address} needs Ray. Install it: {pip('install', 'ray[client]>=2.61')}")
     os.environ.update(_UNLESS_SET | dict(os.environ) | _ALWAYS)
     import ray
 

@@ -12,6 +12,7 @@ from pipeline.store.people_index import PeopleIndex
 from pipeline.text.lists import some
 from pipeline.text.names import name_key
 from pipeline.text.search import as_part
+from pipeline.text.shell import command
 
 _Term = tuple[int, int | None, str, str | None]  # a film, a number if seen there, a name or role, and whose it is
 _MAX_LISTED = 12
@@ -48,7 +49,7 @@ def answering(index: PeopleIndex, films: Collection[int], text: str, folder: Pat
     terms = [term for term in index.rows(_TERMS) if term[0] in films]
     fits = {known: as_part(text, known) for _, _, known, _ in terms}
     if is_id(text) or is_number_in_film(text) or not (best := max(fits.values(), default=0)):
-        hint = " Give an id from `scene-actors people`." if is_number_in_film(text) else suggestion(text, fits)
+        hint = f" Give an id from: {command('people', folder)}" if is_number_in_film(text) else suggestion(text, fits)
         raise SceneActorsError(f'{folder}: no film\'s cast has "{text}".{hint}')
     return _of_terms((term for term in terms if fits[term[2]] == best), is_partial=True)
 

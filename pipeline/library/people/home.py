@@ -20,7 +20,7 @@ from pipeline.store.files import cannot_write, read_versioned, write_all
 from pipeline.store.out import OutFolder
 
 _CHANGES_FILE = "library-names.json"
-_INDEX_PAGE_MARK = b"<code>scene-actors find DIR"  # all that a released library has to show what it is
+_INDEX_PAGE_MARK = b" find DIR NAME NAME</code>"  # all that a library from before 0.2.2 has to show what it is
 _STAMPED = ("actors.json", "summary.json", "library.json")
 _WAIT_S = 5
 
@@ -107,7 +107,7 @@ def home_for(folder: Path) -> Home:
 
 
 def no_results(folder: Path) -> SceneActorsError:
-    return SceneActorsError(f"{folder}: holds no results. Give the --out folder of `scene-actors batch`.")
+    return SceneActorsError(f"{folder}: holds no results. Give the --out folder of `batch`.")
 
 
 def is_index_page(path: Path) -> bool:

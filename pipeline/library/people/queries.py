@@ -11,6 +11,7 @@ from pipeline.library.people.home import Home
 from pipeline.records.library import LibraryPerson
 from pipeline.store.people_index import SUMMED, IndexedFilm, PeopleIndex
 from pipeline.text.names import name_key
+from pipeline.text.shell import command
 
 _UNNAMED = "(name IS NULL OR name GLOB 'Person [0-9]*')"
 _CONDITIONS = {"all": "TRUE", "named": f"NOT {_UNNAMED}", "unnamed": _UNNAMED}
@@ -134,12 +135,12 @@ def one_person(index: PeopleIndex, text: str, folder: Path) -> Who:
         return who
     if is_number_in_film(text):
         raise SceneActorsError(
-            f'{folder}: "{text}" is a number within one film. Give an id from `scene-actors people`, such as L1, '
-            "or give that film's folder."
+            f'{folder}: "{text}" is a number within one film. Give that film\'s folder, '
+            f"or an id such as L1 from: {command('people', folder)}"
         )
     hint = suggestion(text, (who.name or "" for who in _named(index)))
     raise SceneActorsError(
-        f'{folder}: nobody in it is "{text}".{hint} Give an id or a name from `scene-actors people`.'
+        f'{folder}: nobody in it is "{text}".{hint} Give an id or a name from: {command("people", folder)}'
     )
 
 

@@ -98,15 +98,20 @@ function commandBox(command) {
   return el("div", { className: "command" }, text, copy);
 }
 
-// For a page that is opened as a file: the command that opens its folder in the app, wherever that has been moved to.
-function serveCommand() {
+// For a page that is opened as a file: its folder as a word for the shell, wherever that has been moved to.
+function ownFolder() {
   let folder;
   try {
     folder = decodeURIComponent(new URL(".", location).pathname).slice(0, -1);
   } catch {
     // Its name is not UTF-8.
   }
-  if (location.protocol !== "file:" || !folder) return "scene-actors serve FOLDER";
-  if (location.host || /^\/[A-Za-z]:/.test(folder)) return `scene-actors serve "${location.host ? `//${location.host}${folder}` : folder.slice(1)}"`;
-  return `scene-actors serve ${/^[\w/.+-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`}`;
+  if (location.protocol !== "file:" || !folder) return "FOLDER";
+  const onWindows = location.host ? `//${location.host}${folder}` : /^\/[A-Za-z]:/.test(folder) && folder.slice(1);
+  if (onWindows) return `"${onWindows.replace(/[`$\u201c-\u201e]/g, "`$&")}"`;
+  return /^[\w/.+-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
+}
+
+function serveCommand() {
+  return `${document.body.dataset.program} serve ${ownFolder()}`;
 }
