@@ -1,6 +1,3 @@
-#!/usr/bin/env bash
-# Run scene-actors from this clone, setting up whatever is missing first.
-set -euo pipefail
-source "$(dirname "$0")/setup.sh"
-install_project
-exec "$venv/bin/scene-actors" "$@"
+#!/bin/sh
+command -v python3 >/dev/null || { echo "Error: there is no python3. Install Python 3.11 to 3.14." >&2; exit 1; }
+exec python3 "$(dirname "$0")/run.py" "$@"
