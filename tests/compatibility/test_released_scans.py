@@ -1,4 +1,4 @@
-"""scanner-1/ holds a test pattern, and the first release's scan of it with each preset. They are never edited."""
+"""0.1.0/ holds a test pattern, and the first release's scan of it with each preset. They are never edited."""
 
 import shutil
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from pipeline import api
 from pipeline.store.out import OutFolder
 
-STORED = Path(__file__).with_name("scanner-1")
+STORED = Path(__file__).with_name("0.1.0")
 
 
 @pytest.mark.parametrize("config", ["default", "fast", "thorough"])

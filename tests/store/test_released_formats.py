@@ -1,6 +1,6 @@
 """Files in tests/fixtures stand for what users have stored. They are never edited, and must always open.
 
-Each was written by its version's code from tests/synthetic.py, so none holds anyone's face.
+Each was written by the release that its folder is named for, from tests/synthetic.py, so none holds anyone's face.
 """
 
 import json
@@ -14,11 +14,14 @@ import numpy as np
 import pytest
 
 from pipeline import api
+from pipeline.base.progress import SILENT
 from pipeline.players.signposts import stored_guide
 from pipeline.records.annotations import Correction
+from pipeline.records.pictures import Reading
 from pipeline.records.scan import Film
 from pipeline.store.batch_options import read_batch_options
 from pipeline.store.cast_photos import read_cast_photos
+from pipeline.store.claims import claim
 from pipeline.store.config import load_options, load_settings, read_calibration
 from pipeline.store.corrections import read_corrections
 from pipeline.store.labels import read_labels
@@ -29,18 +32,19 @@ from pipeline.workflows.correct import history
 from tests.library.made_library import add_film, listed, names
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
+RELEASES = sorted((path.name for path in FIXTURES.glob("*.*.*")), key=lambda name: list(map(int, name.split("."))))
 
 
-def out_of(version, folder):
-    """A version's folder holds only the formats that changed, so it is laid over the earlier ones."""
-    for number in range(1, int(version[1:]) + 1):
-        shutil.copytree(FIXTURES / f"v{number}", folder, dirs_exist_ok=True)
+def out_of(release, folder):
+    """A release's folder holds only the formats that changed, so it is laid over the earlier ones."""
+    for each in RELEASES[: RELEASES.index(release) + 1]:
+        shutil.copytree(FIXTURES / each, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("results"))
     return OutFolder(folder)
 
 
 @pytest.fixture
 def stored(tmp_path):
-    return out_of("v1", tmp_path / "out").path
+    return out_of("0.1.0", tmp_path / "out").path
 
 
 def assert_holds(opened, saved):
@@ -83,8 +87,9 @@ def check_corrections(path):
 
 
 def check_owner(path):
+    other = Reading("f" * 64, [])
     with pytest.raises(api.SceneActorsError, match="holds the results of /films/synthetic"):
-        OutFolder(path.parent).claim(path, overwrite=False)
+        claim(OutFolder(path.parent), path, False, SILENT, lambda _: other, lambda _: False)
 
 
 def check_scan(path):
@@ -136,7 +141,7 @@ def check_reviewed_export(path):
     assert "1 of 3 shots is unreviewed" in warning and "Edited" not in warning
 
 
-FILES = sorted(path for path in FIXTURES.glob("*/*") if path.is_file())
+FILES = sorted(path for path in FIXTURES.glob("*.*.*/*") if path.is_file())
 CHECKS = {
     "batch.json": check_batch_options,
     "cast-photos.json": check_cast_photos,
@@ -164,7 +169,7 @@ def test_every_fixture_opens_whole_and_is_left_as_it_was(fixture, tmp_path):
     assert copy.read_bytes() == fixture.read_bytes()
 
 
-@pytest.mark.parametrize("version", sorted(path.name for path in FIXTURES.iterdir()))
+@pytest.mark.parametrize("version", RELEASES)
 def test_every_version_resolves_again_with_its_corrections(version, tmp_path):
     out = out_of(version, tmp_path)
     before, again = out.result(), api.name(out.path)
@@ -188,7 +193,7 @@ def test_a_library_keeps_its_ids_names_and_history(fixture, tmp_path):
     assert names(top) == {"a": [None, "Bo"], "b": [None, "Bo"], "c": ["Cy", "Bo"]}
 
 
-@pytest.mark.parametrize("version", ["v1", "v2", "v3", "v7"])
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0", "0.2.1", "0.2.5"])
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
