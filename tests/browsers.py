@@ -73,6 +73,8 @@ def in_firefox(inside, tmp_path):
     if not (firefox := shutil.which("firefox-esr") or shutil.which("firefox")):
         pytest.skip("needs firefox")
 
+    pytest.importorskip("marionette_driver")
+
     def run(visits):
         job = json.dumps({"firefox": firefox, "visits": visits, "folder": str(tmp_path)})
         subprocess.run(

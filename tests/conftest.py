@@ -1,5 +1,7 @@
 import os
 import shutil
+import signal
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -12,13 +14,28 @@ from pipeline.records.settings import Settings
 from tests.support import AWKWARD_NAME, ffmpeg
 from tests.weights import models_folder
 
-pytest_plugins = ["tests.browsers"]
+pytest_plugins = ["tests.browsers", "tests.made_scans"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session")
+def pytest_configure():
+    # A background job starts with Ctrl-C ignored. The programs that the tests stop with it would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.environ["SCENE_ACTORS_LAUNCHER"] = "scene-actors"  # so that hints read alike whatever is on the PATH
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for pytest's workers, which already fill the cores
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"inside", "cluster"} & set(item.fixturenames):
+            item.add_marker("namespace")
+            item.add_marker("slow")
+
+
+@pytest.fixture(scope="session", autouse=True)
 def models(tmp_path_factory):
     """Also the default for every run in the session, which keeps out of the user's own cache."""
     folder = models_folder()
@@ -66,9 +83,14 @@ def awkward_out(out):
     return out
 
 
-@pytest.fixture
-def no_decoding(monkeypatch):
-    def refuse(*_):
-        raise AssertionError("the film was decoded")
+@pytest.fixture(autouse=True)
+def batch_in_this_process(request, monkeypatch):
+    """A worker takes seconds to start, and no patch reaches it."""
+    if not request.node.get_closest_marker("real_workers"):
+        monkeypatch.setattr("pipeline.workflows.batch.run_here", lambda jobs, _: ((job, job.run()) for job in jobs))
 
-    monkeypatch.setattr("pipeline.scanning.film.Decoder", refuse)
+
+@pytest.fixture
+def no_decoding():
+    with patch("pipeline.processing.processor.scan_film", side_effect=AssertionError("the film was decoded")):
+        yield

@@ -1,13 +1,21 @@
 """A finished OUT for a hand-made scan, with no film or model."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 from pipeline import api
 from pipeline.records.settings import Settings
+from pipeline.store.correction_rows import Entry
+from pipeline.store.corrections import CorrectionsFile
 from pipeline.store.inputs import Inputs, StoredActor
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import open_scan
 from tests.synthetic import ANN, CALIBRATION
+
+
+def corrections_text(corrections):
+    """A file that names no film, and has no history."""
+    return CorrectionsFile.empty(Path()).with_entries(list(map(Entry, corrections))).content().decode()
 
 
 def synthetic_out(path, film, sha256="a" * 64, cast=(ANN,)):

@@ -1,11 +1,17 @@
 """Helpers for running the product and for making films."""
 
+import gc
+import io
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, closing, redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import pytest
 
+from pipeline.cli import main
+from pipeline.video.decode import DecodeOptions, Decoder
 from pipeline.workflows import demo
 from tests.weights import ROOT, SHARED
 
@@ -14,10 +20,27 @@ COMMAND = [sys.executable, "-m", "pipeline"]
 AWKWARD_NAME = "=Ann <b>&|../x"
 DEMO_NAMES = [sorted(demo.CAST[face] for face in shot if face < len(demo.CAST)) for shot in demo.SHOTS]
 
+needs_posix = pytest.mark.skipif(
+    sys.platform == "win32", reason="needs a file name, a link or a signal that Windows lacks"
+)
 needs_shared = pytest.mark.skipif(not FILMS.is_dir(), reason="needs the footage in ../shared")
 
 
-def cli(*arguments, **options):
+def cli(*arguments, cwd="."):
+    """A command, run in this process to save the seconds that a new one takes to start."""
+    words, stdout, stderr, collecting = list(map(str, arguments)), io.StringIO(), io.StringIO(), gc.get_threshold()
+    with chdir(cwd), redirect_stdout(stdout), redirect_stderr(stderr), patch("sys.argv", ["scene-actors", *words]):
+        with pytest.raises(SystemExit) as leaving:
+            main()
+        gc.set_threshold(*collecting)
+    status = leaving.value.code
+    if isinstance(status, str):  # which Python would print as it leaves
+        print(status, file=stderr)
+        status = 1
+    return subprocess.CompletedProcess(words, status, stdout.getvalue(), stderr.getvalue())
+
+
+def cli_in_new_process(*arguments, **options):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
 
 
@@ -36,6 +59,16 @@ def ffmpeg(*arguments):
     words = [word for each in arguments for word in (each.split() if isinstance(each, str) else [each])]
     subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *words], check=True)
     return arguments[-1]
+
+
+def first_frame(path):
+    with closing(Decoder(path, DecodeOptions(threads=1))) as decoder:
+        return next(decoder.frames())[1]
+
+
+def read_timeline(path):
+    """By OpenTimelineIO and its adapters, which are independent of our writers."""
+    return pytest.importorskip("opentimelineio").adapters.read_from_file(str(path))
 
 
 def names_by_shot(result):

@@ -8,7 +8,7 @@ from calibration.curves import Curve
 from calibration.model import Calibration, EmbedderIdentity, Preprocessing
 from calibration.signatures import FEATURE_COUNT, TRAIT_COUNT, SignatureModel, unit
 from pipeline.identity.model import IdentityModel
-from pipeline.identity.resolve import resolve, sighting_of
+from pipeline.identity.resolve import Resolver, sighting_of
 from pipeline.records.cast import Actor
 from pipeline.records.parameters import Parameters
 from pipeline.records.scan import HISTOGRAM_BINS, Face, Film, Observation, Scan, Segment, Tracklet, Traits
@@ -112,7 +112,9 @@ def scan(*shots, places=None, set_ups=None, gradual=(), pan_px_per_s=0):
 
 def resolved(film, cast=(), corrections=(), shown_before=(), **parameters):
     chosen = Parameters(**parameters)
-    return resolve(build_timeline(film, CALIBRATION, chosen), cast, CALIBRATION, chosen, corrections, shown_before)
+    return Resolver(build_timeline(film, CALIBRATION, chosen), cast, CALIBRATION, chosen).resolve(
+        corrections, shown_before
+    )
 
 
 def modelled(film, **parameters):

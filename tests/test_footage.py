@@ -15,7 +15,7 @@ from pipeline import api
 from tests.support import FILMS, ffmpeg, needs_shared
 from tests.weights import SHARED
 
-pytestmark = needs_shared
+pytestmark = [needs_shared, pytest.mark.slow, pytest.mark.timeout(900)]
 NAMES = ("apartment", "poker", "bridge", "bow")
 
 

@@ -21,7 +21,8 @@ class App:
 
     def request(self, path, content=None, **options):
         method = "GET" if content is None else "POST"
-        return self.client.open(f"/secret/api/{path}", base_url=ADDRESS, method=method, json=content, **options)
+        options |= {"base_url": ADDRESS, "method": method, "json": content, "buffered": True}
+        return self.client.open(f"/secret/api/{path}", **options)
 
     def ask(self, path, content=None):
         reply = self.request(path, content)

@@ -67,6 +67,7 @@ def assert_in_step(pictures, frames, from_s):
     assert np.diff([time_s for time_s, _ in pictures]).max() <= 0.76
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILMS)
 def test_it_starts_anywhere_on_the_scans_clock_with_its_sound(name, tmp_path):
     path = made(tmp_path, name)

@@ -82,7 +82,7 @@ def test_only_the_films_that_were_given_are_served(tmp_path):
     assert (given.ask("history"), given.ask("hidden")) == ([], [])
 
 
-def test_a_file_that_has_taken_the_films_place_is_not_played(film, cast, tmp_path):
+def test_a_file_that_has_taken_the_films_place_is_not_played(film, cast, tmp_path, made_scans):
     copy = shutil.copy(film, tmp_path / "film.mp4")
     api.process(copy, cast, tmp_path / "out")
     app = App(tmp_path / "out")

@@ -87,7 +87,7 @@ def test_labels_leave_and_return_with_their_film(film, clip, cast, out):
 
 @pytest.mark.parametrize("version", ["1", "2"])
 def test_the_released_formats_open_and_a_newer_one_is_refused(version, out):
-    samples = Path(__file__).parent.parent / "fixtures/v5"
+    samples = Path(__file__).parent.parent / "fixtures/0.2.3"
     shutil.copy(samples / "cast-photos.json", out)
     text = (samples / "shot-labels.csv").read_text().replace("film-0123456789abcdef,1", f",{version}")
     OutFolder(out).shot_labels_file.write_text(text)

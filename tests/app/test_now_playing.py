@@ -255,7 +255,7 @@ def test_a_real_file_is_known_by_its_pictures_and_each_player_by_its_clock(serve
     ffmpeg("-i", film, "-ss 4 -t 4 -preset ultrafast", late)
     player.report(server.add_film("/media/late.mkv", duration_s), 3)
     message = phone.state()["players"][0]["message"]
-    assert (message["kind"], message["command"]) == ("changed", f"scene-actors process {late} --cast CAST --out OUT")
+    assert (message["kind"], message["command"]) == ("changed", f"scene-actors process {late}")
 
 
 def test_a_film_that_was_processed_through_a_link_is_found(server, clock, tmp_path):

@@ -12,7 +12,7 @@ from pipeline.faces import models as model_files
 from pipeline.store.config import load_options
 from pipeline.workflows.calibrate import _default_beside
 from tests.calibration.test_fit import collection
-from tests.compatibility.test_released_api import photos  # noqa: F401
+from tests.compatibility.test_documented import photos  # noqa: F401
 from tests.synthetic import CALIBRATION
 
 
@@ -45,6 +45,7 @@ def test_the_default_is_not_compared_with_itself(engine):
     assert (default, "This is the default embedder" in notes[0]) == (None, True)
 
 
+@pytest.mark.slow
 def test_the_default_is_run_beside_it_or_a_note_says_why_not(photos, models, tmp_path, monkeypatch):  # noqa: F811
     def calibrated(out, embedder, **options):
         reports = []

@@ -6,12 +6,12 @@ from fractions import Fraction
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlparse
 
-import opentimelineio as otio
 import pytest
 from lxml import etree
 
 from pipeline import api
 from tests.exports.rushes import Notes, numbered_film, result_for, rotated
+from tests.support import read_timeline
 
 FILES = {"fcpxml": "a.fcpxml", "premiere": "a.xml", "ale": "a.ale", "otio": "a.otio"}
 
@@ -26,13 +26,9 @@ def exported(source, format, folder, **options):
     return api.export(source, format, folder / FILES[format], **options)
 
 
-def read(path):
-    return otio.adapters.read_from_file(str(path))
-
-
 def appearances(path):
     """Each one's label, first frame as a timecode's count, and number of frames."""
-    found = read(path)
+    found = read_timeline(path)
     if path.suffix == ".fcpxml":  # the adapter takes 23.976 for 23, so it is asked only for the names
         tree = etree.parse(path)
         frame = Fraction(tree.find(".//format").get("frameDuration")[:-1])
@@ -49,7 +45,7 @@ def appearances(path):
     if path.suffix == ".ale":
         ranges = [(clip.metadata["ALE"]["Person"], clip.source_range) for clip in found]
     elif path.suffix == ".xml":
-        timelines = [found] if isinstance(found, otio.schema.Timeline) else found
+        timelines = [found] if found.schema_name() == "Timeline" else found
         ranges = [(each.name, clip.source_range) for each in timelines for clip in each.video_tracks()[0]]
     else:
         ranges = [(marker.name, marker.marked_range) for clip in found.find_clips() for marker in clip.markers]
@@ -85,7 +81,7 @@ def test_one_films_otio_keeps_an_odd_rate(tmp_path):
     out = result_for(numbered_film(tmp_path / "a.mov", 12.5, 4), tmp_path / "out", {"Ann": [(30, 49)]})
     path = exported(out, "otio", tmp_path, progress=(notes := Notes()))
     assert appearances(path) == [("Ann", 30, 19)]
-    assert (read(path).global_start_time.rate, notes.text) == (12.5, "")
+    assert (read_timeline(path).global_start_time.rate, notes.text) == (12.5, "")
     exported(out, "ale", tmp_path, progress=notes)
     assert "counted at the nearest" in notes.text
 
@@ -124,7 +120,7 @@ def test_a_folder_as_fcpxml(rushes, tmp_path):
     shapes = [[formats[asset.get("format")].get(key) for key in ("width", "height", "paspH")] for asset in assets[2:]]
     assert shapes == [["720", "576", "64"], ["54", "96", None]]
     assert sorted({keyword.get("value") for keyword in tree.iterfind(".//keyword")}) == PEOPLE
-    projects = read(tmp_path / "a.fcpxml")  # an iterator does not keep its collection alive
+    projects = read_timeline(tmp_path / "a.fcpxml")  # an iterator does not keep its collection alive
     assert [project.name for project in projects] == ["out, 25 fps", "out, 30 fps"]
 
 
@@ -138,16 +134,16 @@ def test_a_folder_for_premiere(rushes, tmp_path):
             media = next(item.iterancestors("media"))
             [other] = media.xpath("{1}/track[{2}]/clipitem[{3}]".format(*(part.text for part in link)))
             assert (other.get("id"), other.findtext("start")) == (link.findtext("linkclipref"), item.findtext("start"))
-    sequences = read(tmp_path / "a.xml")
+    sequences = read_timeline(tmp_path / "a.xml")
     tracks = {each.name: [len(track) for track in each.tracks] for each in sequences}
     assert (tracks["Ann, 25 fps"], tracks["Bob"]) == ([2, 1, 1], [1] * 7)
 
 
 def test_an_ale_for_each_rate(rushes, tmp_path):
-    rows = read(exported(rushes, "ale", tmp_path, progress=(notes := Notes())))
+    rows = read_timeline(exported(rushes, "ale", tmp_path, progress=(notes := Notes())))
     assert [row.metadata["ALE"]["Tracks"] for row in rows] == ["VA1A2", "VA1A2", "V", "V", "VA1A2A3A4A5A6"]
     assert len({row.name for row in rows}) == 5
-    [other] = read(tmp_path / "a-30fps.ale")
+    [other] = read_timeline(tmp_path / "a-30fps.ale")
     assert (other.media_reference.target_url, other.source_range.start_time.rate) == ("phone.mov", 30)
     assert "a-30fps.ale" in notes.text
     assert "share a file name and timecodes: day 1/A001.mov, day 2/A001.mov." in notes.text
@@ -162,7 +158,7 @@ def test_namesakes_with_their_own_timecodes_relink(tmp_path):
 
 
 def test_a_folder_as_otio(rushes, tmp_path):
-    picture, sound = read(exported(rushes, "otio", tmp_path)).tracks
+    picture, sound = read_timeline(exported(rushes, "otio", tmp_path)).tracks
     assert list(dict.fromkeys(clip.name for clip in picture)) == CLIPS
     assert {clip.name for clip in sound.find_clips()} == set(CLIPS) - {CLIPS[1]}
     assert (sound.kind, sound.duration().to_seconds(), picture.duration().to_seconds()) == ("Audio", 4, 4)
@@ -173,7 +169,7 @@ def test_a_folder_as_otio(rushes, tmp_path):
 @pytest.mark.parametrize("format", FILES)
 def test_one_person(format, rushes, tmp_path):
     assert appearances(path := exported(rushes, format, tmp_path, person=PEOPLE[3])) == [(PEOPLE[3], 9, 3)]
-    assert next(iter(read(path).find_clips())).name.startswith(CLIPS[1])  # its name with or without --person
+    assert next(iter(read_timeline(path).find_clips())).name.startswith(CLIPS[1])  # its name with or without --person
 
 
 def test_past_midnight(tmp_path):
@@ -193,7 +189,7 @@ def test_names_stay_text_and_a_missing_film_is_mentioned(format, tmp_path):
     [(label, *_)] = appearances(path := exported(out, format, tmp_path))
     assert label == (name.replace(",", "\N{SINGLE LOW-9 QUOTATION MARK}") if format == "fcpxml" else name)
     if format != "ale":
-        url = next(iter(read(path).find_clips())).media_reference.target_url
+        url = next(iter(read_timeline(path).find_clips())).media_reference.target_url
         assert unquote_to_bytes(urlparse(url).path) == bytes(film)
     film.unlink()
     assert len(appearances(exported(out, format, tmp_path, progress=(notes := Notes())))) == 1
@@ -212,5 +208,5 @@ def test_only_our_own_file_is_replaced(format, name, rushes, tmp_path, cache):
 
 
 def test_an_earlier_versions_timeline_is_still_ours(rushes, tmp_path):
-    shutil.copy(Path(__file__).parents[1] / "fixtures" / "v5/exports/shots.otio", tmp_path / "a.otio")
-    assert len(read(exported(rushes, "otio", tmp_path)).tracks) == 2
+    shutil.copy(Path(__file__).parents[1] / "fixtures" / "0.2.3/exports/shots.otio", tmp_path / "a.otio")
+    assert len(read_timeline(exported(rushes, "otio", tmp_path)).tracks) == 2

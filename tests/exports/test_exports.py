@@ -1,16 +1,16 @@
 import csv
 import html
+import json
 import re
 
 import av
 import numpy as np
-import opentimelineio as otio
 import pytest
 import webvtt
 
 from pipeline import api
 from pipeline.store.out import OutFolder
-from tests.support import AWKWARD_NAME, DEMO_NAMES, ffmpeg, names_by_shot
+from tests.support import AWKWARD_NAME, DEMO_NAMES, ffmpeg, names_by_shot, read_timeline
 
 
 def markers(path):
@@ -56,7 +56,8 @@ def test_edl_is_right_to_the_frame(rate, own, given, at_the_cut, clip, cast, tmp
 
 
 def test_otio(awkward_out, tmp_path):
-    timeline = otio.adapters.read_from_file(str(api.export(awkward_out, "otio", tmp_path / "a.otio")))
+    timeline = read_timeline(path := api.export(awkward_out, "otio", tmp_path / "a.otio"))
+    assert json.loads(path.read_bytes()) == json.loads(timeline.to_json_string())  # as its makers would write it
     clips = list(timeline.find_clips())
     assert (len(clips), timeline.duration().to_seconds()) == (7, 14)
     assert [(m.name, m.marked_range.start_time.value) for m in clips[4].markers] == [(AWKWARD_NAME, 192)]

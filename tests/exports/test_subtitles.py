@@ -62,7 +62,7 @@ def test_ass_is_read_by_ffmpeg_with_names_as_text(out, tmp_path):
 
 
 @pytest.fixture
-def library(clip, cast, tmp_path):
+def library(clip, cast, tmp_path, made_scans):
     (films := tmp_path / "films").mkdir()
     (tmp_path / "a.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nHello\n")
     ffmpeg("-i", clip, "-i", tmp_path / "a.srt", "-c copy", films / "a.mkv")

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import av
 import numpy as np
-import opentimelineio as otio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +15,7 @@ from pipeline import api
 from pipeline.video.decode import Decoder
 from pipeline.video.excerpts import excerpts
 from tests.exports.rushes import Notes, numbered_film, numbers_in, result_for, rotated
-from tests.support import ffmpeg
+from tests.support import ffmpeg, read_timeline
 
 NTSC = Fraction(24000, 1001)
 SPANS = [(0, 5), (31, 40), (40, 47), (49, 50), (410, 433), (840, 851)]
@@ -128,7 +127,7 @@ def test_handles_are_joined_and_clamped_alike_in_a_video_and_in_each_timeline(mi
     out, wanted = mixed / "a.mp4-actors", [(0, 55), (85, 100)]
     assert numbers_in(supercut(out, tmp_path / "a.mp4", handles=0.2)) == [f for span in wanted for f in range(*span)]
     for name in ("a.otio", "a.xml", "a.fcpxml"):
-        read = otio.adapters.read_from_file(str(supercut(out, tmp_path / name, handles=0.2)))
+        read = read_timeline(supercut(out, tmp_path / name, handles=0.2))
         [timeline] = read if name == "a.fcpxml" else [read]
         ranges = [clip.source_range for clip in timeline.video_tracks()[0].find_clips()]
         assert [(each.start_time.value, each.end_time_exclusive().value) for each in ranges] == wanted

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from pipeline import api
-from tests.support import cli, ffmpeg
+from tests.support import cli_in_new_process, ffmpeg
 
 FILES = {"vtt": "a.vtt", "edl": "a.edl", "otio": "a.otio", "mot": "a.txt", "video": "a.mp4", "cast": "cast"}
 
@@ -113,7 +113,7 @@ def test_not_even_overwrite_replaces_a_film_or_a_result(out, short_out, tmp_path
 def test_a_pipe_is_written_to_and_not_replaced(out, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
-    assert cli("export", out, "--format", "vtt", "--to", pipe).stdout == ""
+    assert cli_in_new_process("export", out, "--format", "vtt", "--to", pipe).stdout == ""
     assert os.read(reader, 6) == b"WEBVTT"
     os.close(reader)
     assert pipe.is_fifo()

@@ -19,6 +19,8 @@ from pipeline.faces.align import aligned_crop
 from pipeline.faces.graph import prepare
 from pipeline.faces.models import SFACE, YUNET, locate_pair
 
+USES_NORM_CROP = pytest.mark.filterwarnings("ignore:`estimate` is deprecated")  # by insightface, of scikit-image
+
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
@@ -82,12 +84,14 @@ def test_yunet_agrees_with_opencv_on_the_published_file(engine):
     assert ours == pytest.approx(reference[:, :14], abs=0.1)
 
 
+@USES_NORM_CROP
 def test_alignment_agrees_with_insightface(engine):
     image = get_image("t1")
     landmarks = engine.detector.detect(image)[-1].landmarks
     assert np.abs(aligned_crop(image, landmarks).astype(int) - norm_crop(image, landmarks)).mean() < 2
 
 
+@USES_NORM_CROP
 @pytest.mark.parametrize("for_cpu", [False, True])
 def test_the_rewritten_embedder_agrees_with_onnxs_reference_on_the_published_file(for_cpu, engine):
     image, published = get_image("t1"), engine.embedder_model.path

@@ -9,7 +9,7 @@ from pipeline.identity.clustering import cluster_tracks
 from pipeline.identity.constraints import Constraints, Shown
 from pipeline.identity.membership import link
 from pipeline.identity.pins import pin
-from pipeline.identity.resolve import resolve
+from pipeline.identity.resolve import Resolver
 from pipeline.records.annotations import Correction
 from pipeline.records.parameters import Parameters
 from pipeline.tracking.timeline import build_timeline
@@ -55,7 +55,7 @@ def test_a_tracks_anchor_finds_that_track_wherever_the_cut_falls(delay_s, shift_
         )
         for t in timeline.tracks
     ]
-    tracks = resolve(replace(timeline, tracks=delayed), [], CALIBRATION, Parameters()).tracks
+    tracks = Resolver(replace(timeline, tracks=delayed), [], CALIBRATION, Parameters()).resolve().tracks
     assert [list(pin(delayed, [Correction(*track.anchor, "reject", "")])[0]) for track in tracks] == [[1], [2], [3]]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.library.lending import MAX_LENT_PHOTOS, lend_photos
-from pipeline.library.nfo import read_nfo
+from pipeline.library.nfo import load_nfo
 from pipeline.records.cast import CastEntry
 
 
@@ -55,4 +55,4 @@ def test_namesakes_are_told_apart_by_their_ids(photo):
 def test_ids_are_read_from_an_nfo(after, tmp_path):
     fields = "<profile>https://www.themoviedb.org/person/31</profile><imdbid>nm7</imdbid><tvdbid>0</tvdbid>"
     (tmp_path / "a.nfo").write_text(f"<movie><tmdbid>9</tmdbid><actor><name>Al</name>{fields}</actor></movie>{after}")
-    assert read_nfo(tmp_path / "a.nfo")[0].ids == {"tmdb": "31", "imdb": "nm7"}
+    assert load_nfo(tmp_path / "a.nfo").cast[0].ids == {"tmdb": "31", "imdb": "nm7"}

@@ -3,14 +3,14 @@ from types import SimpleNamespace
 import pytest
 
 from pipeline.library import loose_markup
-from pipeline.library.nfo import load_nfo, read_nfo
+from pipeline.library.nfo import load_nfo
 
 
 @pytest.fixture
 def cast_in(tmp_path):
     def read(content):
         (tmp_path / "movie.nfo").write_bytes(content)
-        return [(entry.name, entry.role) for entry in read_nfo(tmp_path / "movie.nfo")]
+        return [(entry.name, entry.role) for entry in load_nfo(tmp_path / "movie.nfo").cast]
 
     return read
 

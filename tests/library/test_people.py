@@ -17,6 +17,7 @@ from pipeline import api
 from pipeline.exports import vtt
 from pipeline.library.sidecar import sidecar_of
 from pipeline.store.out import OutFolder
+from pipeline.text.shell import shell_word
 from tests.library.made_library import add_film, files, lead, listed, names
 from tests.support import AWKWARD_NAME, cli
 from tests.synthetic import CALIBRATION, actor, like, person
@@ -197,7 +198,7 @@ def test_screen_times_keep_up_with_the_films_and_count_only_the_folder_asked_for
     shutil.rmtree(top / "c-actors")
     assert times(top) == {"Ann": 48, "L2": 44, "L4": 24}
     assert times(top / "show") == {"L2": 16, "Ann": 12}
-    assert "name DIR L2 " in cli("people", top / "show").stdout
+    assert f"name {shell_word(top / 'show')} L2 " in cli("people", top / "show").stdout
 
 
 @pytest.mark.parametrize("harm", ["deleted", "garbled", "cut short"])

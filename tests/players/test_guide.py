@@ -65,7 +65,7 @@ def test_an_earlier_result_is_made_ready_in_a_folder_that_can_move(out, tmp_path
             ast.parse(addon.read(name), feature_version=(3, 8))
 
 
-def test_a_replaced_film_is_not_given_the_old_names(clip, cast, film, tmp_path):
+def test_a_replaced_film_is_not_given_the_old_names(clip, cast, film, tmp_path, made_scans):
     own = shutil.copyfile(clip, tmp_path / "a.mp4")
     api.process(own, cast, tmp_path / "out")
     key = guide_in(tmp_path / "out")["key"]
@@ -78,7 +78,7 @@ def test_a_replaced_film_is_not_given_the_old_names(clip, cast, film, tmp_path):
     assert "a.mp4: has moved or changed" in cli("player", "mpv", "--to", tmp_path, "--results", tmp_path / "out").stderr
 
 
-def test_batch_makes_finished_films_ready(clip, tmp_path):
+def test_batch_makes_finished_films_ready(clip, tmp_path, made_scans):
     (tmp_path / "films").mkdir()
     shutil.copyfile(clip, tmp_path / "films/a.mp4")
     api.batch(tmp_path / "films", top := tmp_path / "top")

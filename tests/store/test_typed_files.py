@@ -9,9 +9,10 @@ from pipeline.records.annotations import Correction, Label
 from pipeline.records.results import FilmInfo
 from pipeline.records.settings import Settings
 from pipeline.store.config import config_text, load_settings
-from pipeline.store.corrections import corrections_text, read_corrections
+from pipeline.store.corrections import read_corrections
 from pipeline.store.labels import read_labels
 from pipeline.text.names import tidy
+from tests.outs import corrections_text
 
 FILM = FilmInfo(path="/f.mp4", sha256="", duration=99, start=0, width=9, height=9, fps=24, rate="24", timecode=None)
 CAST = ["Zoë Ng", "Al", "Bo, Jr."]

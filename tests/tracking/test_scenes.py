@@ -19,9 +19,13 @@ def shots_of(places, set_ups=None, gradual=()):
     return build_timeline(film, CALIBRATION, Parameters()).shots
 
 
+def scenes_of(shots, people, p):
+    return scenes.SceneFinder(shots, p).scenes(people)
+
+
 def starts(places, people=None, p=None, **options):
     present = [{person} for person in people] if people else [set()] * len(places)
-    return [scene.start for scene in scenes.scenes_of(shots_of(places, **options), present, p or Parameters())]
+    return [scene.start for scene in scenes_of(shots_of(places, **options), present, p or Parameters())]
 
 
 def test_each_place_is_a_scene_and_may_come_back():
@@ -36,7 +40,7 @@ def test_an_establishing_shot_is_no_scene_of_its_own():
     film = shots_of([0] * 8 + [1] + [2] * 8)
     slow = [replace(shot, start_s=10 * shot.start_s, end_s=10 * shot.end_s) for shot in film]
     for shots in (film, slow):
-        assert [scene.start for scene in scenes.scenes_of(shots, [set()] * 17, Parameters())] in ([0, 8], [0, 9])
+        assert [scene.start for scene in scenes_of(shots, [set()] * 17, Parameters())] in ([0, 8], [0, 9])
 
 
 def test_a_new_angle_on_each_shot_is_still_one_scene():
@@ -72,7 +76,7 @@ def total_score(shots, people, before, after, firsts, p):
 def test_no_partition_scores_higher(film, reach):
     p = Parameters(scene_reach_shots=reach, min_scene_share=0.3)
     shots, people = shots_of([place for place, _ in film]), [present for _, present in film]
-    found = scenes.scenes_of(shots, people, p)
+    found = scenes_of(shots, people, p)
     assert [index for scene in found for index in scene] == list(range(len(shots)))
     ratios, cuts = scenes.SceneFinder(shots, p).likelihood_ratios(people), range(1, len(shots))
     best = max(
@@ -83,4 +87,4 @@ def test_no_partition_scores_higher(film, reach):
 
 def test_shots_with_no_faces_say_nothing_of_who_is_there():
     people = [{0}] * 12 + [set()] * 12 + [{0}] * 12
-    assert scenes.scenes_of(shots_of([0] * 36, list(range(36))), people, Parameters()) == [range(36)]
+    assert scenes_of(shots_of([0] * 36, list(range(36))), people, Parameters()) == [range(36)]

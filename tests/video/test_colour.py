@@ -8,10 +8,11 @@ import pytest
 
 from pipeline import api
 from pipeline.records.scan import Film
-from pipeline.video.decode import DecodeOptions, Decoder, probe
+from pipeline.text.shell import shell_word
+from pipeline.video.decode import probe
 from pipeline.video.matrices import rgb_signal
 from pipeline.video.render import Renderer
-from tests.support import ffmpeg
+from tests.support import ffmpeg, first_frame
 
 PATCHES = np.array([(200, 150, 120), (180, 50, 50), (50, 170, 70), (60, 70, 190), (30, 30, 30), (235, 235, 235)])
 RGB = PATCHES / 255
@@ -88,9 +89,10 @@ def coded(codes, matrix, transfer=2, primaries=2, full=False, size=(192, 32)):
 def written(frame, path, codec="ffv1"):
     with av.open(str(path), "w") as output:
         stream = output.add_stream(codec, 24)
-        stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, frame.format.name
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, frame.format.name
         for tag in ("colorspace", "color_trc", "color_primaries", "color_range"):
-            setattr(stream.codec_context, tag, getattr(frame, tag))
+            setattr(encoder, tag, getattr(frame, tag))
         for frame.pts in range(3):
             output.mux(stream.encode(frame))
         output.mux(stream.encode(None))
@@ -102,7 +104,7 @@ def stripes(picture):
 
 
 def rendered(path):
-    renderer, frame = Renderer(probe(path)), next(Decoder(path, DecodeOptions(threads=1)).frames())[1]
+    renderer, frame = Renderer(probe(path)), first_frame(path)
     assert renderer.thumbnail(frame).shape == (72, 128, 3)
     return stripes(renderer.pixels(renderer.shrunk(frame), 0))[:, ::-1]
 
@@ -183,7 +185,7 @@ def test_the_remedy_for_a_wrong_tag_works(tmp_path):
     film = written(coded(limited(ycbcr(RGB)), 11), tmp_path / "odd.mkv")
     with pytest.raises(api.SceneActorsError) as refusal:
         probe(film)
-    options = str(refusal.value).split("-i FILM ")[1].removesuffix("copy.mkv")
+    options = str(refusal.value).split(f"-i {shell_word(film)} ")[1].removesuffix("copy.mkv")
     assert rendered(ffmpeg("-i", film, options, tmp_path / "copy.mkv")) == pytest.approx(PATCHES, abs=4)
 
 

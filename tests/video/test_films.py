@@ -1,5 +1,7 @@
 """Films as people really have them. Each must give the clean clip's names at the clean clip's times."""
 
+from contextlib import closing
+
 import av
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from pipeline import api
 from pipeline.cli.terminal import summary
 from pipeline.video.decode import DecodeOptions, Decoder, probe
 from pipeline.video.render import Renderer, quarter_turns
-from tests.support import DEMO_NAMES, ffmpeg, names_by_shot
+from tests.support import DEMO_NAMES, ffmpeg, first_frame, names_by_shot
 
 FAST = "-preset ultrafast"
 PQ = "zscale=tin=bt709:min=bt709:pin=bt709:rin=tv:t=smpte2084:m=bt2020nc:p=bt2020:npl=203,format=yuv420p10le"
@@ -43,14 +45,20 @@ def assert_like_the_clip(path, cast, size=(640, 360)):
 
 
 def first_picture(path):
-    decoder = Decoder(path, DecodeOptions())
-    frame = next(decoder.frames())[1]
+    frame = first_frame(path)
     return Renderer(probe(path)).pixels(frame, quarter_turns(frame)).astype(float)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMS)
 def test_forms(name, clip, cast, tmp_path):
     assert_like_the_clip(ffmpeg("-i", clip, FORMS[name], tmp_path / name), cast)
+
+
+def test_a_tag_that_is_not_utf_8_is_read_alike_by_every_pyav(clip, cast, tmp_path):
+    film = ffmpeg("-i", clip, "-c copy -metadata title=AmXlie -metadata timecode=AmXlie", tmp_path / "a.mkv")
+    film.write_bytes(film.read_bytes().replace(b"AmXlie", b"Am\xe9lie"))
+    assert assert_like_the_clip(film, cast).film.timecode == r"Am\xe9lie"
 
 
 @pytest.mark.parametrize(("degrees", "turn"), [(90, "transpose=1"), (180, "hflip,vflip"), (270, "transpose=2")])
@@ -94,6 +102,7 @@ def test_cover_art_is_not_the_film(clip, cast, tmp_path):
         probe(song)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "second_part", ["", "-output_ts_offset 5000", "-vf scale=960:540"], ids=["back", "forward", "size"]
 )
@@ -119,6 +128,7 @@ def test_a_cut_between_skipped_frames_stays_on_its_frame(film, tmp_path):
     assert [round(shot.start * 24) for shot in result.shots] == [0, *range(46, 300, 48)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi"])
 def test_a_hole_keeps_both_sides_and_is_reported(suffix, film, cast, tmp_path):
     path = ffmpeg("-i", film, "-c:v libx264 -preset veryfast -g 12", tmp_path / f"holed.{suffix}")
@@ -130,6 +140,7 @@ def test_a_hole_keeps_both_sides_and_is_reported(suffix, film, cast, tmp_path):
     assert "damaged or missing from 0:00:" in result.warnings[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cut.mkv", "cut.mp4", "cut.avi"])
 def test_truncation_says_what_was_lost(name, film, cast, tmp_path):
     path = ffmpeg("-i", film, "-c:v libx264 -preset veryfast -movflags +faststart", tmp_path / name)
@@ -157,10 +168,11 @@ def test_a_frame_past_the_limit_is_refused(tmp_path):
 
 
 def test_asking_for_hardware_decode_works_with_or_without_a_gpu(clip):
-    assert sum(1 for _ in Decoder(clip, DecodeOptions(use_cuda=True)).frames()) == 96
+    with closing(Decoder(clip, DecodeOptions(use_cuda=True))) as decoder:
+        assert sum(1 for _ in decoder.frames()) == 96
 
 
 def test_a_film_with_no_faces_says_so(cast, tmp_path):
     result = api.process(ffmpeg("-f lavfi -i color=black:d=1", tmp_path / "black.mp4"), cast, tmp_path / "out")
     assert (result.tracks, result.people, len(result.scenes)) == ([], [], 1)
-    assert "No faces were found" in summary(result)
+    assert "No faces were found" in summary(result, tmp_path)

@@ -13,9 +13,9 @@ from pipeline.identity.pins import in_scanned_eye, pin
 from pipeline.records.annotations import Correction
 from pipeline.records.parameters import Parameters
 from pipeline.tracking.timeline import build_timeline
-from pipeline.video.decode import DecodeOptions, Decoder, probe
+from pipeline.video.decode import probe
 from pipeline.video.render import Renderer, quarter_turns
-from tests.support import DEMO_NAMES, ffmpeg, names_by_shot
+from tests.support import DEMO_NAMES, ffmpeg, first_frame, names_by_shot
 from tests.synthetic import CALIBRATION, person, scan, tracklet
 
 BESIDE, ABOVE = "side by side", "top and bottom"
@@ -28,7 +28,7 @@ def packed(source, path, eye="320:360", stack="hstack", options="", sar="1", sec
 
 
 def first_picture(path):
-    renderer, frame = Renderer(probe(path)), next(Decoder(path, DecodeOptions(threads=1)).frames())[1]
+    renderer, frame = Renderer(probe(path)), first_frame(path)
     return renderer.pixels(renderer.shrunk(frame), quarter_turns(frame)).astype(float), renderer.thumbnail(frame)
 
 
@@ -141,6 +141,7 @@ def test_names_of_a_flat_picture(layout, name, still, tmp_path):
     assert probe(shutil.copy(still, tmp_path / f"{name}.mp4")).stereo == layout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stack", "name"), [("hstack", "FSBS"), ("vstack", "FTAB")])
 def test_renaming_rescans_and_keeps_the_corrections(stack, name, clip, cast, tmp_path):
     out, unflagged = tmp_path / "out", packed(clip, tmp_path / "film.mp4", "640:360", stack)
@@ -157,6 +158,7 @@ def test_renaming_rescans_and_keeps_the_corrections(stack, name, clip, cast, tmp
     assert api.process(flagged.rename(unflagged), cast, out).film.stereo is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("eye", "stack", "scales"), [("320:360", "hstack", (0.5, 1)), ("640:180", "vstack", (1, 0.5))], ids=[BESIDE, ABOVE]
 )
@@ -183,7 +185,7 @@ def test_a_scan_of_the_whole_frame_still_exports_whole(still, cast, tmp_path, mo
         earlier.setattr("pipeline.video.decode.through_one_eye", lambda whole, *_: whole)
         api.process(film, cast, tmp_path / "out")
     with av.open(str(api.export(tmp_path / "out", "video", tmp_path / "copy.mp4"))) as copy:
-        assert copy.streams.video[0].width == 1280
+        assert copy.streams.video[0].codec_context.width == 1280
 
 
 def pinned(tracklets, *corrections):

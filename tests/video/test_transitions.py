@@ -204,6 +204,7 @@ def blended_clip(clip, kind, path):
     return ffmpeg("-i", clip, f"-filter_complex {graph} -preset ultrafast -pix_fmt yuv420p", path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["fade", "dissolve", "fadeblack", "wipeleft"])
 def test_no_name_crosses_a_transition(kind, clip, cast, tmp_path):
     result = api.process(blended_clip(clip, kind, tmp_path / "film.mp4"), cast, tmp_path / "out")

@@ -42,9 +42,3 @@ def share(monkeypatch):
 
     monkeypatch.setattr("pipeline.video.film_file.io", SimpleNamespace(FileIO=OnTheShare))
     return state
-
-
-@pytest.fixture
-def batch_in_this_process(monkeypatch):
-    """So that patches reach the jobs."""
-    monkeypatch.setattr("pipeline.workflows.batch.run_here", lambda jobs, _: ((job, job.run()) for job in jobs))

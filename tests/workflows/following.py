@@ -2,8 +2,8 @@
 
 import json
 
-from pipeline.store.corrections import corrections_text
 from pipeline.store.out import OutFolder
+from tests.outs import corrections_text
 from tests.support import ffmpeg
 
 

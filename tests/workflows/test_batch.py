@@ -31,6 +31,8 @@ def listing(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
 
 
+@pytest.mark.slow
+@pytest.mark.real_workers
 def test_a_library_from_start_to_search(library, tmp_path):
     (library / "broken.mkv").write_text("not a film")
     out, untouched = tmp_path / "out", listing(library)

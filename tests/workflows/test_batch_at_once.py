@@ -19,6 +19,8 @@ from pipeline.records.settings import Settings
 from tests.support import COMMAND
 from tests.workflows.workers import TITLES, long_library, results, scanning, until
 
+pytestmark = pytest.mark.real_workers
+
 GB = 10**9
 
 
@@ -106,6 +108,7 @@ class StandIn:
     size_mb = share_done = float
 
 
+@pytest.mark.slow
 def test_a_film_that_always_crashes_costs_only_itself():
     jobs = [StandIn("crash", os._exit), StandIn("a", str), StandIn("b", str)]
     ended = {job.title: said for job, said in run_here(jobs, lambda: None)}
@@ -127,6 +130,7 @@ def test_a_worker_leaves_ctrl_c_to_its_parent_even_while_it_starts(capfd, monkey
     assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
+@pytest.mark.slow
 def test_a_killed_worker_and_ctrl_c_change_no_result(film, cast, tmp_path):
     library, alone = long_library(film, cast, tmp_path)
     out = tmp_path / "out"

@@ -75,7 +75,7 @@ def one_clip(clip, tmp_path):
 
 def test_local_needs_no_ray_and_a_cluster_names_the_extra(one_clip, tmp_path, notes, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(api.SceneActorsError, match=r"pip install '\.\[ray\]'"):
+    with pytest.raises(api.SceneActorsError, match=r"-m pip install .ray\[client\]"):
         api.batch(one_clip, tmp_path / "out", ray=HEAD)
     assert api.batch(one_clip, tmp_path / "out", ray="local", progress=notes).processed == ["clip.mp4"]
     assert "on this machine, without Ray" in notes

@@ -14,7 +14,7 @@ from pipeline.store.out import OutFolder
 from pipeline.store.pace import read_paces
 from tests.support import cli
 
-pytestmark = pytest.mark.usefixtures("batch_in_this_process")
+pytestmark = pytest.mark.usefixtures("made_scans")
 
 
 @pytest.fixture
@@ -211,7 +211,7 @@ def test_a_large_library_has_a_short_summary():
 
 
 def test_the_first_stored_formats_open():
-    samples = Path(__file__).parent.parent / "fixtures/v4"
+    samples = Path(__file__).parent.parent / "fixtures/0.2.2"
     stored = json.loads((samples / "batch.json").read_bytes())["libraries"]
     assert [options.model_dump(include=set(stored[0])) for options in read_batch_options(samples)] == stored
     assert [(pace.films, pace.taken_s) for pace in read_paces(samples).values()] == [(2, 30)]

@@ -14,13 +14,9 @@ from pipeline.store.out import OutFolder
 from tests.support import ffmpeg
 from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign
 
-pytestmark = pytest.mark.usefixtures("batch_in_this_process")
 
-
-@pytest.fixture(scope="module")
-def processed(film, tmp_path_factory):
-    """Three films, in each of which someone has been named after the film."""
-    root = tmp_path_factory.mktemp("processed")
+def three_films(film, root):
+    """In each, someone has been named after the film."""
     (library := root / "library").mkdir()
     for start_s, name in zip((0, 4, 8), "abc", strict=True):
         ffmpeg(f"-ss {start_s} -i", film, "-t 1.5 -threads 1", library / f"{name}.mkv")
@@ -30,8 +26,14 @@ def processed(film, tmp_path_factory):
     return root
 
 
+@pytest.fixture(scope="module")
+def processed(film, making_scans, tmp_path_factory):
+    with making_scans():
+        return three_films(film, tmp_path_factory.mktemp("processed"))
+
+
 @pytest.fixture
-def library(processed, tmp_path, batch_in_this_process):
+def library(processed, tmp_path, made_scans):
     shutil.copytree(processed, tmp_path, dirs_exist_ok=True)
     assert not api.batch(tmp_path / "library", tmp_path / "out").failed
     return tmp_path / "library"
@@ -90,7 +92,10 @@ def test_outs_follow_renames_swaps_and_chains(steps, expected, is_released, libr
 
 
 @pytest.mark.parametrize("is_released", [False, True])
-def test_a_film_is_followed_through_a_remux_and_a_rename_at_once(is_released, library, no_decoding):
+def test_a_film_is_followed_through_a_remux_and_a_rename_at_once(is_released, film, tmp_path, request):
+    """With real scans, since an OUT with no hash of its pictures knows its film by comparing them with the scan."""
+    run(library := three_films(film, tmp_path) / "library")
+    request.getfixturevalue("no_decoding")
     for out in outs_under(top(library)) if is_released else []:
         as_released(out.path)
     behind_sound(library / "a.mkv", library / "late.mkv", 2)

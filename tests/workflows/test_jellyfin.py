@@ -19,6 +19,8 @@ from pipeline.store.out import OutFolder
 from tests.jellyfin_mock import KEY, Answer, Jellyfin
 from tests.support import cli
 
+pytestmark = pytest.mark.usefixtures("made_scans")
+
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
@@ -66,7 +68,7 @@ def listed(server, media, tmp_path):
 
 
 @pytest.fixture
-def run(server, media, tmp_path, batch_in_this_process, models):
+def run(server, media, tmp_path, models):
     return lambda **more: api.batch(None, tmp_path / "out", jellyfin=server.url, path_maps={"/media": media}, **more)
 
 

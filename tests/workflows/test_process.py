@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import shutil
 import signal
 import sqlite3
@@ -16,7 +15,7 @@ from pipeline.faces.models import SFACE
 from pipeline.store.config import shipped_calibration
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import ScanFile
-from tests.support import COMMAND, DEMO_NAMES, cli, ffmpeg, names_by_shot
+from tests.support import COMMAND, DEMO_NAMES, cli, cli_in_new_process, ffmpeg, names_by_shot, needs_posix
 
 
 def stored_segments(out):
@@ -40,6 +39,15 @@ def test_the_command_matches_the_api_on_any_number_of_threads(film, cast, demo_f
     assert OutFolder(tmp_path / "demo-film-actors").result().tracks == OutFolder(demo_folder).result().tracks
 
 
+def test_people_keep_their_numbers_through_an_upgrade(film, cast, out, monkeypatch):
+    api.process(film, cast, out)
+    before = api.name(out, 1, reject=True).labels()
+    monkeypatch.setattr("pipeline.processing.processor.version", lambda _: "99.0.0")
+    upgraded = api.process(film, cast, out)
+    assert (upgraded.labels(), upgraded.provenance["versions"]["scene-actors"]) == (before, "99.0.0")
+    assert 1 not in before
+
+
 def test_another_cast_or_rho_max_decodes_nothing(film, cast, out, tmp_path, no_decoding):
     (tmp_path / "one").mkdir()
     shutil.copy(cast / "Actor C.jpg", tmp_path / "one" / "New_Name.jpg")
@@ -48,7 +56,7 @@ def test_another_cast_or_rho_max_decodes_nothing(film, cast, out, tmp_path, no_d
     assert [person.name for person in api.process(film, None, out).people] == [None] * 6
 
 
-def test_another_film_is_refused_unless_overwriting(film, cast, out, tmp_path):
+def test_another_film_is_refused_unless_overwriting(film, cast, out, tmp_path, made_scans):
     api.name(out, 6, "Kept")
     changed = tmp_path / "changed.mp4"
     changed.write_bytes(film.read_bytes().replace(b"x264", b"y264"))  # the same size, and all but a byte or two
@@ -60,7 +68,7 @@ def test_another_film_is_refused_unless_overwriting(film, cast, out, tmp_path):
     assert "Kept" in next(out.glob("corrections-*.csv")).read_text()
 
 
-def test_a_changed_model_is_scanned_again(film, cast, out, engine, tmp_path):
+def test_a_changed_model_is_scanned_again(film, cast, out, engine, tmp_path, made_scans):
     (tmp_path / "other.onnx").write_bytes(engine.detector_model.path.read_bytes() + b"\x32\x01x")  # adds a doc string
     api.process(film, cast, out, detector=tmp_path / "other.onnx")
     assert len(list(out.glob("scan-*.sqlite"))) == 2
@@ -79,6 +87,7 @@ def test_an_embedder_needs_its_own_calibration(film, cast, out, engine, tmp_path
             api.process(film, cast, out, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["mp4", "ts", "avi"])
 def test_stopping_after_any_segment_ends_the_same(suffix, film, cast, tmp_path, monkeypatch):
     slow = ffmpeg(
@@ -100,14 +109,14 @@ def test_stopping_after_any_segment_ends_the_same(suffix, film, cast, tmp_path, 
     assert resumed == unbroken
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_run_resumes(stop, film, cast, tmp_path):
+@pytest.mark.slow
+@needs_posix
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
+def test_a_killed_run_resumes(name, film, cast, tmp_path):
+    stop = getattr(signal, name)
     long_film, out = ffmpeg("-stream_loop 3 -i", film, "-c copy", tmp_path / "long.mp4"), tmp_path / "out"
     command = [*COMMAND, "process", long_film, "--cast", cast, "--out", out]
-    # A test run in the background inherits an ignored SIGINT.
-    child = subprocess.Popen(
-        command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    child = subprocess.Popen(command, stderr=subprocess.PIPE)
     while child.poll() is None and stored_segments(out) < 3:
         time.sleep(0.02)
     child.send_signal(stop)
@@ -119,14 +128,16 @@ def test_a_killed_run_resumes(stop, film, cast, tmp_path):
 
 def test_two_runs_cannot_share_an_out(film, out):
     with OutFolder(out).locked():
-        run = cli("process", film, "--out", out)
+        run = cli_in_new_process("process", film, "--out", out)
     assert (run.returncode, "another run is using it" in run.stderr) == (1, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", ["default", "fast"], ids=["writing results", "scanning"])
 def test_a_full_disk_leaves_earlier_results_whole(config, film, out):
+    resource = pytest.importorskip("resource")
     before = {path: path.read_bytes() for path in out.glob("[a-z]*")}
-    run = cli(
+    run = cli_in_new_process(
         "process",
         film,
         "--out",

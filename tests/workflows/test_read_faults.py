@@ -10,8 +10,11 @@ from dataclasses import replace
 import pytest
 
 from pipeline import api
+from pipeline.base.progress import SILENT
+from pipeline.processing.ownership import claim_by_pictures
 from pipeline.scanning.segment import SegmentScanner
 from pipeline.scanning.stretches import crowd_warnings
+from pipeline.store.hashing import content_hash
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import ScanFile
 from pipeline.video.decode import DecodeOptions, Decoder, probe
@@ -58,6 +61,7 @@ def test_a_fault_in_the_header_is_not_called_damage(films, share):
         probe(films["mp4"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
 def test_the_next_run_carries_on_to_the_unbroken_result(suffix, films, cast, share, notes, tmp_path, monkeypatch):
     unbroken, out = api.process(films[suffix], cast, tmp_path / "whole"), tmp_path / "out"
@@ -73,7 +77,7 @@ def test_the_next_run_carries_on_to_the_unbroken_result(suffix, films, cast, sha
     assert "Resuming the scan at 0:00:02." in notes
 
 
-def test_batch_fails_the_film_and_tries_it_again(films, share, tmp_path, batch_in_this_process):
+def test_batch_fails_the_film_and_tries_it_again(films, share, tmp_path):
     (library := tmp_path / "library").mkdir()
     shutil.copy(films["mkv"], library)
     share.failures = 1
@@ -93,19 +97,22 @@ def test_a_film_still_being_copied_is_not_stored_as_truncated(films, tmp_path, m
     assert (result.warnings, len(result.shots), len(OutFolder(tmp_path / "out").scan_keys())) == ([], 7, 1)
 
 
-def test_a_short_read_is_not_taken_for_another_film(film, out, tmp_path, monkeypatch):
+def test_a_short_read_is_not_taken_for_another_film(film, out, tmp_path, share, monkeypatch):
     before = {path: path.read_bytes() for path in out.glob("[a-z]*")}
-    monkeypatch.setattr(hashlib, "file_digest", lambda file, name: hashlib.new(name, file.read(999)))
+    share.failures, share.error = 1, None
     with pytest.raises(api.SceneActorsError, match="ends before its stated size"):
-        OutFolder(out).claim(shutil.copy(film, tmp_path / "film.mp4"), overwrite=True)
+        claim_by_pictures(OutFolder(out), shutil.copy(film, tmp_path / "film.mp4"), True, SILENT)
     assert {path: path.read_bytes() for path in out.glob("[a-z]*")} == before
+    monkeypatch.setattr(hashlib, "file_digest", lambda file, name: hashlib.new(name, file.read(999)))
+    with pytest.raises(OSError, match="ends before its stated size"):
+        content_hash(film)
 
 
 def test_corrections_come_back_with_their_film(film, clip, out):
     api.name(out, 6, "Kept")
-    OutFolder(out).claim(clip, overwrite=True)
+    claim_by_pictures(OutFolder(out), clip, True, SILENT)
     assert OutFolder(out).corrections() == []
-    OutFolder(out).claim(film, overwrite=True)
+    claim_by_pictures(OutFolder(out), film, True, SILENT)
     assert {correction.name for correction in OutFolder(out).corrections()} == {"Kept"}
 
 

@@ -58,7 +58,8 @@ def stop_after_a_segment(patch):
 
 
 @pytest.fixture
-def older(out, engine):
+def older(film, cast, engine, made_scans, tmp_path):
+    api.process(film, cast, out := tmp_path / "older")
     make_older(out, engine)
     api.name(out, 6, "Kept")
     return out
@@ -80,7 +81,7 @@ def test_an_older_scan_is_used_as_it_is_and_a_rescan_offered(overwrite, film, ca
     assert files(older) == before
 
 
-@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
 def test_every_format_of_the_first_scanner_resolves(version, film, older, no_decoding):
     shutil.copy(FIXTURES / version / "scan-fixture.sqlite", scan_of(older))
     assert len(api.process(film, None, older).tracks) == 4
@@ -125,7 +126,7 @@ def test_an_unfinished_older_scan_is_not_carried_on(is_blank, film, cast, older,
 
 
 @pytest.mark.parametrize("is_older", [False, True])
-def test_overwrite_reads_lost_stretches_again(is_older, film, cast, out, engine, notes):
+def test_overwrite_reads_lost_stretches_again(is_older, film, cast, out, engine, notes, made_scans):
     if is_older:
         make_older(out, engine)
     lose_the_end(out)
@@ -143,7 +144,7 @@ def test_true_damage_read_again_changes_no_file(truncated, notes, tmp_path):
     assert files(tmp_path / "out") == before
 
 
-def test_a_library_is_rescanned_film_by_film(clip, truncated, engine, tmp_path, monkeypatch, batch_in_this_process):
+def test_a_library_is_rescanned_film_by_film(clip, truncated, engine, tmp_path, monkeypatch):
     library, out = truncated.parent, tmp_path / "out"
     for name in "abc":
         shutil.copy(clip, library / f"{name}.mp4")

@@ -9,8 +9,8 @@ import pytest
 
 from pipeline import api
 from pipeline.records.annotations import Correction
-from pipeline.store.corrections import corrections_text
 from pipeline.store.out import OutFolder
+from tests.outs import corrections_text
 from tests.support import ffmpeg
 from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign
 
@@ -151,7 +151,7 @@ def test_only_our_own_leftovers_are_deleted(named):
 
 
 def test_a_stored_record_of_a_moved_clock_opens_whole():
-    record = OutFolder(Path(__file__).parent.parent / "fixtures" / "v4").stored_film_record()
+    record = OutFolder(Path(__file__).parent.parent / "fixtures" / "0.2.2").stored_film_record()
     assert (record.scanned_as, record.ids[1:], record.pictures.width_px) == ("3" * 64, ["3" * 64, "0" * 64], 1280)
     assert [record.on_player_clock(point) for point in ((2000, 540, 150), (2000, 9, 9))] == [
         (500, 540, 150),
