@@ -11,4 +11,5 @@ if __name__ == "__main__":
     if not shutil.which("ffmpeg"):  # the tests that make films with it skip, and say so
         system_packages("ffmpeg")
     os.chdir(ROOT)
+    os.environ["PYTHONUTF8"] = "1"  # the tests write their text files with no encoding named
     hand_over("python", "-m", "pytest", "-m", "not slow", "--numprocesses=auto", "--maxprocesses=8", *sys.argv[1:])

@@ -1,6 +1,8 @@
 import os
 import shutil
 import signal
+import sys
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -25,6 +27,8 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["SCENE_ACTORS_LAUNCHER"] = "scene-actors"  # so that hints read alike whatever is on the PATH
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for pytest's workers, which already fill the cores
+    if sys.platform == "win32":  # which has no such pipes, and lets only administrators make links
+        os.mkfifo = Path.symlink_to = lambda *_: pytest.skip("needs a named pipe or a symbolic link")
 
 
 @pytest.hookimpl(tryfirst=True)

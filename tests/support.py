@@ -20,9 +20,7 @@ COMMAND = [sys.executable, "-m", "pipeline"]
 AWKWARD_NAME = "=Ann <b>&|../x"
 DEMO_NAMES = [sorted(demo.CAST[face] for face in shot if face < len(demo.CAST)) for shot in demo.SHOTS]
 
-needs_posix = pytest.mark.skipif(
-    sys.platform == "win32", reason="needs a file name, a link or a signal that Windows lacks"
-)
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's file names, signals or shell")
 needs_shared = pytest.mark.skipif(not FILMS.is_dir(), reason="needs the footage in ../shared")
 
 

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from pipeline.store.out import OutFolder
 from pipeline.text.search import closeness, folded
 from tests.app.client import App
 from tests.library.made_library import add_film
+from tests.support import needs_linux
 from tests.synthetic import ANN, BOB, face, person
 
 ZOE, BO, SOREN = "Zoë O’Neil", "Bo De Vries", "Søren 송강호"
@@ -97,7 +97,7 @@ def nfo(kind, title, more=""):
         ("The Film (1999) [imdbid-tt01] - 2160p.mkv", {}, "The Film (1999)"),
         ("Mr. Nobody 2049.mkv", {}, "Mr. Nobody 2049"),
         ("A001_C002.mov", {}, "A001 C002"),
-        (os.fsdecode(b"caf\xe9.mkv"), {}, "caf\\xe9"),
+        pytest.param("caf\udce9.mkv", {}, "caf\\xe9", marks=needs_linux),
     ],
 )
 def test_a_film_has_its_real_title(film, beside, title, tmp_path):

@@ -98,7 +98,7 @@ class Phone:
         """The film's path within the library, or the kind of message."""
         if "message" in (player := self.player()):
             return player["message"]["kind"]
-        return self.app.shelf.films()[player["film"]].path.rpartition("/films/")[2]
+        return self.app.shelf.films()[player["film"]].path.replace("\\", "/").rpartition("/films/")[2]
 
 
 @pytest.fixture
@@ -140,7 +140,7 @@ def test_a_file_is_matched_only_where_it_is_sure(path, length_s, size, shown, se
 @pytest.mark.parametrize(("path", "size"), [("/else/Heat.mkv", 999), ("\\\\nas\\tv\\Renamed.mkv", 101)])
 def test_the_map_that_is_offered_settles_a_doubt(path, size, server, phone, top, clock):
     server.player().report(server.add_film(path, LENGTH_S, size), 1)
-    offered = phone.player()["message"]["command"].removeprefix("--map-path ").strip("'")
+    offered = phone.player()["message"]["command"].removeprefix("--map-path ").strip("'\"")
     assert Phone(top, server, clock, parse_path_maps([offered])).shown() == "Heat.mkv"
 
 

@@ -11,7 +11,7 @@ from lxml import etree
 
 from pipeline import api
 from tests.exports.rushes import Notes, numbered_film, result_for, rotated
-from tests.support import read_timeline
+from tests.support import needs_linux, read_timeline
 
 FILES = {"fcpxml": "a.fcpxml", "premiere": "a.xml", "ale": "a.ale", "otio": "a.otio"}
 
@@ -182,6 +182,7 @@ def test_past_midnight(tmp_path):
     assert "midnight" in notes.text
 
 
+@needs_linux
 @pytest.mark.parametrize("format", FILES)
 def test_names_stay_text_and_a_missing_film_is_mentioned(format, tmp_path):
     name, film = '=Ann <b>&"]]>, Jr', tmp_path / os.fsdecode(b"caf\xe9 <&>#\t\x01.mov")

@@ -76,7 +76,7 @@ def test_batch_warns_of_what_it_displaces_and_keeps_one_format_up_to_date(librar
     assert len(webvtt.read(str(films / "a.Actors.und.vtt"))) == 2
 
     # A file with a cue for each scene, from an earlier release, still follows a correction.
-    (films / "a.Actors.und.vtt").write_text(vtt.by_scene(OutFolder(top / "a.mkv-actors").summary()))
+    (films / "a.Actors.und.vtt").write_bytes(vtt.by_scene(OutFolder(top / "a.mkv-actors").summary()).encode())
     api.name(top / "a.mkv-actors", "Actor A", "Ann")
     assert ["Ann" in cue.text for cue in webvtt.read(str(films / "a.Actors.und.vtt"))] == [True, False]
 

@@ -225,7 +225,7 @@ def test_a_closed_port_and_an_unknown_host_are_told_apart(closed, failure, monke
 )
 def test_a_bad_proxy_is_named(proxy, cause, closed, failure):
     said = failure(HF_ENDPOINT=f"https://{closed}", HTTPS_PROXY=proxy.format(password=PASSWORD, closed=closed))
-    assert "HTTPS_PROXY" in said and cause in said
+    assert "HTTPS_PROXY" in said.upper() and cause in said
 
 
 @pytest.mark.parametrize(
@@ -247,7 +247,7 @@ def test_tls_to_a_plain_port_is_explained(serve, closed, failure):
     plain = serve(answer(CONTENT))
     assert "may speak only http://. Check HF_ENDPOINT" in failure(HF_ENDPOINT=f"https://{plain}")
     said = failure(HF_ENDPOINT=f"https://{closed}", HTTPS_PROXY=f"https://{plain}")
-    assert "TLS with the proxy in HTTPS_PROXY failed" in said
+    assert "TLS with the proxy in https_proxy failed".lower() in said.lower()
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")

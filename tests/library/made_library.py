@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict
+from pathlib import Path
 
 from pipeline import api
 from pipeline.processing.publish import publish
@@ -58,7 +59,7 @@ def lead(top):
 
 def listed(top):
     """By id: the name, and the films' titles as one string."""
-    return {p.id: (p.name, "".join(sorted(film.rpartition("/")[2] for film in p.films))) for p in api.people(top)}
+    return {p.id: (p.name, "".join(sorted(Path(film).name for film in p.films))) for p in api.people(top)}
 
 
 def files(out):

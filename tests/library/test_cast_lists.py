@@ -1,6 +1,7 @@
 """Each film finds its own NFO and photos, and no other film's."""
 
 import os
+import sys
 
 import pytest
 
@@ -22,6 +23,8 @@ def names(film):
 
 
 def legacy(name, code_page="cp1251"):
+    if sys.platform != "linux":
+        pytest.skip("needs file names that are not UTF-8")
     return os.fsdecode(name.encode(code_page))
 
 

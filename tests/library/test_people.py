@@ -19,7 +19,7 @@ from pipeline.library.sidecar import sidecar_of
 from pipeline.store.out import OutFolder
 from pipeline.text.shell import shell_word
 from tests.library.made_library import add_film, files, lead, listed, names
-from tests.support import AWKWARD_NAME, cli
+from tests.support import AWKWARD_NAME, cli, needs_linux
 from tests.synthetic import CALIBRATION, actor, like, person
 
 UNNAMED = {"a": [None, None], "b": [None, None, None], "c": [None], "d": [None]}
@@ -60,6 +60,7 @@ def test_a_name_spelt_two_ways_can_be_made_one(top):
     assert api.name(top, "L1", "Ann Ray").description == "Nothing new was said."
 
 
+@needs_linux
 @pytest.mark.parametrize(("inside", "who"), [("", "L1"), ("a-actors", "1")])
 def test_the_undo_hint_can_be_pasted_whatever_the_folder_is_called(top, inside, who):
     folder = top.rename(top.with_name(top.name + " it's caf\udce9 $x")) / inside
@@ -265,7 +266,7 @@ def test_the_index_page_and_our_sidecar_keep_up(tmp_path):
     (top / "index.html").write_text("<footer><code>scene-actors find DIR NAME NAME</code></footer>")  # as released
     films.mkdir()
     for out in outs[:2]:
-        sidecar_of(Path(out.summary().film.path)).write_text(vtt.by_scene(out.summary()))
+        sidecar_of(Path(out.summary().film.path)).write_bytes(vtt.by_scene(out.summary()).encode())
     api.name(outs[0].path, 1, AWKWARD_NAME)
     page = BeautifulSoup((top / "index.html").read_text(), "html.parser")
     assert [AWKWARD_NAME in card.text for card in page.select(".card")] == [True] * 4

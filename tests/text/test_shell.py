@@ -13,7 +13,7 @@ import typer
 
 from pipeline.cli import app
 from pipeline.text import shell
-from tests.support import cli, needs_posix
+from tests.support import cli, needs_linux
 from tests.weights import ROOT
 
 
@@ -35,7 +35,7 @@ def test_pip_is_this_environments():
     assert sys.executable in shell.pip("install", "a[b]")
 
 
-@needs_posix
+@needs_linux
 def test_the_summarys_hints_name_the_launcher_and_the_folder(clip, made_scans, tmp_path, monkeypatch):
     (launcher := tmp_path / "my clone" / "run.sh").parent.mkdir()
     launcher.write_text('#!/bin/sh\nprintf "%s|" "$@"')

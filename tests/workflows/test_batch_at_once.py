@@ -16,7 +16,7 @@ from pipeline.library.runners import run_here
 from pipeline.library.sharing import Sharing
 from pipeline.records.options import RunOptions
 from pipeline.records.settings import Settings
-from tests.support import COMMAND
+from tests.support import COMMAND, needs_linux
 from tests.workflows.workers import TITLES, long_library, results, scanning, until
 
 pytestmark = pytest.mark.real_workers
@@ -116,6 +116,7 @@ def test_a_film_that_always_crashes_costs_only_itself():
     assert ended == {"a": "1", "b": "1"}
 
 
+@needs_linux
 def test_a_worker_leaves_ctrl_c_to_its_parent_even_while_it_starts(capfd, monkeypatch):
     others = set(multiprocessing.active_children())
 
@@ -130,6 +131,7 @@ def test_a_worker_leaves_ctrl_c_to_its_parent_even_while_it_starts(capfd, monkey
     assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
+@needs_linux
 @pytest.mark.slow
 def test_a_killed_worker_and_ctrl_c_change_no_result(film, cast, tmp_path):
     library, alone = long_library(film, cast, tmp_path)

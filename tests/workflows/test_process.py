@@ -15,7 +15,7 @@ from pipeline.faces.models import SFACE
 from pipeline.store.config import shipped_calibration
 from pipeline.store.out import OutFolder
 from pipeline.store.scan import ScanFile
-from tests.support import COMMAND, DEMO_NAMES, cli, cli_in_new_process, ffmpeg, names_by_shot, needs_posix
+from tests.support import COMMAND, DEMO_NAMES, cli, cli_in_new_process, ffmpeg, names_by_shot, needs_linux
 
 
 def stored_segments(out):
@@ -110,7 +110,7 @@ def test_stopping_after_any_segment_ends_the_same(suffix, film, cast, tmp_path, 
 
 
 @pytest.mark.slow
-@needs_posix
+@needs_linux
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
 def test_a_killed_run_resumes(name, film, cast, tmp_path):
     stop = getattr(signal, name)

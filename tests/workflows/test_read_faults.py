@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import signal
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -122,12 +123,8 @@ def test_ctrl_c_during_a_read_is_not_swallowed(films, monkeypatch):
     monkeypatch.setattr(
         FilmFile, "_opened", lambda file: (signals and signal.raise_signal(signals.pop()), read(file))[1]
     )
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background run inherits an ignored one
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            list(decoder.clock)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with closing(decoder), pytest.raises(KeyboardInterrupt):
+        list(decoder.clock)
 
 
 def test_crowds_are_warned_of_across_a_resume_and_are_not_damage(clip, notes, tmp_path, monkeypatch):
