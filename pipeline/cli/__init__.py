@@ -18,6 +18,7 @@ from pipeline.cli.naming import name
 from pipeline.cli.people import find, people
 from pipeline.cli.players import player
 from pipeline.cli.serving import serve
+from pipeline.text import shell
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -71,7 +72,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
     try:
-        app(prog_name="scene-actors", windows_expand_args=False)  # or "Film [a].mkv" could open "Film a.mkv"
+        app(prog_name=shell.command(), windows_expand_args=False)  # or "Film [a].mkv" could open "Film a.mkv"
     except SceneActorsError as error:
         sys.exit(f"Error: {error}")
     except SystemExit as leaving:

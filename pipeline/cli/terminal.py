@@ -11,7 +11,7 @@ from pipeline.text.clock import clock
 from pipeline.text.shell import command
 
 _MAX_UNNAMED_LISTED = 20
-_THREE_TIMES = "Screen time: their face is visible. In shot, In scene: the whole of each shot or scene that shows it."
+_THREE_TIMES = "Screen time is how long the face shows. In shot and In scene add up the whole shots and scenes with it."
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]], left: Sequence[int] = (0,)) -> str:

@@ -73,7 +73,7 @@ def _clash(track: FaceTrack, corrections: Sequence[Correction]) -> str | None:
         return None
     return (
         f"The corrections at {clock(others[-1].time_s, 1)} and {clock(last.time_s, 1)} disagree, and are both on track "
-        f"{track.id}. The second is used. To settle it, correct that track again."
+        f"{track.id}. The second is used. To settle it, correct it in the app, or give `name` track:{track.id}."
     )
 
 

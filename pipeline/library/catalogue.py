@@ -60,7 +60,7 @@ class Catalogue:
         unlisted = [(film, _NOT_ON_THE_SERVER) for film in survey.films]
         for path, reason in [*((each.path, each.reason) for each in survey.skipped), *unlisted]:
             if path not in in_use and path not in counted:
-                self.left_out.setdefault(reason, []).append(printable(path.relative_to(library)))
+                self.left_out.setdefault(reason, []).append(printable(path.relative_to(library).as_posix()))
 
     def lacking_portraits(self) -> list[Person]:
         return self.portraits.lacking(person for people in self.people.values() for person in people)

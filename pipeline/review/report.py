@@ -38,7 +38,7 @@ def report_html(result: Result, scan: ScanFile, folder: Path, views: Mapping[int
     small = sorted(_shown_small(result) - large)
     pictures = scan.pictures(large | {number for number in small if number not in views})
     extras = {
-        "sources": [link(film, folder), film.as_uri()],
+        "sources": [link(film, folder), film.absolute().as_uri()],  # another system's path is not absolute here
         "landmarks": _landmarks(result, scan),
         "pictures": {number: base64.b64encode(pictures.get(number, b"")).decode() for number in sorted(large)},
     }

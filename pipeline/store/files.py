@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -17,7 +18,7 @@ from pipeline.base.errors import SceneActorsError
 Stored = TypeVar("Stored", bound=BaseModel)
 _PARTIAL_NAME = re.compile(r"\.(.+)\.\d+\.part(\.[^.]+)?")
 _PARTIAL_STEM_LETTERS = 40
-_WAITS_FOR_READERS_S = (0.05, 0.1, 0.2, 0.5, 0.5, 0.5)
+_WAITS_FOR_READERS_S = (0.05, 0.1, 0.2, 0.5, 1.0)
 
 
 class DamagedFile(SceneActorsError):
@@ -60,12 +61,17 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def _replace(partial: Path, path: Path) -> None:
     """Windows refuses while anyone has either file open. A virus scanner or the app's own reader soon lets go."""
-    for wait_s in _WAITS_FOR_READERS_S:
+    for wait_s in _WAITS_FOR_READERS_S if sys.platform == "win32" else ():
         with suppress(PermissionError):
             partial.replace(path)
             return
         time.sleep(wait_s)
-    raise SceneActorsError(f"{path}: cannot be written. Close any program that has it open, and check its permissions.")
+    try:
+        partial.replace(path)
+    except PermissionError as error:
+        raise SceneActorsError(
+            f"{path}: cannot be written ({error.strerror}). Close any program that has it open, or check who owns it."
+        ) from error
 
 
 def intended_name(partial: str) -> str | None:

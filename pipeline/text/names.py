@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import unicodedata
 from functools import lru_cache
 from pathlib import Path
@@ -81,6 +82,8 @@ def _children_spelt(folder: Path, name: str) -> list[Path]:
 
 
 def _unescaped(text: str) -> Path:
+    if sys.platform == "win32":  # its names hold no such bytes, and the \xdc in D:\xdcam begins a folder's name
+        return Path(text)
     return Path(_ESCAPED_BYTE.sub(lambda escape: chr(_STAND_IN + int(escape[1], 16)), text))
 
 

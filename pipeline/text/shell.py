@@ -33,7 +33,7 @@ def shell_word(text: object) -> str:
 
 def _windows_word(text: str) -> str:
     """Double quotes serve both PowerShell and the Command Prompt. The rare escapes inside them are PowerShell's."""
-    return text if re.fullmatch(r"[\w\\/:.+-]+", text) else '"' + _LIVE_IN_POWERSHELL.sub(r"`\g<0>", text) + '"'
+    return text if re.fullmatch(r"[\w\\/:.+=-]+", text) else '"' + _LIVE_IN_POWERSHELL.sub(r"`\g<0>", text) + '"'
 
 
 def _program() -> str:

@@ -146,7 +146,7 @@ def _jobs(
     """The jobs that can run, and those whose cast cannot be had. These have failed, and keep any results."""
     jobs, held_back = [], []
     for film, place in choose_places(folder, catalogue.places).items():
-        title, out = printable(place), out_of(folder, place)
+        title, out = printable(place.as_posix()), out_of(folder, place)
         try:
             with plain_errors():
                 jobs.append(Job(title, film, catalogue.cast_of(film), out, setup, rescan))
@@ -162,7 +162,8 @@ def _note_followed(followed: Followed, jobs: list[Job], library: Path | None, ou
     titles = {job.film: job.title for job in jobs}
 
     def within(path: str) -> str:
-        return printable(Path(path).relative_to(library) if library and Path(path).is_relative_to(library) else path)
+        film = Path(path)
+        return printable(film.relative_to(library).as_posix() if library and film.is_relative_to(library) else path)
 
     outcome.moved = {within(was): titles[film] for film, was in followed.moved.items()}
     outcome.repaired = [titles[film] for film in followed.repaired]

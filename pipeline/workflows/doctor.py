@@ -190,7 +190,7 @@ class _Examination:
             except SceneActorsError as error:
                 if not isinstance(error.__cause__, CalibrationError):  # it is too short for --calibration film
                     raise
-            self.note("scan", "ok", "a short made film was processed")
+            self.note("scan", "ok", "a short made film was opened and scanned")
 
     def _check_calibration(self, options: RunOptions, embedder: Model) -> Preprocessing | None:
         """How `process` would scale the embedder's input, if it would start."""
