@@ -18,7 +18,7 @@ PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
 if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
     PYTHONS.remove("3.14")  # ONNX Runtime stopped building for Intel Macs before it
 # What each adds to the program's own, on Linux x86-64.
-_DOWNLOAD_MB = {"": 240, "test": 70, "ray": 90, "ci": 50}
+_DOWNLOAD_MB = {"": 270, "test": 70, "ray": 90, "ci": 50}
 _PROGRESS_LINES = ("Downloading", "Using cached", "Installing collected")
 
 
@@ -28,23 +28,35 @@ def set_up(*extras: str) -> None:
     wanted = os.fsencode(ROOT) + b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     if shutil.which("python", path=str(PROGRAMS)) and stamp.exists() and stamp.read_bytes() == wanted:
         return
-    python = str(PROGRAMS / "python")
-    if not (_is_supported(python) and _works(python, "import pip")):
-        _make_venv(supported_python())
-    size_mb = sum(_DOWNLOAD_MB[extra] for extra in ("", *extras))
-    _say(f"Setting up {VENV}. The first time, this downloads about {size_mb} MB.")
-    _pip_install(python, f"{ROOT}[{','.join(extras)}]" if extras else str(ROOT))
-    if sys.platform == "linux" and not _works(python, "import cv2"):
-        system_packages("libgl1", "libglib2.0-0")
+    try:
+        _install(*extras)
+    except KeyboardInterrupt:
+        sys.exit("\nStopped. The same command sets up again.")
     stamp.write_bytes(wanted)
 
 
-def supported_python() -> str:
+def _install(*extras: str) -> None:
+    python = str(PROGRAMS / "python")
+    is_new = not (_is_supported(python) and _works(python, "import pip"))
+    if is_new:
+        _make_venv(_supported_python())
+    size_mb = sum(_DOWNLOAD_MB[extra] for extra in ("", *extras))
+    _say(f"Setting up {VENV}. The first time, this downloads about {size_mb} MB.")
+    if not _pip_install(python, f"{ROOT}[{','.join(extras)}]" if extras else str(ROOT)):
+        if is_new:  # so that the next try can be with another Python
+            shutil.rmtree(VENV)
+        sys.exit("Error: the set-up failed. Check the network, the free space, and the systems in docs/install.md.")
+    if sys.platform == "linux" and not _works(python, "import cv2"):
+        system_packages("libgl1", "libglib2.0-0")
+
+
+def _supported_python() -> str:
     for python in [sys.executable, *(f"python{version}" for version in reversed(PYTHONS))]:
         if _is_supported(python):
             return python
     sys.exit(
-        f"Error: scene-actors needs Python {PYTHONS[0]} to {PYTHONS[-1]}, and this is {platform.python_version()}. "
+        f"Error: scene-actors needs a 64-bit Python {PYTHONS[0]} to {PYTHONS[-1]}, "
+        f"and this is {platform.python_version()}, {platform.architecture()[0]}. "
         f"Install Python {PYTHONS[-1]} from your package manager or https://www.python.org/downloads/, and "
         + (f"start this again with: py -{PYTHONS[-1]}" if sys.platform == "win32" else "run this again.")
     )
@@ -75,11 +87,14 @@ def hand_over(program: str, *arguments: str) -> None:
 def _make_venv(python: str) -> None:
     if not _works(python, "import ensurepip"):
         system_packages("python3-venv")
-    if subprocess.call([python, "-m", "venv", "--clear", str(VENV)], stdout=sys.stderr):
-        sys.exit(f"Error: {VENV} could not be made. Mend what is said above, and run this again.")
+    making = subprocess.run(
+        [python, "-m", "venv", "--clear", str(VENV)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    if making.returncode:
+        sys.exit(f"Error: {VENV} could not be made.\n{making.stdout.decode(errors='replace')}")
 
 
-def _pip_install(python: str, project: str) -> None:
+def _pip_install(python: str, project: str) -> bool:
     """Wheels only, so that nobody needs a compiler. Of pip's hundreds of lines, show those that tell its progress."""
     words = [python, "-m", "pip", "install", "--only-binary=:all:", "--constraint", str(ROOT / "constraints.txt")]
     said = []
@@ -90,11 +105,13 @@ def _pip_install(python: str, project: str) -> None:
                 _say(f"  {line.partition(':')[0]}")
     if pip.returncode:
         _say("\n".join(said[-12:]))
-        sys.exit("Error: the set-up failed. Check the network and free space. docs/install.md lists the systems.")
+    return pip.returncode == 0
 
 
 def _is_supported(python: str) -> bool:
-    return _works(python, f"import sys; sys.exit('%d.%d' % sys.version_info[:2] not in {PYTHONS})")
+    return _works(
+        python, f"import sys; sys.exit(sys.maxsize < 2**32 or '%d.%d' % sys.version_info[:2] not in {PYTHONS})"
+    )
 
 
 def _works(python: str, code: str) -> bool:

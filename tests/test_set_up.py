@@ -25,7 +25,10 @@ def test_the_scripts_and_the_package_ask_for_the_same_pythons():
 def test_another_python_is_told_what_to_install_before_anything_is_made(tmp_path, monkeypatch):
     monkeypatch.setattr(environment, "PYTHONS", ["3.98", "3.99"])
     monkeypatch.setattr(environment, "VENV", tmp_path / ".venv")
-    with pytest.raises(SystemExit, match=r"needs Python 3\.98 to 3\.99, and this is 3\.1.*Install Python 3\.99"):
+    monkeypatch.setattr(environment, "PROGRAMS", tmp_path / ".venv" / "bin")
+    with pytest.raises(
+        SystemExit, match=r"needs a 64-bit Python 3\.98 to 3\.99, and this is 3\.1.*Install Python 3\.99"
+    ):
         environment.set_up()
     assert not list(tmp_path.iterdir())
 
@@ -35,9 +38,11 @@ def test_an_old_python_can_read_as_far_as_that_message(name):
     assert ast.parse((ROOT / "scripts" / f"{name}.py").read_bytes(), feature_version=(3, 6)).body
 
 
-def test_a_failed_install_says_why_and_is_tried_again(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(environment, "VENV", tmp_path)
-    monkeypatch.setattr(environment, "_works", lambda *_: True)
+def test_a_failed_install_says_why_and_leaves_no_environment_behind(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(environment, "VENV", tmp_path / ".venv")
+    monkeypatch.setattr(environment, "_is_supported", lambda python: python == environment.sys.executable)
+    monkeypatch.setattr(environment, "_make_venv", lambda _: environment.VENV.mkdir())
+    monkeypatch.setattr(environment, "PROGRAMS", tmp_path / ".venv" / "bin")
     popen = subprocess.Popen
     failing = [environment.sys.executable, "-c", "print('Collecting av\\nDownloading av (9 MB)'); exit('No route')"]
     monkeypatch.setattr(subprocess, "Popen", lambda _, **options: popen(failing, **options))
