@@ -1,8 +1,7 @@
 import os
+import pickle
 import shutil
 import signal
-import sys
-from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -27,8 +26,6 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["SCENE_ACTORS_LAUNCHER"] = "scene-actors"  # so that hints read alike whatever is on the PATH
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for pytest's workers, which already fill the cores
-    if sys.platform == "win32":  # which has no such pipes, and lets only administrators make links
-        os.mkfifo = Path.symlink_to = lambda *_: pytest.skip("needs a named pipe or a symbolic link")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -89,9 +86,13 @@ def awkward_out(out):
 
 @pytest.fixture(autouse=True)
 def batch_in_this_process(request, monkeypatch):
-    """A worker takes seconds to start, and no patch reaches it."""
+    """A worker takes seconds to start, and no patch reaches it. Each job is still packed as it would be for one."""
+
+    def run_here(jobs, _):
+        return ((job, pickle.loads(pickle.dumps(job)).run()) for job in jobs)
+
     if not request.node.get_closest_marker("real_workers"):
-        monkeypatch.setattr("pipeline.workflows.batch.run_here", lambda jobs, _: ((job, job.run()) for job in jobs))
+        monkeypatch.setattr("pipeline.workflows.batch.run_here", run_here)
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ COMMAND = [sys.executable, "-m", "pipeline"]
 AWKWARD_NAME = "=Ann <b>&|../x"
 DEMO_NAMES = [sorted(demo.CAST[face] for face in shot if face < len(demo.CAST)) for shot in demo.SHOTS]
 
-needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's file names, signals or shell")
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's file names, links, pipes or signals")
 needs_shared = pytest.mark.skipif(not FILMS.is_dir(), reason="needs the footage in ../shared")
 
 
@@ -67,6 +67,12 @@ def first_frame(path):
 def read_timeline(path):
     """By OpenTimelineIO and its adapters, which are independent of our writers."""
     return pytest.importorskip("opentimelineio").adapters.read_from_file(str(path))
+
+
+def git(*arguments):
+    """What it prints. Skips the test in a copy that has no history."""
+    run = shutil.which("git") and subprocess.run(["git", *arguments], capture_output=True, cwd=ROOT)
+    return run.stdout.decode() if run and not run.returncode else pytest.skip("needs the git history")
 
 
 def names_by_shot(result):

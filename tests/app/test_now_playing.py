@@ -23,7 +23,7 @@ from pipeline.store.out import OutFolder
 from tests.app.client import ADDRESS, App
 from tests.jellyfin_mock import KEY, TICKS_PER_S, Answer, Jellyfin, guid
 from tests.library.made_library import add_film
-from tests.support import cli, ffmpeg
+from tests.support import cli, ffmpeg, needs_linux
 from tests.synthetic import SHOT_S
 
 LENGTH_S = 3 * SHOT_S
@@ -258,6 +258,7 @@ def test_a_real_file_is_known_by_its_pictures_and_each_player_by_its_clock(serve
     assert (message["kind"], message["command"]) == ("changed", f"scene-actors process {late}")
 
 
+@needs_linux
 def test_a_film_that_was_processed_through_a_link_is_found(server, clock, tmp_path):
     (tmp_path / "disk").mkdir()
     (tmp_path / "disk/a.mkv").touch()

@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from pipeline import api
 from pipeline.cli import app
 from pipeline.workflows.demo import portraits
+from tests.support import git
 from tests.weights import ROOT
 
 RELEASES = re.findall(r"^## \S+ \(\S+, commit (\w+)\)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)
@@ -32,10 +33,7 @@ KEYWORDS |= {"--scan": "scans", "--json": None, "--all": None, "--history": None
 def manual(commit):
     if commit == "today":
         return "\n".join(path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-    pages = subprocess.run(
-        ["git", "grep", "-h", "", commit, "--", "README.md", "docs/*.md"], capture_output=True, cwd=ROOT
-    )
-    return pages.stdout.decode() if pages.stdout else pytest.skip("needs the git history")
+    return git("grep", "-h", "", commit, "--", "README.md", "docs/*.md")
 
 
 def flags_of(*commands):
@@ -71,7 +69,14 @@ def test_every_command_and_flag_that_it_shows_is_taken(commit):
     assert len(shown) > 10
     for command, rest in shown:
         assert set(re.findall(FLAG, rest)) <= flags_of(command), command + rest
-    of_others = {"--sub-auto", "--no-ordered-chapters", "--script", "--disable-usage-stats", "--include-dashboard"}
+    of_others = {
+        "--sub-auto",
+        "--no-ordered-chapters",
+        "--script",
+        "--disable-usage-stats",
+        "--include-dashboard",
+        "--prefer-binary",
+    }
     assert set(re.findall(f"(?<=`){FLAG}", text)) - of_others <= {"--help", "--version", *flags_of(*COMMANDS)}
 
 

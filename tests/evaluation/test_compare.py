@@ -65,8 +65,8 @@ def test_the_command_takes_a_pair_for_each_film(full, half, labels, tmp_path):
 
 @pytest.mark.parametrize("command", [api.evaluate, api.sweep])
 def test_two_runs_of_one_film_are_not_pooled(command, full, half, labels):
-    for outs in ([full, half], [full, full / "actors.json"]):
-        with pytest.raises(api.SceneActorsError, match=r"same film.*(scene-actors compare|`compare`)"):
+    for outs, remedy in (([full, half], "scene-actors compare"), ([full, full / "actors.json"], "`compare`")):
+        with pytest.raises(api.SceneActorsError, match=f"same film.*{remedy}"):
             command(outs, [labels, labels])
 
 

@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 from pympi import Eaf
 
 from pipeline import api
 from tests.exports.made_outs import AWKWARD_NAMES, four_shots, said
+from tests.support import needs_linux
 
 
 @pytest.fixture
@@ -51,11 +54,12 @@ def test_it_has_a_tier_for_each_person_and_links_the_film(exported):
     assert (spans["Ann"], spans["Person 3"], spans["Cy"]) == ([(0, 4000), (4000, 8000)], [(12000, 16000)], [])
     assert spans["shots"] == spans["reviewed"] == [(start, start + 4000) for start in range(0, 16000, 4000)]
     assert exported.adocument["VERSION"] == "3.0"
-    assert exported.media_descriptors[0]["MEDIA_URL"] == "file:///films/film.mp4"
+    assert exported.media_descriptors[0]["MEDIA_URL"] == Path("/films/film.mp4").absolute().as_uri()
     assert len(exported.timeslots) == 2 * len(exported.annotations)
     assert ("lastUsedAnnotationId", str(exported.maxaid)) in exported.properties
 
 
+@needs_linux
 def test_the_link_is_spelt_as_elan_reads_it(out, tmp_path):
     result = out / "actors.json"
     result.write_text(result.read_text().replace("/films/film.mp4", r"/films/Zo\u00eb & I [100%] \\xe9.mp4"))

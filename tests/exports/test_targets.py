@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from pipeline import api
-from tests.support import cli_in_new_process, ffmpeg
+from tests.support import cli_in_new_process, ffmpeg, needs_linux
 
 FILES = {"vtt": "a.vtt", "edl": "a.edl", "otio": "a.otio", "mot": "a.txt", "video": "a.mp4", "cast": "cast"}
 
@@ -100,6 +100,7 @@ def test_a_script_can_export_film_after_film_to_one_path(out, demo_folder, tmp_p
     assert len(exported(demo_folder, "mot", tmp_path / "a.txt").read_text()) > len(short)
 
 
+@needs_linux
 def test_not_even_overwrite_replaces_a_film_or_a_result(out, short_out, tmp_path):
     film = short_out.with_name("short.mp4")
     (tmp_path / "link").symlink_to(out / "actors.json")
@@ -110,6 +111,7 @@ def test_not_even_overwrite_replaces_a_film_or_a_result(out, short_out, tmp_path
     assert exported(out, "vtt", out / "beside.vtt").exists()
 
 
+@needs_linux
 def test_a_pipe_is_written_to_and_not_replaced(out, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)

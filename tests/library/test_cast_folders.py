@@ -12,6 +12,7 @@ from pipeline.library.cast_folder import read_cast_folder, read_collection
 from pipeline.library.casts import CastFinder
 from pipeline.library.films import find_films
 from pipeline.text.names import folder_name, name_from_file, tidy
+from tests.support import needs_linux
 
 
 def make(root, *paths):
@@ -120,6 +121,7 @@ def test_any_name_is_one_safe_folder_and_reads_back(name):
     assert name_from_file(folder) == name
 
 
+@needs_linux
 def test_films_are_found_and_extras_skipped(tmp_path):
     films = [
         "A/A.MKV",

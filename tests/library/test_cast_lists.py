@@ -1,13 +1,13 @@
 """Each film finds its own NFO and photos, and no other film's."""
 
 import os
-import sys
 
 import pytest
 
 from pipeline.library.casts import CastFinder
 from pipeline.text.names import as_path, paths_spelt, printable, roles_in
 from tests.library.test_cast_folders import described, make, nfo
+from tests.support import needs_linux
 
 GOOD = "<movie><actor><name>Ann</name></actor><actor><name>Bo</name></actor></movie>"
 
@@ -23,8 +23,6 @@ def names(film):
 
 
 def legacy(name, code_page="cp1251"):
-    if sys.platform != "linux":
-        pytest.skip("needs file names that are not UTF-8")
     return os.fsdecode(name.encode(code_page))
 
 
@@ -115,9 +113,9 @@ def too_large(path):
         (lambda path: path.write_text("<movie>" + "<actor>" * 5000), "more than 2000"),
         (lambda path: path.write_text("<movie>" + "<actor><name>A</name></actor>" * 2001 + "</movie>"), "than 2000"),
         (lambda path: path.write_text(f"<movie>&#{'9' * 5000};</movie>"), "damaged"),
-        (lambda path: path.symlink_to("nowhere"), "broken link"),
+        pytest.param(lambda path: path.symlink_to("nowhere"), "broken link", marks=needs_linux),
         (lambda path: path.mkdir(), "not a file"),
-        (os.mkfifo, "not a file"),
+        pytest.param(lambda path: os.mkfifo(path), "not a file", marks=needs_linux),
         (too_large, "past the limit"),
     ],
 )
@@ -165,6 +163,7 @@ def test_an_actor_of_an_unknown_type_is_known_by_a_role(tmp_path):
     assert names(tmp_path / "a.mkv") == ["Ann", "Bo"]
 
 
+@needs_linux
 def test_names_in_a_legacy_code_page_stay_apart(tmp_path):
     casts = {"Брат": "Анна Ким", "Жара": "Олег Ли", "Игла": None}
     for title, actor in casts.items():
@@ -178,6 +177,7 @@ def test_names_in_a_legacy_code_page_stay_apart(tmp_path):
     assert [entry.is_listed for entry in third] == [False, False]
 
 
+@needs_linux
 def test_a_stored_path_leads_back_to_its_file(tmp_path):
     paths = [tmp_path / name for name in (legacy("Брат/Брат.mkv"), legacy("Брат/Жара.mkv"), "Брат?.mkv", r"\xe9.mkv")]
     make(tmp_path, *paths)

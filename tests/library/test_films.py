@@ -7,6 +7,7 @@ import pytest
 
 from pipeline.library.films import find_films
 from tests.library.test_cast_folders import make
+from tests.support import needs_linux
 
 
 def surveyed(library, **options):
@@ -67,6 +68,7 @@ def test_a_number_alone_makes_no_episode(tmp_path):
     assert (found, skipped.keys()) == (films, set(extras))
 
 
+@needs_linux
 @pytest.mark.parametrize("extras", [False, True])
 def test_all_that_is_left_out_has_a_reason(extras, tmp_path):
     folders = {

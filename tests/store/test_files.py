@@ -16,6 +16,7 @@ def test_a_file_that_windows_will_not_replace_while_it_is_open_is_waited_for(ref
         replace(partial, path)
 
     (path := tmp_path / "actors.json").write_text("old")
+    monkeypatch.setattr("sys.platform", "win32")
     monkeypatch.setattr(Path, "replace", as_on_windows)
     monkeypatch.setattr("pipeline.store.files.time.sleep", waits_s.append)
     if content == "new":

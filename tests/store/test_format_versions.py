@@ -7,7 +7,6 @@ import dataclasses
 import hashlib
 import json
 import sqlite3
-import subprocess
 import tempfile
 import typing
 from contextlib import closing
@@ -28,6 +27,7 @@ from pipeline.store.film_record import FilmRecord
 from pipeline.store.inputs import Inputs
 from pipeline.store.people_index import open_index
 from pipeline.store.scan import open_scan
+from tests.support import git
 from tests.weights import ROOT
 
 TESTS = ROOT / "tests"
@@ -114,10 +114,8 @@ def test_no_sample_has_changed_and_each_is_recorded():
 
 
 def test_no_sum_was_rewritten_with_its_sample():
-    log = subprocess.run(["git", "log", "--patch", "--format=", "--", SUMS], capture_output=True, cwd=ROOT)
-    if log.returncode:
-        pytest.skip("needs the git history")
-    ever = {line[1:] for line in log.stdout.decode().splitlines() if line.startswith("+") and line[:3] != "+++"}
+    log = git("log", "--patch", "--format=", "--", SUMS)
+    ever = {line[1:] for line in log.splitlines() if line.startswith("+") and line[:3] != "+++"}
     assert ever - set(recorded_sums()) == set()
 
 

@@ -179,6 +179,14 @@ def test_every_version_resolves_again_with_its_corrections(version, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("film", ["/films/a.mp4", "D:\\Films\\a.mp4"])
+def test_a_result_from_another_system_can_be_corrected(film, stored):
+    inputs = OutFolder(stored).inputs()
+    OutFolder(stored).inputs_file.write_text(inputs.model_copy(update={"film_path": film}).model_dump_json())
+    result = api.name(stored, "track:4", "Cy")
+    assert (result.film.path, result.tracks[3].actor) == (film, "Cy")
+
+
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("*/library")), ids=lambda path: path.parent.name)
 def test_a_library_keeps_its_ids_names_and_history(fixture, tmp_path):
     top = shutil.copytree(fixture, tmp_path / "out")

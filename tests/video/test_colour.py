@@ -221,7 +221,7 @@ def hevc(tmp_path_factory):
 
 def dolby_mp4(hevc, path, profile, compatibility, tag="hvc1"):
     """The index comes last, so it can grow. The picture is the second track."""
-    ffmpeg("-f lavfi -i sine=d=0.1 -i", hevc, "-map 0 -map 1 -c:v copy -tag:v hvc1", path)
+    ffmpeg("-f lavfi -i sine=d=0.1 -i", hevc, "-map 0 -map 1 -c:v copy -tag:v hvc1 -use_editlist 0", path)
     data = bytearray(path.read_bytes())
     at = data.rindex(b"hvcC") - 4
     if profile is not None:

@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from pipeline import api
-from tests.support import cli
+from tests.support import cli, needs_linux
 
 NFO = """<movie>
   <actor><name>Actor A</name><role>Cook</role></actor>
@@ -31,6 +31,7 @@ def listing(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
 
 
+@needs_linux
 @pytest.mark.slow
 @pytest.mark.real_workers
 def test_a_library_from_start_to_search(library, tmp_path):
@@ -61,11 +62,13 @@ def test_a_library_from_start_to_search(library, tmp_path):
     assert "Actor A (Cook)" in (library / "Film #1 <b>" / "film.Actors.und.vtt").read_text()
 
 
+@needs_linux
 def test_process_finds_the_cast_by_itself(library, out):
     result = api.process(library / "Film #1 <b>" / "film.mp4", out=out)
     assert {person.label_with_role for person in result.people if person.name} == {"Actor A (Cook)", "Actor B"}
 
 
+@needs_linux
 def test_results_never_go_inside_the_library(library):
     with pytest.raises(api.SceneActorsError, match="inside the library"):
         api.batch(library, library / "results")

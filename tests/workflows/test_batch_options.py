@@ -12,7 +12,7 @@ from pipeline.library.remembered import recall
 from pipeline.store.batch_options import BatchOptions, read_batch_options
 from pipeline.store.out import OutFolder
 from pipeline.store.pace import read_paces
-from tests.support import cli
+from tests.support import cli, needs_linux
 
 pytestmark = pytest.mark.usefixtures("made_scans")
 
@@ -47,7 +47,7 @@ def test_a_second_run_needs_no_flags(library, cast, tmp_path):
     (subtitles := library / "a.Actors.und.vtt").unlink()
     again = cli("batch", "--out", tmp_path / "out")
     assert "0 processed, 1 skipped as finished, 0 failed" in again.stdout
-    assert f"{library} --cast {tmp_path}/cast --config fast --set max_views=6 --subtitles\n" in again.stderr
+    assert f"{library} --cast {tmp_path / 'cast'} --config fast --set max_views=6 --subtitles\n" in again.stderr
     subtitles.unlink()
 
     assert api.batch(library, tmp_path / "out").skipped == ["a.mp4"]  # its subtitles=False writes none
@@ -79,6 +79,7 @@ def test_each_option_can_be_forgotten(remember, tmp_path):
         remember("casts")
 
 
+@needs_linux
 def test_files_are_remembered_by_their_full_paths(remember, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("my.toml", "my.onnx", "my.json"):

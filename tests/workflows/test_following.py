@@ -11,7 +11,7 @@ from pipeline.library import moving
 from pipeline.library.following import follow_films
 from pipeline.library.outs import outs_under
 from pipeline.store.out import OutFolder
-from tests.support import ffmpeg
+from tests.support import ffmpeg, needs_linux
 from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign
 
 
@@ -60,7 +60,7 @@ def names(library):
     results = [out for out in outs_under(top(library)) if out.result_file.exists()]
     found = {Path(out.summary().film.path): "".join(name for *_, name in corrected(out.path)) for out in results}
     assert len(found) == len(results)
-    return {str(path.relative_to(library)): name for path, name in found.items()}
+    return {path.relative_to(library).as_posix(): name for path, name in found.items()}
 
 
 def rename(library, steps):
@@ -73,7 +73,7 @@ def rename(library, steps):
 @pytest.mark.parametrize(
     ("steps", "expected"),
     [
-        ("a.mkv>x/a.mkv b.mkv>B.mkv", {"x/a.mkv": "A", "B.mkv": "B", "c.mkv": "C"}),
+        pytest.param("a.mkv>x/a.mkv b.mkv>B.mkv", {"x/a.mkv": "A", "B.mkv": "B", "c.mkv": "C"}, marks=needs_linux),
         ("a.mkv>t b.mkv>a.mkv t>b.mkv", {"a.mkv": "B", "b.mkv": "A", "c.mkv": "C"}),
         ("c.mkv>d.mkv b.mkv>c.mkv a.mkv>b.mkv", {"b.mkv": "A", "c.mkv": "B", "d.mkv": "C"}),
     ],

@@ -16,8 +16,9 @@ from pipeline.library.jellyfin.client import server_address
 from pipeline.library.jellyfin.paths import PathMaps, parse_path_maps, server_path
 from pipeline.store.batch_options import BatchOptions
 from pipeline.store.out import OutFolder
+from pipeline.text.shell import shell_word
 from tests.jellyfin_mock import KEY, Answer, Jellyfin
-from tests.support import cli
+from tests.support import cli, needs_linux
 
 pytestmark = pytest.mark.usefixtures("made_scans")
 
@@ -80,7 +81,7 @@ def one_film(server, add, media, clip, cast):
 
 
 def places(catalogue):
-    return [str(place) for place in catalogue.places.values()]
+    return [place.as_posix() for place in catalogue.places.values()]
 
 
 def names(tmp_path):
@@ -200,6 +201,7 @@ def test_a_discs_folder_is_its_main_title(server, listed, media):
         assert catalogue.left_out == {"disc menu": ["/media/Film/VIDEO_TS/VTS_01_0.VOB"]}
 
 
+@needs_linux
 def test_a_library_limits_the_films(add, listed, media, tmp_path):
     add("Films/a.mkv")
     add("Films 2/b.mkv")
@@ -217,7 +219,8 @@ def test_paths_that_are_not_here_get_the_flag_that_would_find_them(server, liste
     (media / "A").mkdir()
     (media / "A/a.mkv").touch()
     server.add("Movie", r"\\nas\video\Films\A\a.mkv")
-    assert error_of(lambda: listed(library=str(media))).endswith(rf"--map-path '\\nas\video\Films={media}'")
+    wanted = shell_word(rf"\\nas\video\Films={media}")
+    assert error_of(lambda: listed(library=str(media))).endswith(f"--map-path {wanted}")
     assert r"none of its films is on this machine, such as \\nas\video\Films\A\a.mkv" in error_of(listed)
     assert places(listed(path_maps={r"\\nas\video\Films": str(media)})) == ["nas/video/Films/A/a.mkv"]
 
@@ -241,6 +244,7 @@ def test_results_never_go_beside_a_film(add, run, media, server):
         api.batch(None, media / "out", jellyfin=server.url, path_maps={"/media": media})
 
 
+@needs_linux
 @pytest.mark.parametrize(
     ("on_server", "here"),
     [

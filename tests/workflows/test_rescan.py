@@ -58,8 +58,7 @@ def stop_after_a_segment(patch):
 
 
 @pytest.fixture
-def older(film, cast, engine, made_scans, tmp_path):
-    api.process(film, cast, out := tmp_path / "older")
+def older(out, engine):
     make_older(out, engine)
     api.name(out, 6, "Kept")
     return out
