@@ -157,6 +157,7 @@ ANSWERS = st.tuples(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(ANSWERS, min_size=1, max_size=4, unique_by=lambda answer: answer[1]))
 def test_the_app_and_the_command_give_the_same_result(tmp_path_factory, answers):

@@ -45,6 +45,7 @@ def test_nothing_is_recommended_at_f1_0(out, labels, tmp_path):
     assert (out / "sweep.toml").read_text() == earlier
 
 
+@pytest.mark.slow
 def test_the_config_of_a_custom_embedder_needs_nothing_else(models, clip, cast, labels, tmp_path, monkeypatch):
     for folder in ("work", "elsewhere", "library"):
         (tmp_path / folder).mkdir()

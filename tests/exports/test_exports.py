@@ -41,6 +41,7 @@ def test_edl_merges_markers_on_one_frame(awkward_out, tmp_path):
     assert found[4][1] == AWKWARD_NAME.replace("|", "¦")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rate", "own", "given", "at_the_cut"),
     [
@@ -71,6 +72,7 @@ def test_mot_has_every_frame_and_counts_from_one(out, tmp_path):
     assert rows[0].tolist() == [1, 1, left + 1, top + 1, width, height, 1, -1, -1, -1]
 
 
+@pytest.mark.slow
 def test_video_keeps_its_sound_and_gains_boxes(clip, cast, tmp_path):
     film = ffmpeg("-i", clip, "-f lavfi -i sine=d=4 -vf scale=639:359,setsar=1 -c:v ffv1 -c:a flac", tmp_path / "f.mkv")
     track = api.process(film, cast, tmp_path / "out").tracks[0]

@@ -65,6 +65,7 @@ def test_every_frame_and_its_sound(name, options, before, tmp_path):
         assert abs(lag_ms(cut, float(wanted.index(frame) / NTSC), source, start_s + float(frame / NTSC))) < 3
 
 
+@pytest.mark.slow
 def test_sound_does_not_drift_over_hundreds_of_cuts(tmp_path):
     rate, spans = Fraction(30000, 1001), [(first, first + 4) for first in range(0, 1500, 5)]
     film = numbered_film(tmp_path / "a.mov", rate, 51, H264)

@@ -61,6 +61,7 @@ def test_a_tag_that_is_not_utf_8_is_read_alike_by_every_pyav(clip, cast, tmp_pat
     assert assert_like_the_clip(film, cast).film.timecode == r"Am\xe9lie"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("degrees", "turn"), [(90, "transpose=1"), (180, "hflip,vflip"), (270, "transpose=2")])
 def test_rotation(degrees, turn, clip, cast, tmp_path):
     sideways, flagged = ffmpeg("-i", clip, f"-vf {turn} {FAST}", tmp_path / "sideways.mp4"), tmp_path / "flagged.mp4"
@@ -83,6 +84,7 @@ def test_hdr_is_not_washed_out(clip, tmp_path):
     assert np.abs(hdr - first_picture(clip)).mean() < 15
 
 
+@pytest.mark.slow
 def test_letterbox_boxes_are_in_display_pixels(clip, cast, tmp_path):
     plain = api.process(clip, cast, tmp_path / "plain")
     boxed = assert_like_the_clip(ffmpeg("-i", clip, "-vf pad=720:600:40:120", tmp_path / "boxed.mp4"), cast, (720, 600))
@@ -120,6 +122,7 @@ def test_a_late_picture_keeps_the_players_clock(clip, cast, tmp_path):
     assert result.warnings == []  # the sound merely outlasts the picture
 
 
+@pytest.mark.slow
 def test_a_cut_between_skipped_frames_stays_on_its_frame(film, tmp_path):
     fixed_pattern = (
         "-vf trim=start_frame=2,setpts=PTS-STARTPTS -x264-params scenecut=0:b-adapt=0:bframes=4:b-pyramid=none"

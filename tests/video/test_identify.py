@@ -90,6 +90,7 @@ def test_one_other_picture_in_the_middle_makes_another_film(tmp_path):
     assert (one.opening, one.times_ms, one.matches(other)) == (other.opening, other.times_ms, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
 def test_the_file_is_read_about_once(suffix, tmp_path, monkeypatch):
     noise = "-f lavfi -i testsrc2=s=320x180:d=30,noise=alls=60:allf=t -f lavfi -i sine=d=30"

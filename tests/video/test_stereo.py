@@ -106,6 +106,7 @@ def test_interleaved_eyes_are_not_blended(filter, mode, layout, still, tmp_path)
     assert np.abs(first_picture(path)[0] - first_picture(still)[0]).mean() < 5
 
 
+@pytest.mark.slow
 def test_a_rotated_film(still, tmp_path):
     sideways = packed(still, tmp_path / "s.mp4", "320:360", "hstack,transpose=1", "-x264-params frame-packing=4")
     with av.open(str(sideways)) as source, av.open(str(tmp_path / "f.mp4"), "w") as target:

@@ -178,6 +178,7 @@ def test_a_cut_under_a_strobe_or_a_flash_is_still_one_cut():
         assert start_s == pytest.approx(2, abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("interval_s", [0.25, 0.6])
 @settings(max_examples=2)
 @given(st.lists(st.tuples(st.sampled_from([None, *BLENDS]), st.sampled_from([1.2, 2, 6])), min_size=6, max_size=6))

@@ -91,6 +91,7 @@ def test_outs_follow_renames_swaps_and_chains(steps, expected, is_released, libr
     assert run(library).processed == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_released", [False, True])
 def test_a_film_is_followed_through_a_remux_and_a_rename_at_once(is_released, film, tmp_path, request):
     """With real scans, since an OUT with no hash of its pictures knows its film by comparing them with the scan."""

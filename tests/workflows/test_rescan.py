@@ -99,6 +99,7 @@ def test_a_rescan_keeps_the_corrections_and_is_done_once(film, cast, older, note
     assert (files(older), "--rescan" in notes) == (rescanned, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("why", ["older", "damaged"])
 def test_a_stopped_rescan_leaves_the_result_whole_and_resumes(why, film, cast, out, engine, notes, monkeypatch):
     make_older(out, engine) if why == "older" else lose_the_end(out)
@@ -143,6 +144,7 @@ def test_true_damage_read_again_changes_no_file(truncated, notes, tmp_path):
     assert files(tmp_path / "out") == before
 
 
+@pytest.mark.slow
 def test_a_library_is_rescanned_film_by_film(clip, truncated, engine, tmp_path, monkeypatch):
     library, out = truncated.parent, tmp_path / "out"
     for name in "abc":
