@@ -61,9 +61,9 @@ def test_a_name_spelt_two_ways_can_be_made_one(top):
 
 
 @needs_linux
-@pytest.mark.parametrize(("inside", "who"), [("", "L1"), ("a-actors", "1")])
-def test_the_undo_hint_can_be_pasted_whatever_the_folder_is_called(top, inside, who):
-    folder = top.rename(top.with_name(top.name + " it's caf\udce9 $x")) / inside
+@pytest.mark.parametrize(("part", "who"), [("", "L1"), ("a-actors", "1")])
+def test_the_undo_hint_can_be_pasted_whatever_the_folder_is_called(top, part, who):
+    folder = top.rename(top.with_name(top.name + " it's caf\udce9 $x")) / part
     hint = next(line for line in cli("name", folder, who, "Ann").stdout.splitlines() if "--undo" in line)
     words = subprocess.check_output(["bash", "-c", "printf '%s\\n' " + hint.partition("scene-actors name ")[2]])
     assert words.splitlines()[:2] == [os.fsencode(folder), b"--undo"]
