@@ -12,7 +12,7 @@ from pipeline.store.out import OutFolder
 from tests.support import DEMO_NAMES, ffmpeg, names_by_shot
 
 TITLES = ["a.mp4", "b.mp4", "c.mp4"]
-LOOPS = 2
+LOOPS = 6  # a scan must outlast the time between two workers' starts
 
 
 def long_library(film, cast, folder, **settings):
