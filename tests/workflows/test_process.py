@@ -40,12 +40,12 @@ def test_the_command_matches_the_api_on_any_number_of_threads(film, cast, demo_f
 
 
 def test_people_keep_their_numbers_through_an_upgrade(film, cast, out, monkeypatch):
-    api.process(film, cast, out)
-    before = api.name(out, 1, reject=True).labels()
+    api.name(out, "track:3", "Later in the film")
+    before = api.name(out, "track:1", "Earlier").labels()
+    assert (before[7], before[8]) == ("Later in the film", "Earlier")  # numbering afresh would swap them
     monkeypatch.setattr("pipeline.processing.processor.version", lambda _: "99.0.0")
     upgraded = api.process(film, cast, out)
     assert (upgraded.labels(), upgraded.provenance["versions"]["scene-actors"]) == (before, "99.0.0")
-    assert 1 not in before
 
 
 def test_another_cast_or_rho_max_decodes_nothing(film, cast, out, tmp_path, no_decoding):
