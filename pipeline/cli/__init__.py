@@ -72,7 +72,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
     try:
-        app(prog_name=shell.command(), windows_expand_args=False)  # or "Film [a].mkv" could open "Film a.mkv"
+        # On Windows, Typer would read arguments as patterns, so that "Film [a].mkv" could open "Film a.mkv".
+        app(prog_name=shell.command(), windows_expand_args=False)
     except SceneActorsError as error:
         sys.exit(f"Error: {error}")
     except SystemExit as leaving:

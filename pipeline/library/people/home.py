@@ -20,7 +20,7 @@ from pipeline.store.files import cannot_write, read_versioned, write_all
 from pipeline.store.out import OutFolder
 
 _CHANGES_FILE = "library-names.json"
-_INDEX_PAGE_MARK = b" find DIR NAME NAME</code>"  # all that a library from before 0.2.2 has to show what it is
+_INDEX_PAGE_MARK = b" find DIR NAME NAME</code>"  # before 0.2.2, only this text marked a folder as a library
 _STAMPED = ("actors.json", "summary.json", "library.json")
 _WAIT_S = 5
 
