@@ -6,10 +6,23 @@ from calibration.signatures import SignatureModel
 from pipeline.app.server import serve
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress, TerminalProgress
+from pipeline.batch.command import BatchOutcome, batch
+from pipeline.changes.name import history, name
+from pipeline.commands.demo import demo
+from pipeline.commands.doctor import doctor
+from pipeline.commands.embedding import FaceEmbedder, load_calibration
+from pipeline.commands.find import SharedAppearance, SharedScene, find, find_appearances
+from pipeline.commands.people import people
+from pipeline.commands.player import player
+from pipeline.commands.process import process
+from pipeline.exports.command import export
 from pipeline.identity.discounter import EvidenceDiscounter, Verdict
 from pipeline.identity.in_memory import TrackedFace, resolve_tracks
 from pipeline.identity.registry import TrackRegistry, TrackState, View
-from pipeline.processing.embedding import FaceEmbedder, load_calibration
+from pipeline.measure.calibrate import calibrate
+from pipeline.measure.compare import compare
+from pipeline.measure.evaluate import evaluate
+from pipeline.measure.sweep import sweep
 from pipeline.records.annotations import Boundary, Change, Correction, Label
 from pipeline.records.calibration_report import CalibrationReport, TradeOff
 from pipeline.records.cast import Actor
@@ -34,19 +47,6 @@ from pipeline.records.results import (
 from pipeline.records.scan import Face, Traits
 from pipeline.records.scores import BoundaryScore, Counts, Evaluation, ShotScore, Sweep, SweepRow
 from pipeline.records.verdicts import Corrected, Difference, Sample
-from pipeline.workflows.batch import BatchOutcome, batch
-from pipeline.workflows.calibrate import calibrate
-from pipeline.workflows.compare import compare
-from pipeline.workflows.demo import demo
-from pipeline.workflows.doctor import doctor
-from pipeline.workflows.evaluate import evaluate
-from pipeline.workflows.export import export
-from pipeline.workflows.find import SharedAppearance, SharedScene, find, find_appearances
-from pipeline.workflows.name import history, name
-from pipeline.workflows.people import people
-from pipeline.workflows.player import player
-from pipeline.workflows.process import process
-from pipeline.workflows.sweep import sweep
 
 __all__ = [
     "Actor",

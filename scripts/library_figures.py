@@ -17,9 +17,9 @@ from tabulate import tabulate
 from trial_films import Bench
 
 from pipeline import api
+from pipeline.film.folder import OutFolder
 from pipeline.identity.anchors import TrackFinder
 from pipeline.records.library import FilmLinks
-from pipeline.store.out import OutFolder
 
 PAIRS = [("dynasty", "night"), ("night", "dynasty"), ("apartment", "poker")]
 CLIP_S = 60

@@ -20,11 +20,11 @@ from synthetic_feature import directions, faces_of
 
 from pipeline import api
 from pipeline.faces.pictures import jpeg
+from pipeline.film.folder import OutFolder
+from pipeline.film.inputs import Inputs, StoredActor
 from pipeline.records.scan import Film, Observation, Segment, Tracklet
 from pipeline.records.settings import Settings
-from pipeline.store.inputs import Inputs, StoredActor
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import open_scan
+from pipeline.scanning.scan_file import open_scan
 
 WIDTH, HEIGHT, SHOT_S, FACE_PX = 1280, 544, 6, 150
 ROLES = {"Actor A": "the Keeper", "Actor B": "the Pilot", "Actor C": "the Cook"}

@@ -14,12 +14,12 @@ from tabulate import tabulate
 from trial_films import Bench
 
 from pipeline import api
-from pipeline.evaluation.boundaries import SCENE_SLACK_S, score_boundaries
+from pipeline.film.folder import OutFolder
+from pipeline.measure.metrics import SCENE_SLACK_S, score_boundaries
+from pipeline.measure.scene_labels import read_scene_labels
 from pipeline.records.annotations import Boundary
 from pipeline.records.scores import BoundaryScore, count_boundaries
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import open_scan
-from pipeline.store.scene_labels import read_scene_labels
+from pipeline.scanning.scan_file import open_scan
 from pipeline.tracking.scenes import SceneFinder
 from pipeline.tracking.timeline import ShotSpan, build_timeline
 

@@ -16,13 +16,13 @@ import numpy as np
 from calibration.signatures import unit
 from pipeline.faces.models import SFACE
 from pipeline.faces.pictures import jpeg
+from pipeline.files.config import shipped_calibration
+from pipeline.film.folder import OutFolder
+from pipeline.film.inputs import Inputs, StoredActor
 from pipeline.records.cast import Actor
 from pipeline.records.scan import HISTOGRAM_BINS, Face, Film, Observation, Segment, Tracklet, Traits
 from pipeline.records.settings import Settings
-from pipeline.store.config import shipped_calibration
-from pipeline.store.inputs import Inputs, StoredActor
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import open_scan
+from pipeline.scanning.scan_file import open_scan
 
 CAST, STRANGERS, DIMENSIONS = 50, 100, 128
 SHOT_S, SHOTS_IN_A_SCENE, FACES_IN_A_TRACK = 3.5, 20, 4

@@ -14,12 +14,12 @@ import numpy as np
 from synthetic_feature import CAST, RNG, directions, write_feature
 
 from pipeline import api
-from pipeline.library.people.home import Home, stamp_of
-from pipeline.library.people.pages import note_batch
+from pipeline.film.folder import OutFolder
+from pipeline.people.database import open_index
+from pipeline.people.home import Home, stamp_of
+from pipeline.people.pages import note_batch
 from pipeline.records.library import Link
 from pipeline.records.results import CastMember, Summary
-from pipeline.store.out import OutFolder
-from pipeline.store.people_index import open_index
 
 FILMS, WHOLE_FILMS, TRACKS, STARS, WITHOUT_PHOTO = 2000, 20, 5000, 30_000, 10
 

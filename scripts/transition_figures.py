@@ -17,7 +17,7 @@ from scenedetect import AdaptiveDetector, ContentDetector, detect
 from tabulate import tabulate
 from trial_films import Bench
 
-from pipeline.evaluation.boundaries import score_boundaries
+from pipeline.measure.metrics import score_boundaries
 from pipeline.records.annotations import Boundary
 from pipeline.records.scores import BoundaryScore, count_boundaries
 from pipeline.records.settings import ScanSettings

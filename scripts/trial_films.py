@@ -22,12 +22,12 @@ from tabulate import tabulate
 
 from pipeline import api
 from pipeline.base.progress import SILENT
-from pipeline.evaluation.metrics import score_shots
 from pipeline.identity.resolve import Resolver
+from pipeline.measure.labelled import LabelledScan, labelled_scans
+from pipeline.measure.metrics import score_shots
 from pipeline.records.annotations import Label
 from pipeline.records.cast import Actor
 from pipeline.records.results import Track
-from pipeline.store.labelled import LabelledScan, labelled_scans
 from pipeline.text.names import name_key
 from pipeline.tracking.timeline import Timeline, build_timeline
 

@@ -13,8 +13,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from tabulate import tabulate
 
-from pipeline.evaluation.intervals import groupings, rate_differences, rate_intervals
-from pipeline.evaluation.units import names_of
+from pipeline.measure.intervals import groupings, names_of, rate_differences, rate_intervals
 from pipeline.records.annotations import Label
 from pipeline.records.scores import ShotScore
 from pipeline.records.verdicts import Interval, finding

@@ -92,10 +92,10 @@ def batch_in_this_process(request, monkeypatch):
         return ((job, pickle.loads(pickle.dumps(job)).run()) for job in jobs)
 
     if not request.node.get_closest_marker("real_workers"):
-        monkeypatch.setattr("pipeline.workflows.batch.run_here", run_here)
+        monkeypatch.setattr("pipeline.batch.command.run_here", run_here)
 
 
 @pytest.fixture
 def no_decoding():
-    with patch("pipeline.processing.processor.scan_film", side_effect=AssertionError("the film was decoded")):
+    with patch("pipeline.film.processor.scan_film", side_effect=AssertionError("the film was decoded")):
         yield

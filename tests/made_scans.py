@@ -7,9 +7,9 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
+from pipeline.commands import demo
 from pipeline.faces.pictures import jpeg
 from pipeline.records.scan import Observation, Segment, Tracklet
-from pipeline.workflows import demo
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +19,7 @@ def making_scans(engine, tmp_path_factory):
     for portrait in demo.portraits(engine.detector):
         path.write_bytes(jpeg(portrait, 200))
         faces.append(engine.faces_in(path)[0])
-    return partial(patch, "pipeline.processing.processor.scan_film", partial(_store_made_scan, faces))
+    return partial(patch, "pipeline.film.processor.scan_film", partial(_store_made_scan, faces))
 
 
 @pytest.fixture

@@ -4,12 +4,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pipeline import api
+from pipeline.film.corrections import CorrectionsFile, Entry
+from pipeline.film.folder import OutFolder
+from pipeline.film.inputs import Inputs, StoredActor
 from pipeline.records.settings import Settings
-from pipeline.store.correction_rows import Entry
-from pipeline.store.corrections import CorrectionsFile
-from pipeline.store.inputs import Inputs, StoredActor
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import open_scan
+from pipeline.scanning.scan_file import open_scan
 from tests.synthetic import ANN, CALIBRATION
 
 

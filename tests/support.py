@@ -11,8 +11,8 @@ from unittest.mock import patch
 import pytest
 
 from pipeline.cli import main
+from pipeline.commands import demo
 from pipeline.video.decode import DecodeOptions, Decoder
-from pipeline.workflows import demo
 from tests.weights import ROOT, SHARED
 
 FILMS = SHARED / "data" / "films"

@@ -14,14 +14,18 @@ LAYERS = [
     {"__main__"},
     {"cli", "api"},
     {"app"},
-    {"workflows"},
-    {"library"},
-    {"processing"},
-    {"review", "scanning", "players"},
-    {"exports"},
+    {"commands"},
+    {"batch", "exports"},
+    {"measure"},
+    {"changes"},
+    {"people"},
+    {"upgrade"},
+    {"film"},
+    {"outputs", "sources"},
+    {"scanning", "players"},
     {"video"},
     {"faces", "identity"},
-    {"tracking", "store", "evaluation"},
+    {"tracking", "files"},
     {"records"},
     {"text", "base"},
 ]
@@ -56,7 +60,7 @@ def test_decisions_see_no_files_pictures_or_models(folder):
     used = {name for path in (PACKAGE / folder).rglob("*.py") for name in imports(path)}
     assert used
     outside = {"pathlib", "os", "sqlite3", "cv2", "av", "onnx", "onnxruntime", "PIL"}
-    assert not [name for name in used if name.split(".")[0] in outside or name.startswith("pipeline.store")]
+    assert not [name for name in used if name.split(".")[0] in outside or name.startswith("pipeline.files")]
 
 
 def test_every_folder_is_installed():

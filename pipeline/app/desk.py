@@ -14,18 +14,17 @@ from pipeline.app.open_film import OpenFilm
 from pipeline.app.shelf import Shelf, ShelvedFilm
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
-from pipeline.identity.moves import what_changed
-from pipeline.library.people.home import Home
-from pipeline.library.people.sharing import share_with_library
-from pipeline.library.people.updating import Library, with_library
+from pipeline.changes import deferred
+from pipeline.changes.name import LibraryRequest
+from pipeline.changes.report import moves_text, what_changed
+from pipeline.people.home import Home
+from pipeline.people.sharing import share_with_library
+from pipeline.people.updating import Library, with_library
 from pipeline.records.library import NameChange
 from pipeline.records.results import Result
-from pipeline.review.changes import moves_text
 from pipeline.text.clock import clock
 from pipeline.text.lists import some
 from pipeline.text.names import printable
-from pipeline.workflows import deferred
-from pipeline.workflows.name import LibraryRequest
 
 _NEWS_WAIT_S = 1
 _LULL_S_FOR_EACH_FILM, _MAX_LULL_S = 0.01, 20

@@ -13,17 +13,17 @@ from pipeline.app.playing import Conversions, checked_film, ways_to_play
 from pipeline.app.replies import Name, body, jpeg, json_reply
 from pipeline.app.shelf import Shelf, ShelvedFilm
 from pipeline.base.errors import SceneActorsError
+from pipeline.changes import correct, deferred
+from pipeline.changes.report import answers_text
+from pipeline.film.cast_photos import read_cast_photos
+from pipeline.film.checksums import scan_in_use
+from pipeline.film.labels import ShotLabel, ShotLabels
 from pipeline.identity.questions import questions
+from pipeline.outputs.report import film_data
 from pipeline.records.annotations import Action, Change
-from pipeline.review.changes import answers_text
-from pipeline.review.report import film_data
-from pipeline.store.cast_photos import read_cast_photos
-from pipeline.store.scan import open_scan
-from pipeline.store.seal import scan_in_use
-from pipeline.store.shot_labels import ShotLabel, ShotLabels
+from pipeline.scanning.scan_file import open_scan
 from pipeline.text.names import name_key
 from pipeline.text.shell import command
-from pipeline.workflows import correct, deferred
 
 MAX_REPLY_BYTES = 4 * 2**20  # of the film itself
 _MAX_STILL_REACH_S = 15.0

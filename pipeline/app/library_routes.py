@@ -11,11 +11,11 @@ from pipeline.app.people import Card, Directory, People
 from pipeline.app.replies import Name, body, json_reply
 from pipeline.app.shelf import Shelf
 from pipeline.base.errors import SceneActorsError
-from pipeline.library.people.queries import hidden_people
+from pipeline.changes.name import LibraryRequest
+from pipeline.people.queries import hidden_people
 from pipeline.records.library import NameChange
 from pipeline.text.names import name_key
 from pipeline.text.search import folded
-from pipeline.workflows.name import LibraryRequest
 
 _NOBODY = "This person is no longer in the library."
 _PAGE, _NAMES_OFFERED = 60, 8

@@ -19,10 +19,10 @@ from typing import Literal
 from pipeline.app.playing import is_the_film
 from pipeline.app.shelf import Shelf, ShelvedFilm
 from pipeline.base.errors import SceneActorsError
-from pipeline.library.jellyfin.paths import PathMaps, as_spelt_here, server_path
-from pipeline.library.jellyfin.sessions import ServerFile
-from pipeline.library.outs import is_named_by_us
-from pipeline.store.hashing import file_stamp
+from pipeline.files.reading import file_stamp
+from pipeline.film.folder import is_named_by_us
+from pipeline.sources.jellyfin.paths import PathMaps, as_spelt_here, server_path
+from pipeline.sources.jellyfin.sessions import ServerFile
 from pipeline.text.names import as_path, printable
 from pipeline.video.decode import probe
 

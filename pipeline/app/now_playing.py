@@ -20,14 +20,14 @@ from pipeline.app.matching import Match, match
 from pipeline.app.replies import json_reply
 from pipeline.app.shelf import Shelf, ShelvedFilm
 from pipeline.base.errors import SceneActorsError
-from pipeline.exports.on_screen import cues
-from pipeline.library.jellyfin.client import Client, server_address
-from pipeline.library.jellyfin.paths import PathMaps
-from pipeline.library.jellyfin.sessions import ServerFile, part_at
-from pipeline.library.jellyfin.watching import Playback, Watcher
-from pipeline.library.people.home import Home
+from pipeline.files.batch_options import BatchOptions, read_batch_options
+from pipeline.outputs.on_screen import cues
+from pipeline.people.home import Home
 from pipeline.records.results import Result
-from pipeline.store.batch_options import BatchOptions, read_batch_options
+from pipeline.sources.jellyfin.client import Client, server_address
+from pipeline.sources.jellyfin.paths import PathMaps
+from pipeline.sources.jellyfin.sessions import ServerFile, part_at
+from pipeline.sources.jellyfin.watching import Playback, Watcher
 from pipeline.text.names import as_path, printable, tidy
 from pipeline.video.container import open_film
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.library.people.home import stamp_of
-from pipeline.processing.loaded import LoadedFilm
+from pipeline.changes.deferred import applied_change
+from pipeline.film.folder import OutFolder
+from pipeline.film.resolving import LoadedFilm
+from pipeline.people.home import stamp_of
 from pipeline.records.results import Result
-from pipeline.store.out import OutFolder
-from pipeline.workflows.deferred import applied_change
 
 
 @dataclass(frozen=True)

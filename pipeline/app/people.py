@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pipeline.app.shelf import Shelf, ShelvedFilm
-from pipeline.identity.standing import root_of
-from pipeline.library.people.queries import Listing, Who, by_id, by_name, is_id, scenes_with
+from pipeline.film.cast_photos import read_cast_photos
+from pipeline.people.database import PeopleIndex
+from pipeline.people.queries import Listing, Who, by_id, by_name, is_id, scenes_with
+from pipeline.people.standing import root_of
 from pipeline.records.library import NameChange
-from pipeline.store.cast_photos import read_cast_photos
-from pipeline.store.people_index import PeopleIndex
 from pipeline.text.names import name_key
 from pipeline.text.search import as_several_names, closeness, folded
 

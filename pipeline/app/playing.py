@@ -11,13 +11,13 @@ import av
 
 from pipeline.app.converting import CODECS, Pieces, converted, sound_of
 from pipeline.base.errors import SceneActorsError
+from pipeline.files.discs import parts_of
+from pipeline.files.reading import file_stamp
+from pipeline.film.folder import OutFolder
+from pipeline.film.record import FilmRecord
 from pipeline.records.pictures import is_same_size
 from pipeline.records.results import FilmInfo
 from pipeline.records.scan import Film
-from pipeline.store.film_record import FilmRecord
-from pipeline.store.hashing import file_stamp
-from pipeline.store.out import OutFolder
-from pipeline.store.parts import parts_of
 from pipeline.text.names import as_path, printable
 from pipeline.video.colour import HDR_TRANSFERS
 from pipeline.video.decode import DecodeOptions, Decoder, probe

@@ -7,10 +7,10 @@ from pathlib import PurePath
 from pipeline.app.matching import Match, shared_names
 from pipeline.app.shelf import Shelf
 from pipeline.base.errors import SceneActorsError
-from pipeline.library.jellyfin.client import KeyRefusedError, NoAnswerError
-from pipeline.library.jellyfin.paths import server_path
-from pipeline.library.jellyfin.sessions import ServerFile
-from pipeline.store import batch_options
+from pipeline.files import batch_options
+from pipeline.sources.jellyfin.client import KeyRefusedError, NoAnswerError
+from pipeline.sources.jellyfin.paths import server_path
+from pipeline.sources.jellyfin.sessions import ServerFile
 from pipeline.text.lists import some
 from pipeline.text.names import printable
 from pipeline.text.shell import command, shell_word

@@ -25,8 +25,8 @@ from pipeline.app.shelf import Shelf
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.limits import MAX_NAME_LETTERS
 from pipeline.base.progress import SILENT, Progress
-from pipeline.library.jellyfin.client import key_withheld
-from pipeline.review.pages import render
+from pipeline.outputs.pages import render
+from pipeline.sources.jellyfin.client import key_withheld
 from pipeline.text.names import printable
 
 _USUAL_PORT = 8437

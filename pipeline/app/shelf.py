@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.base.progress import Progress
-from pipeline.library.cast_lists import CastLists
-from pipeline.library.people.home import Home, home_for, no_results
-from pipeline.library.people.queries import films_under
-from pipeline.library.people.updating import ask
-from pipeline.library.shown_titles import shown_title, title_from_name
-from pipeline.store.out import OutFolder
-from pipeline.store.people_index import PeopleIndex, open_index
+from pipeline.changes.name import is_one_film
+from pipeline.film.folder import OutFolder
+from pipeline.people.database import PeopleIndex, open_index
+from pipeline.people.home import Home, home_for, no_results
+from pipeline.people.queries import films_under
+from pipeline.people.updating import ask
+from pipeline.sources.cast_lists import CastLists
+from pipeline.sources.shown_titles import shown_title, title_from_name
 from pipeline.text.names import as_path, printable
-from pipeline.workflows.name import is_one_film
 
 _NFOS_KEPT = 200  # with their casts, while titles are read
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from pipeline.batch.finishing import BatchOutcome
 from pipeline.cli.terminal import counted
-from pipeline.library.catalogue import extras_hint, left_out_lines
-from pipeline.library.outcome import BatchOutcome
+from pipeline.sources.catalogue import extras_hint, left_out_lines
 from pipeline.text.lists import some
 from pipeline.text.names import printable
 

@@ -26,7 +26,7 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Try each model and a short made film, and say what to mend."""
-    from pipeline.workflows.doctor import doctor
+    from pipeline.commands.doctor import doctor
 
     checkup = doctor(
         models=models,

@@ -27,7 +27,7 @@ def process(
     rescan: Rescan = False,
 ) -> None:
     """Find who is on screen in a film, and when."""
-    from pipeline.workflows.process import default_out, process_film
+    from pipeline.commands.process import default_out, process_film
 
     out = out or default_out(film)
     result = process_film(film, cast, out, options, overwrite, PROGRESS, rescan=rescan)
@@ -60,8 +60,8 @@ def export(
     ] = False,
 ) -> None:
     """Write results for an edit suite, a player or a spreadsheet."""
+    from pipeline.exports.command import export
     from pipeline.exports.targets import is_stream
-    from pipeline.workflows.export import export
 
     written = export(
         out,
@@ -85,7 +85,7 @@ def demo(
     device: Device = "auto",
 ) -> None:
     """Generate a short synthetic film and process it."""
-    from pipeline.workflows.demo import demo
+    from pipeline.commands.demo import demo
 
     result = demo(out, models=models, device=device, progress=PROGRESS)
     print("A synthetic film, made from one still photo.")

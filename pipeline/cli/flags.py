@@ -53,7 +53,7 @@ def _run_options(
     device: Device = "auto",
     sets: Sets = None,
 ) -> "RunOptions":
-    from pipeline.store.config import load_options
+    from pipeline.files.config import load_options
 
     return load_options(
         models=models,

@@ -62,9 +62,9 @@ def batch(
 
     DIR remembers the options for next time, but for --device, --jobs, --ray, --rescan, --prune, --dry-run and threads.
     """
+    from pipeline.batch.command import batch
     from pipeline.cli.batch_summary import dry_run_lines, run_lines
-    from pipeline.library.jellyfin.paths import parse_path_maps
-    from pipeline.workflows.batch import batch
+    from pipeline.sources.jellyfin.paths import parse_path_maps
 
     outcome = batch(
         library,

@@ -34,7 +34,7 @@ def calibrate(
 ) -> None:
     """Fit an embedder's similarities to probabilities, and set it beside the default."""
     from pipeline.cli import terminal, tuning
-    from pipeline.workflows.calibrate import calibrate, plot_path, trade_off_path
+    from pipeline.measure.calibrate import calibrate, plot_path, trade_off_path
 
     reports: list[str] = []
     calibration = calibrate(
@@ -71,7 +71,7 @@ def evaluate(
 ) -> None:
     """Score results against labelled shots or scenes."""
     from pipeline.cli import verdicts
-    from pipeline.workflows.evaluate import evaluate
+    from pipeline.measure.evaluate import evaluate
 
     scored = evaluate(outs, labels or (), only=only.split(",") if only else None, scenes=scenes or ())
     warn([*scored.warnings, *verdicts.corrections_inside(scored.corrected if as_json else [])])
@@ -88,7 +88,7 @@ def compare(
 ) -> None:
     """Say whether run B is better than run A on the same labels."""
     from pipeline.cli import verdicts
-    from pipeline.workflows.compare import compare
+    from pipeline.measure.compare import compare
 
     compared = compare(outs[::2], outs[1::2], labels, only=only.split(",") if only else None)
     corrected = compared.first.corrected + compared.second.corrected
@@ -106,7 +106,7 @@ def sweep(
 ) -> None:
     """Try values of rho_max against labelled shots."""
     from pipeline.cli import tuning
-    from pipeline.workflows.sweep import sweep, sweep_folder
+    from pipeline.measure.sweep import sweep, sweep_folder
 
     outcome = sweep(
         outs,

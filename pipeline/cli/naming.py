@@ -54,8 +54,8 @@ def name(
 
     With OUT alone, apply OUT/corrections.csv as it stands.
     """
+    from pipeline.changes.name import history, name
     from pipeline.records.results import Result
-    from pipeline.workflows.name import history, name
 
     if list_history:
         if person or reject or unknown or split or corrections or same_film or undo or redo or change is not None:
@@ -84,9 +84,9 @@ def name(
 
 
 def _show_history(changes: Sequence["Change | NameChange"]) -> None:
+    from pipeline.changes.report import answers_text
     from pipeline.cli.terminal import table
     from pipeline.records.library import NameChange
-    from pipeline.review.changes import answers_text
 
     rows = [
         (

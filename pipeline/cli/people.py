@@ -21,7 +21,7 @@ def people(
     list_all: Annotated[bool, Option("--all", help=f"List more than the {_MAX_LISTED} seen longest.")] = False,
 ) -> None:
     """List the people of a whole library, named or not."""
-    from pipeline.workflows import people as workflow
+    from pipeline.commands import people as workflow
 
     if as_json:
         print(json.dumps(workflow.people(folder, progress=PROGRESS), default=vars))
@@ -64,7 +64,7 @@ def find(
     ] = False,
 ) -> None:
     """List the scenes, or the moments, in which people appear together."""
-    from pipeline.workflows import find as workflow
+    from pipeline.commands import find as workflow
 
     found = (workflow.find_appearances if appearances else workflow.find)(folder, names, progress=PROGRESS)
     if as_json:

@@ -30,7 +30,7 @@ def player(
     ] = False,
 ) -> None:
     """Have mpv or Kodi say who is on screen at a pause."""
-    from pipeline.workflows.player import player
+    from pipeline.commands.player import player
 
     written = player(program, to, results=results or (), overwrite=overwrite, progress=PROGRESS)
     print(f"Wrote {printable(written)}")

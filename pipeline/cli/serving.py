@@ -25,7 +25,7 @@ def serve(
 ) -> None:
     """Watch, name and label in the browser, with every change saved."""
     from pipeline.app.server import serve
-    from pipeline.library.jellyfin.paths import parse_path_maps
+    from pipeline.sources.jellyfin.paths import parse_path_maps
 
     maps = parse_path_maps(map_path or [])
     serve(folder, port=port, host=host, browser=not no_browser, jellyfin=jellyfin, path_maps=maps, progress=PROGRESS)

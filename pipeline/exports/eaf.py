@@ -1,6 +1,6 @@
 """An ELAN 3.0 file: a tier for each person, one for the shots, and one on which to mark them as reviewed.
 
-`store/eaf_labels.py` reads it back.
+`measure/eaf_labels.py` reads it back.
 """
 
 import mimetypes
@@ -15,11 +15,11 @@ from urllib.parse import quote
 
 from lxml import etree
 
+from pipeline.film.corrections import film_tag
+from pipeline.measure.eaf import Annotation, Tier
+from pipeline.measure.eaf_labels import EXPORTED_KEY, FILM_KEY, FORMAT_VERSION, VERSION_KEY, shot_fingerprints
+from pipeline.measure.eaf_tiers import AUTOMATIC, PERSON_TYPE, REVIEW_TYPE, SHOT_TYPE
 from pipeline.records.results import Result, Span
-from pipeline.store.correction_rows import film_tag
-from pipeline.store.eaf import Annotation, Tier
-from pipeline.store.eaf_labels import EXPORTED_KEY, FILM_KEY, FORMAT_VERSION, VERSION_KEY, shot_fingerprints
-from pipeline.store.eaf_tiers import AUTOMATIC, PERSON_TYPE, REVIEW_TYPE, SHOT_TYPE
 from pipeline.text.names import as_path, tidy
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"

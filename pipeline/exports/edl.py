@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from pipeline.exports.frames import FrameClock
+from pipeline.exports.footage import FrameClock
 from pipeline.records.results import Result
 from pipeline.text.names import tidy
 

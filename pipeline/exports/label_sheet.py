@@ -1,12 +1,12 @@
-"""A sheet with a row for each shot, to fill in. `store/label_sheet.py` reads it back.
+"""A sheet with a row for each shot, to fill in. `measure/label_sheet.py` reads it back.
 
 The product's answer has a column of its own, and `actors` is left empty, so that nothing counts until it is typed.
 """
 
+from pipeline.film.corrections import film_tag
+from pipeline.film.label_cells import names_cell
+from pipeline.measure.label_sheet import FORMAT_VERSION, HEADER, HOW_TO_MARK, as_exported
 from pipeline.records.results import Result
-from pipeline.store.correction_rows import film_tag
-from pipeline.store.label_names import names_cell
-from pipeline.store.label_sheet import FORMAT_VERSION, HEADER, HOW_TO_MARK, as_exported
 from pipeline.text.clock import clock
 from pipeline.text.spreadsheet import for_excel, quoted
 

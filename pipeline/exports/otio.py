@@ -11,8 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from pipeline.exports.footage import Clip, Seen
-from pipeline.exports.frames import FrameClock
+from pipeline.exports.footage import Clip, FrameClock, Seen
 from pipeline.exports.selects import Select, Timeline
 from pipeline.records.results import Shot
 

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from pipeline.evaluation.screen_time import Interval, ScreenTimes, covered_s
 from pipeline.exports.codebook import COLUMNS
-from pipeline.exports.frames import FrameClock
+from pipeline.exports.footage import FrameClock
+from pipeline.exports.screen_time import Interval, ScreenTimes, covered_s
 from pipeline.records.results import CastMember, Person, Result, Track
-from pipeline.text.data_frame import Cell, data_lines
 from pipeline.text.names import is_placeholder, name_key
+from pipeline.text.spreadsheet import Cell, data_lines
 from pipeline.text.timecode import is_timecode
 
 Row = dict[str, Cell]

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_TEXT_FILE_BYTES
-from pipeline.store.files import write_all
-from pipeline.store.film_record import FilmRecord
-from pipeline.store.hashing import content_hash
-from pipeline.store.out import OutFolder
+from pipeline.files.reading import content_hash
+from pipeline.files.writing import write_all
+from pipeline.film.folder import OutFolder
+from pipeline.film.record import FilmRecord
 from pipeline.text.names import as_path
 
 # By the file that marks a film's folder or a library's: the names that are its own, whether or not they exist yet.

@@ -14,7 +14,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 from PIL import Image, ImageDraw, ImageFont
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.exports.palette import person_colour
+from pipeline.outputs.palette import person_colour
 from pipeline.records.results import FilmInfo, Result, Track
 from pipeline.records.scan import eye_grid
 

@@ -9,8 +9,8 @@ from av.container import InputContainer
 from PIL import ImageColor
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.exports.palette import person_colour
 from pipeline.exports.video import box_scales, font_px
+from pipeline.outputs.palette import person_colour
 from pipeline.records.results import Result, Track
 from pipeline.video.container import open_film
 

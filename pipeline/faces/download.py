@@ -10,7 +10,7 @@ import requests
 from pipeline.base.progress import Progress
 from pipeline.faces.download_faults import check_settings, failed_request, refusal, wrong_content
 from pipeline.faces.sources import HEAD_BYTES, Source, SourceError
-from pipeline.store.files import replacing
+from pipeline.files.writing import replacing
 
 _CONNECT_AND_READ_TIMEOUT_S = (5, 30)
 _CHUNK_BYTES = 2**16

@@ -13,8 +13,8 @@ from calibration.model import Preprocessing
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.base.progress import Progress
 from pipeline.faces.sources import HEAD_BYTES, Source, SourceError, impostor, without_password
-from pipeline.store.files import write_all
-from pipeline.store.hashing import content_hash
+from pipeline.files.reading import content_hash
+from pipeline.files.writing import write_all
 
 Role = Literal["detector", "embedder"]
 _HUB_URL = "https://huggingface.co"

@@ -17,7 +17,7 @@ from pipeline.faces.cuda_faults import Fault, FellBack
 from pipeline.faces.cuda_sessions import CudaSession, FixedBatch, SessionPerShape
 from pipeline.faces.models import Model, cache_folder
 from pipeline.faces.probe import probe_model, run_probe
-from pipeline.store.files import write_all
+from pipeline.files.writing import write_all
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 

@@ -1,1 +1,1 @@
-"""The mpv script, the Kodi add-on, and the small file from which they say who is on screen."""
+"""The mpv script and the Kodi add-on."""

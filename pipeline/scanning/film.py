@@ -9,12 +9,12 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress
 from pipeline.faces.engine import Engine
 from pipeline.faces.parallel import ordered_map
+from pipeline.files.reading import ReadFault, SteadyFile
 from pipeline.records.scan import Film
 from pipeline.records.settings import ScanSettings
+from pipeline.scanning.scan_file import ScanFile
 from pipeline.scanning.segment import ScannedSegment, SegmentScanner
 from pipeline.scanning.stretches import crowd_warnings, damage_warnings, merged
-from pipeline.store.read_faults import ReadFault, SteadyFile
-from pipeline.store.scan import ScanFile
 from pipeline.text.clock import clock
 from pipeline.video.decode import DecodeOptions, Decoder
 from pipeline.video.render import Renderer

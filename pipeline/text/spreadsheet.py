@@ -1,10 +1,22 @@
-"""CSV that a spreadsheet opens safely: text stays text, and accents survive."""
+"""CSV in which text stays text: for a spreadsheet, or for pandas and R with no arguments.
+
+Quotation marks do not stop pandas or R from taking the name "NA" for a missing value, or the role "007" for 7. So such
+text gets the apostrophe that a formula gets. Their CSV has no byte-order mark, which R may leave in a heading.
+"""
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+Cell = str | float | bool | None
+
+_NOT_TEXT = re.compile(
+    r"'*\s*(n/?a|<na>|nan|null|none|#n/a( n/a)?|#na|1\.#(ind|qnan)|t|f|true|false|inf(inity)?"
+    r"|(\d+\.?\d*|\.\d+)([ed][+-]?\d*)?i?|0x[\da-f]+)\s*",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 def guarded(text: str) -> str:
@@ -32,3 +44,17 @@ def quoted(cell: str) -> str:
 
 def for_excel(text: str) -> str:
     return text if text.isascii() else f"\N{BYTE ORDER MARK}{text}"  # without it Excel assumes a legacy code page
+
+
+def data_lines(rows: Iterable[Iterable[Cell]]) -> str:
+    return "".join(",".join(map(_written, row)) + "\n" for row in rows)
+
+
+def _written(cell: Cell) -> str:
+    if cell is None or cell == "":
+        return "NA"
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if not isinstance(cell, str):
+        return repr(cell)
+    return quoted(f"'{cell}" if _NOT_TEXT.fullmatch(cell) else guarded(cell))

@@ -11,8 +11,8 @@ from av.video.stream import VideoStream
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_FRAME_PIXELS
+from pipeline.files.discs import parts_of
 from pipeline.records.scan import Film
-from pipeline.store.parts import parts_of
 from pipeline.text.names import printable
 from pipeline.video.film_file import FilmFile
 

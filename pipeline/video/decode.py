@@ -20,8 +20,8 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.files.discs import parts_of
 from pipeline.records.scan import Film
-from pipeline.store.parts import parts_of
 from pipeline.video.colour import check_colours
 from pipeline.video.container import check_frame_size, declared_end_s, describe, open_film
 from pipeline.video.deinterlace import deinterlaced

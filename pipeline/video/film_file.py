@@ -13,8 +13,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
 
-from pipeline.store.parts import parts_of
-from pipeline.store.read_faults import ended_early, reading
+from pipeline.files.discs import parts_of
+from pipeline.files.reading import ended_early, reading
 
 Outcome = TypeVar("Outcome")
 

@@ -14,9 +14,9 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.files.reading import steadily
 from pipeline.records.pictures import Pictures, Reading
 from pipeline.records.scan import Film
-from pipeline.store.hashing import steadily
 from pipeline.video.coded import picture_cutter
 from pipeline.video.container import describe, open_film
 from pipeline.video.decode import DecodeOptions, Decoder

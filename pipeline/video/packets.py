@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from pipeline.store.parts import parts_of
+from pipeline.files.discs import parts_of
 from pipeline.video.container import frame_rate
 from pipeline.video.film_file import FilmFile
 

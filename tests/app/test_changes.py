@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pipeline import api
-from pipeline.store.out import OutFolder
-from pipeline.workflows import deferred
+from pipeline.changes import deferred
+from pipeline.film.folder import OutFolder
 from tests.app.client import App
 from tests.library.made_library import add_film, listed, names
 from tests.synthetic import ANN

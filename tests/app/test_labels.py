@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pipeline import api
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
 from tests.app.client import App
 from tests.support import AWKWARD_NAME, DEMO_NAMES
 

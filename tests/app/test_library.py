@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline import api
+from pipeline.film.folder import OutFolder
 from pipeline.identity.questions import questions
-from pipeline.library.cast_lists import CastLists
-from pipeline.library.shown_titles import shown_title
 from pipeline.records.cast import Actor
 from pipeline.records.results import Candidate
-from pipeline.store.out import OutFolder
+from pipeline.sources.cast_lists import CastLists
+from pipeline.sources.shown_titles import shown_title
 from pipeline.text.search import closeness, folded
 from tests.app.client import App
 from tests.library.made_library import add_film

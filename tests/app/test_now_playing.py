@@ -15,11 +15,11 @@ from pipeline import api
 from pipeline.app.now_playing import NO_SERVER, link_to_jellyfin
 from pipeline.app.shelf import Shelf
 from pipeline.base.progress import SILENT, TerminalProgress
-from pipeline.library.jellyfin.paths import parse_path_maps, server_path
-from pipeline.library.jellyfin.watching import refined_position
-from pipeline.store.batch_options import BatchOptions, write_batch_options
-from pipeline.store.film_record import FilmRecord
-from pipeline.store.out import OutFolder
+from pipeline.files.batch_options import BatchOptions, write_batch_options
+from pipeline.film.folder import OutFolder
+from pipeline.film.record import FilmRecord
+from pipeline.sources.jellyfin.paths import parse_path_maps, server_path
+from pipeline.sources.jellyfin.watching import refined_position
 from tests.app.client import ADDRESS, App
 from tests.jellyfin_mock import KEY, TICKS_PER_S, Answer, Jellyfin, guid
 from tests.library.made_library import add_film

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pipeline import api
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
 from tests.jellyfin_mock import KEY, Answer, Jellyfin
 
 SMALL_PHONE = {"width": 360, "height": 720}

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pipeline import api
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
 from tests.browsers import PHONE
 from tests.support import ffmpeg
 

@@ -6,11 +6,11 @@ from calibration.fit import fit_calibration, measure_held_out
 from calibration.trade_off import equal_error_rate, false_rejects
 from pipeline import api
 from pipeline.cli import tuning
-from pipeline.evaluation.embedders import report_on
-from pipeline.exports.plots import trade_off_png
 from pipeline.faces import models as model_files
-from pipeline.store.config import load_options
-from pipeline.workflows.calibrate import _default_beside
+from pipeline.files.config import load_options
+from pipeline.measure.calibrate import _default_beside
+from pipeline.measure.embedders import report_on
+from pipeline.measure.plots import trade_off_png
 from tests.calibration.test_fit import collection
 from tests.compatibility.test_documented import photos  # noqa: F401
 from tests.synthetic import CALIBRATION
@@ -57,7 +57,7 @@ def test_the_default_is_run_beside_it_or_a_note_says_why_not(photos, models, tmp
         raise model_files._DownloadError("no network")
 
     # Wrongly scaled input stands in for another embedder.
-    monkeypatch.setattr("pipeline.workflows.calibrate._USUAL_PREPROCESSINGS", [])
+    monkeypatch.setattr("pipeline.measure.calibrate._USUAL_PREPROCESSINGS", [])
     other = {"embedder": models / model_files.SFACE.file_name, "mean": 127.5, "std": 2}
     beside = calibrated("beside", **other)
     assert beside.default.held_out.same_pairs == beside.new.held_out.same_pairs

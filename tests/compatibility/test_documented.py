@@ -17,7 +17,7 @@ from pydantic import BaseModel
 
 from pipeline import api
 from pipeline.cli import app
-from pipeline.workflows.demo import portraits
+from pipeline.commands.demo import portraits
 from tests.support import git
 from tests.weights import ROOT
 

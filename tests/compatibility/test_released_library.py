@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from pipeline import api
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
 from tests.weights import ROOT
 
 STORED = Path(__file__).with_name("0.2.5")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pipeline import api
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
 
 STORED = Path(__file__).with_name("0.1.0")
 

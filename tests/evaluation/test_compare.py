@@ -7,8 +7,8 @@ import pytest
 
 from pipeline import api
 from pipeline.cli import verdicts
-from pipeline.store.out import OutFolder
-from pipeline.store.shot_labels import ShotLabel, ShotLabels
+from pipeline.film.folder import OutFolder
+from pipeline.film.labels import ShotLabel, ShotLabels
 from tests.outs import synthetic_out
 from tests.support import cli, ffmpeg
 from tests.synthetic import ANN, BOB, SHOT_S, actor, close_ups, person, scan

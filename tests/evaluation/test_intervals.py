@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from pipeline.evaluation.intervals import independent_intervals, rate_differences
-from pipeline.evaluation.summary import evaluation_of
-from pipeline.evaluation.units import names_of
+from pipeline.measure.evaluate import evaluation_of
+from pipeline.measure.intervals import independent_intervals, names_of, rate_differences
 from pipeline.records.annotations import Label
 from pipeline.records.comparison import Comparison
 from pipeline.records.scores import RATES, Counts, ShotScore

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from pipeline import api
-from pipeline.evaluation.boundaries import score_boundaries
+from pipeline.measure.metrics import score_boundaries
+from pipeline.measure.scene_labels import read_scene_labels
 from pipeline.records.annotations import Boundary
 from pipeline.records.results import FilmInfo
-from pipeline.store.scene_labels import read_scene_labels
 from tests.support import cli
 
 FILM = FilmInfo(path="f", sha256="", duration=600, start=0, width=2, height=2, fps=25, rate="25", timecode=None)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pipeline import api
-from pipeline.evaluation.sweep import Trial, summarise
+from pipeline.measure.recommending import Trial, summarise
 from pipeline.records.annotations import Label
 from pipeline.records.scores import Counts, ShotScore
 from tests.support import cli

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.evaluation.screen_time import ScreenTimes, covered_s
+from pipeline.exports.screen_time import ScreenTimes, covered_s
 from pipeline.records.results import Candidate, Person, Track
 
 

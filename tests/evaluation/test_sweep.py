@@ -10,9 +10,9 @@ import pytest
 from pipeline import api
 from pipeline.cli import tuning
 from pipeline.faces.models import SFACE
-from pipeline.store.config import config_text, load_options, load_settings, read_calibration
-from pipeline.store.hashing import content_hash
-from pipeline.store.out import OutFolder
+from pipeline.files.config import config_text, load_options, load_settings, read_calibration
+from pipeline.files.reading import content_hash
+from pipeline.film.folder import OutFolder
 from tests.synthetic import CALIBRATION
 
 

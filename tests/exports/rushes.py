@@ -7,8 +7,8 @@ import av
 import numpy as np
 
 from pipeline.base.progress import Progress
+from pipeline.files.reading import content_hash
 from pipeline.records.results import Appearance, CastMember, FilmInfo, Person, Result, Scene, Shot, Summary
-from pipeline.store.hashing import content_hash
 from pipeline.text.names import printable
 from pipeline.video.decode import probe
 from tests.support import ffmpeg

@@ -9,7 +9,7 @@ import pytest
 import webvtt
 
 from pipeline import api
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
 from tests.support import AWKWARD_NAME, DEMO_NAMES, ffmpeg, names_by_shot, read_timeline
 
 

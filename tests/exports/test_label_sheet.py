@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from pipeline import api
-from pipeline.store.out import OutFolder
-from pipeline.store.shot_labels import ShotLabels
+from pipeline.film.folder import OutFolder
+from pipeline.film.labels import ShotLabels
 from tests.exports.made_outs import AWKWARD_NAMES, Notes, four_shots, said
 
 

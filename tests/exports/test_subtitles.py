@@ -6,9 +6,9 @@ import pytest
 import webvtt
 
 from pipeline import api
-from pipeline.exports import vtt
-from pipeline.exports.captions import captions
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
+from pipeline.outputs import vtt
+from pipeline.outputs.captions import captions
 from tests.outs import synthetic_out
 from tests.support import cli, ffmpeg
 from tests.synthetic import ANN, BOB, person, scan, tracklet

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pipeline import api
 from pipeline.records.cast import Actor
-from pipeline.text.data_frame import data_lines
+from pipeline.text.spreadsheet import data_lines
 from tests.exports.made_outs import AWKWARD_NAMES, Notes, four_shots
 from tests.library.made_library import add_film
 from tests.synthetic import ANN, BOB

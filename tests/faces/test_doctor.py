@@ -32,9 +32,9 @@ def test_a_sound_install_is_ready():
     ("broken", "check"),
     [
         ("pipeline.video.container.frame_rate", "decoding"),
-        ("pipeline.store.claims._mount_of", "scan"),
+        ("pipeline.film.claims._mount_of", "scan"),
         ("pipeline.scanning.film.SegmentScanner", "scan"),
-        ("pipeline.processing.publish.report_html", "scan"),
+        ("pipeline.film.publishing.report_html", "scan"),
     ],
 )
 def test_whatever_would_stop_process_is_found(broken, check, monkeypatch):
@@ -101,7 +101,7 @@ def test_a_gpu_with_no_cudnn_is_a_warning_unless_it_was_asked_for(cuda):
 @pytest.mark.slow
 @pytest.mark.parametrize("opens", [False, True])
 def test_a_gpu_is_held_to_the_cpus_answers(cuda, monkeypatch, opens):
-    monkeypatch.setattr("pipeline.workflows.doctor._decodes_in_hardware", lambda _: opens)
+    monkeypatch.setattr("pipeline.commands.doctor._decodes_in_hardware", lambda _: opens)
     if opens:  # one run each for a sound decoder and for sound models
         cuda.distort = lambda output: np.roll(output, 1, -1)
     checkup = api.doctor()

@@ -93,9 +93,9 @@ def test_a_film_past_the_limit_is_refused_and_loses_nothing(tmp_path, monkeypatc
     out = synthetic_out(tmp_path / "long", scan(*close_ups([person(0), person(1), person(0)])))
     api.name(out, "track:2", "Bo")
     before = {path: path.read_bytes() for path in out.iterdir()}
-    monkeypatch.setattr("pipeline.processing.loaded.MAX_TRACKLETS", 2)
+    monkeypatch.setattr("pipeline.film.resolving.MAX_TRACKLETS", 2)
     with pytest.raises(api.SceneActorsError, match=r"long\.mp4: has more .* limit of 2 .* Cut it into parts"):
         api.name(out, "track:1", "Cy")
     assert {path: path.read_bytes() for path in out.iterdir()} == before
-    monkeypatch.setattr("pipeline.processing.loaded.MAX_TRACKLETS", 3)
+    monkeypatch.setattr("pipeline.film.resolving.MAX_TRACKLETS", 3)
     assert [track.actor for track in api.name(out).tracks] == ["Ann", "Bo", "Ann"]

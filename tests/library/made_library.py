@@ -5,11 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pipeline import api
-from pipeline.processing.publish import publish
+from pipeline.film.folder import OutFolder
+from pipeline.film.inputs import Inputs, StoredActor
+from pipeline.film.publishing import publish
 from pipeline.records.settings import Settings
-from pipeline.store.inputs import Inputs, StoredActor
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import open_scan
+from pipeline.scanning.scan_file import open_scan
 from tests import synthetic
 from tests.synthetic import CALIBRATION, close_ups, person, two_shots, views_of
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from pipeline import api
-from pipeline.library.cast_folder import read_cast_folder, read_collection
-from pipeline.library.casts import CastFinder
-from pipeline.library.films import find_films
+from pipeline.sources.cast_folder import read_cast_folder, read_collection
+from pipeline.sources.casts import CastFinder
+from pipeline.sources.films import find_films
 from pipeline.text.names import folder_name, name_from_file, tidy
 from tests.support import needs_linux
 

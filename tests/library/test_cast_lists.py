@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from pipeline.library.casts import CastFinder
+from pipeline.sources.casts import CastFinder
 from pipeline.text.names import as_path, paths_spelt, printable, roles_in
 from tests.library.test_cast_folders import described, make, nfo
 from tests.support import needs_linux

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from pipeline.store.parts import main_titles, parts_of
-from pipeline.store.read_faults import ReadFault, SteadyFile
+from pipeline.files.discs import main_titles, parts_of
+from pipeline.files.reading import ReadFault, SteadyFile
 from pipeline.video.decode import DecodeOptions, Decoder, probe
 from pipeline.video.shots import RUN_UP_S
 from tests.library.test_films import surveyed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.library.films import find_films
+from pipeline.sources.films import find_films
 from tests.library.test_cast_folders import make
 from tests.support import needs_linux
 

@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calibration.signatures import unit
-from pipeline.identity.across import same_person
 from pipeline.identity.faces import Galleries
-from pipeline.identity.gallery import LibraryGallery
-from pipeline.records.library_parameters import LibraryParameters
+from pipeline.people.across import LibraryParameters, same_person
+from pipeline.people.gallery import LibraryGallery
 from tests.synthetic import CALIBRATION, DIMENSIONS, QUALITY, like, person
 
 CURVE = CALIBRATION.same_person

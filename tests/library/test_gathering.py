@@ -7,8 +7,8 @@ import pytest
 from lxml import etree
 
 from pipeline import api
+from pipeline.commands.find import find_appearances
 from pipeline.text.search import as_part
-from pipeline.workflows.find import find_appearances
 from tests.exports.rushes import Notes, numbered_film, result_for
 from tests.library.made_library import add_film
 from tests.support import cli

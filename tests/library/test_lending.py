@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.library.lending import MAX_LENT_PHOTOS, lend_photos
-from pipeline.library.nfo import load_nfo
 from pipeline.records.cast import CastEntry
+from pipeline.sources.lending import MAX_LENT_PHOTOS, lend_photos
+from pipeline.sources.nfo import load_nfo
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from pipeline.library import loose_markup
-from pipeline.library.nfo import load_nfo
+from pipeline.sources import loose_markup
+from pipeline.sources.nfo import load_nfo
 
 
 @pytest.fixture

@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline import api
-from pipeline.exports import vtt
-from pipeline.library.sidecar import sidecar_of
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
+from pipeline.film.subtitles import sidecar_of
+from pipeline.outputs import vtt
 from pipeline.text.shell import shell_word
 from tests.library.made_library import add_film, files, lead, listed, names
 from tests.support import AWKWARD_NAME, cli, needs_linux
@@ -246,7 +246,7 @@ def test_names_follow_a_moved_folder_a_new_scan_and_another_library(top, tmp_pat
 
 
 def test_a_film_in_use_gets_its_name_afterwards(top, monkeypatch):
-    monkeypatch.setattr("pipeline.library.people.settling.WAIT_FOR_FILM_S", 0)
+    monkeypatch.setattr("pipeline.people.settling.WAIT_FOR_FILM_S", 0)
     with OutFolder(top / "c-actors").locked():
         assert api.name(top, "L1", "Ann").films == ["a", "b"]
     assert listed(top)["L1"] == ("Ann", "abc")

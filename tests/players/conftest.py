@@ -4,7 +4,7 @@ import pytest
 
 from pipeline import api
 from pipeline.faces.models import cache_folder
-from pipeline.players.signposts import SIGNPOSTS
+from pipeline.film.players import SIGNPOSTS
 from tests.players import screens
 from tests.support import ffmpeg
 

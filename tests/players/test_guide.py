@@ -11,8 +11,8 @@ import pytest
 
 from pipeline import api
 from pipeline.faces.models import cache_folder
+from pipeline.film.players import SIGNPOSTS
 from pipeline.players.kodi import listing
-from pipeline.players.signposts import SIGNPOSTS
 from tests.outs import synthetic_out
 from tests.support import cli
 from tests.synthetic import ANN, BOB, person, scan, tracklet

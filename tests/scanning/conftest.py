@@ -3,12 +3,12 @@ import cv2
 import numpy as np
 import pytest
 
+from pipeline.commands.demo import portraits
 from pipeline.records.scan import Film
 from pipeline.records.settings import ScanSettings
 from pipeline.scanning.segment import SegmentScanner
 from pipeline.video.render import Renderer
 from pipeline.video.shots import Sample, SampledSegment
-from pipeline.workflows.demo import portraits
 
 FILM = Film(4, 640, 360, "4/1")
 

@@ -5,9 +5,8 @@ import codecs
 import pytest
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.film.corrections import CorrectionsFile, Entry, read_corrections
 from pipeline.records.annotations import Correction
-from pipeline.store.correction_rows import Entry
-from pipeline.store.corrections import CorrectionsFile, read_corrections
 
 OLD, NEW = Correction(1, 7, 8, "name", "Zoë"), Correction(2, 9, 9, "name", "Al; Jr.")
 TYPED = (

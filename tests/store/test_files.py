@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from pipeline import api
-from pipeline.store.files import write_all
+from pipeline.files.writing import write_all
 
 
 @pytest.mark.parametrize(("refusals", "content"), [(3, "new"), (99, "old")])
@@ -18,7 +18,7 @@ def test_a_file_that_windows_will_not_replace_while_it_is_open_is_waited_for(ref
     (path := tmp_path / "actors.json").write_text("old")
     monkeypatch.setattr("sys.platform", "win32")
     monkeypatch.setattr(Path, "replace", as_on_windows)
-    monkeypatch.setattr("pipeline.store.files.time.sleep", waits_s.append)
+    monkeypatch.setattr("pipeline.files.writing.time.sleep", waits_s.append)
     if content == "new":
         write_all({path: "new"})
     else:

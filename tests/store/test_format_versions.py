@@ -17,16 +17,21 @@ import pytest
 from pydantic import BaseModel
 
 from calibration.model import Calibration
+from pipeline.batch import estimate as pace
 from pipeline.exports import codebook
-from pipeline.records.guide import Guide
+from pipeline.files import batch_options, config
+from pipeline.film import cast_photos
+from pipeline.film import corrections as correction_rows
+from pipeline.film import labels as shot_labels
+from pipeline.film.inputs import Inputs
+from pipeline.film.record import FilmRecord
+from pipeline.measure import label_sheet
+from pipeline.outputs.guide import Guide
+from pipeline.people.database import open_index
 from pipeline.records.library import FilmLinks, NameChanges
 from pipeline.records.results import Result, Summary
 from pipeline.records.settings import Settings
-from pipeline.store import batch_options, cast_photos, config, correction_rows, label_sheet, pace, shot_labels
-from pipeline.store.film_record import FilmRecord
-from pipeline.store.inputs import Inputs
-from pipeline.store.people_index import open_index
-from pipeline.store.scan import open_scan
+from pipeline.scanning.scan_file import open_scan
 from tests.support import git
 from tests.weights import ROOT
 

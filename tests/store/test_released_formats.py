@@ -15,20 +15,20 @@ import pytest
 
 from pipeline import api
 from pipeline.base.progress import SILENT
-from pipeline.players.signposts import stored_guide
+from pipeline.batch.estimate import read_paces
+from pipeline.changes.correct import history
+from pipeline.files.batch_options import read_batch_options
+from pipeline.files.config import load_options, load_settings, read_calibration
+from pipeline.film.cast_photos import read_cast_photos
+from pipeline.film.claims import claim
+from pipeline.film.corrections import read_corrections
+from pipeline.film.folder import OutFolder
+from pipeline.film.players import stored_guide
+from pipeline.measure.labels import read_labels
 from pipeline.records.annotations import Correction
 from pipeline.records.pictures import Reading
 from pipeline.records.scan import Film
-from pipeline.store.batch_options import read_batch_options
-from pipeline.store.cast_photos import read_cast_photos
-from pipeline.store.claims import claim
-from pipeline.store.config import load_options, load_settings, read_calibration
-from pipeline.store.corrections import read_corrections
-from pipeline.store.labels import read_labels
-from pipeline.store.out import OutFolder
-from pipeline.store.pace import read_paces
-from pipeline.store.scan import open_scan
-from pipeline.workflows.correct import history
+from pipeline.scanning.scan_file import open_scan
 from tests.library.made_library import add_film, listed, names
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

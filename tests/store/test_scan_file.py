@@ -17,12 +17,12 @@ from calibration.signatures import unit
 from pipeline.exports import cast
 from pipeline.faces.detect import Detection
 from pipeline.faces.pictures import jpeg
+from pipeline.files.writing import DamagedFile
 from pipeline.records.scan import MINIATURE_SHAPE, Face, Film, Observation, Segment, Tracklet, Traits
+from pipeline.scanning import picture_rows
+from pipeline.scanning.packing import Series, Table, UnitVectors
+from pipeline.scanning.scan_file import open_scan
 from pipeline.scanning.stills import face_still, keyframe_still
-from pipeline.store import picture_rows
-from pipeline.store.files import DamagedFile
-from pipeline.store.packing import Series, Table, UnitVectors
-from pipeline.store.scan import open_scan
 from pipeline.video.shots import SampledSegment
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)

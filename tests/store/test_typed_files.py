@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.files.config import config_text, load_settings
+from pipeline.film.corrections import read_corrections
+from pipeline.measure.labels import read_labels
 from pipeline.records.annotations import Correction, Label
 from pipeline.records.results import FilmInfo
 from pipeline.records.settings import Settings
-from pipeline.store.config import config_text, load_settings
-from pipeline.store.corrections import read_corrections
-from pipeline.store.labels import read_labels
 from pipeline.text.names import tidy
 from tests.outs import corrections_text
 

@@ -2,7 +2,7 @@
 
 import json
 
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
 from tests.outs import corrections_text
 from tests.support import ffmpeg
 

@@ -11,9 +11,9 @@ import pytest
 from pipeline import api
 from pipeline.base import machine
 from pipeline.base.progress import SILENT
+from pipeline.batch.runners import run_here
+from pipeline.batch.threads import Sharing
 from pipeline.faces.engine import Engine
-from pipeline.library.runners import run_here
-from pipeline.library.sharing import Sharing
 from pipeline.records.options import RunOptions
 from pipeline.records.settings import Settings
 from tests.support import COMMAND, needs_linux
@@ -125,7 +125,7 @@ def test_a_worker_leaves_ctrl_c_to_its_parent_even_while_it_starts(capfd, monkey
             os.kill(worker.pid, signal.SIGINT)
 
     job = StandIn("a", str)
-    monkeypatch.setattr("pipeline.library.runners.TICK_S", 0.01)
+    monkeypatch.setattr("pipeline.batch.runners.TICK_S", 0.01)
     assert list(run_here([job], interrupt)) == [(job, "2")]
     assert capfd.readouterr().err == ""
     assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])

@@ -12,9 +12,8 @@ from unittest.mock import Mock
 import pytest
 
 from pipeline import api
-from pipeline.library.cluster.address import cluster_address
-from pipeline.library.cluster.joining import _connect
-from pipeline.library.cluster.seats import seats_of
+from pipeline.batch.ray_cluster import _connect, cluster_address
+from pipeline.batch.ray_runner import seats_of
 from tests.support import loopback_only
 from tests.workflows.ray_cluster import CLIENT, HEAD, HOST, Cluster
 from tests.workflows.workers import long_library, results, scanning, until

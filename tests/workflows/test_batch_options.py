@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from pipeline import api
+from pipeline.batch.estimate import read_paces
+from pipeline.batch.remembered import recall
 from pipeline.cli.batch_summary import run_lines
-from pipeline.library.remembered import recall
-from pipeline.store.batch_options import BatchOptions, read_batch_options
-from pipeline.store.out import OutFolder
-from pipeline.store.pace import read_paces
+from pipeline.files.batch_options import BatchOptions, read_batch_options
+from pipeline.film.folder import OutFolder
 from tests.support import cli, needs_linux
 
 pytestmark = pytest.mark.usefixtures("made_scans")

@@ -5,11 +5,11 @@ from dataclasses import asdict, replace
 import pytest
 
 from pipeline import api
-from pipeline.processing.carry import pieces_for
+from pipeline.film.carry import pieces_for
+from pipeline.film.folder import OutFolder
+from pipeline.film.inputs import Inputs, StoredActor
 from pipeline.records.settings import Settings
-from pipeline.store.inputs import Inputs, StoredActor
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import open_scan
+from pipeline.scanning.scan_file import open_scan
 from tests.synthetic import ANN, CALIBRATION, person, scan, tracklet
 
 NEIGHBOUR = tracklet(person(1), left=600)

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from pipeline import api
-from pipeline.library import moving
-from pipeline.library.following import follow_films
-from pipeline.library.outs import outs_under
-from pipeline.store.out import OutFolder
+from pipeline.batch import mover as moving
+from pipeline.batch.following import follow_films
+from pipeline.film.folder import OutFolder, outs_under
 from tests.support import ffmpeg, needs_linux
 from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign
 
@@ -118,7 +117,11 @@ def test_a_finished_library_is_checked_without_opening_films_or_results(library,
     api.name(top(library) / "a.mkv-actors")
     for name in ("result", "inputs"):
         monkeypatch.setattr(OutFolder, name, None)
-    for name in ("pipeline.store.scan.sqlite3", "pipeline.video.container.av", "pipeline.store.repair.content_hash"):
+    for name in (
+        "pipeline.scanning.scan_file.sqlite3",
+        "pipeline.video.container.av",
+        "pipeline.film.repair.content_hash",
+    ):
         monkeypatch.setattr(name, None)
     assert len(run(library).skipped) == 3
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from pipeline import api
+from pipeline.film.folder import OutFolder
 from pipeline.records.scan import Film
-from pipeline.store.out import OutFolder
 from tests.outs import synthetic_out
 from tests.synthetic import actors, close_ups, person, scan
 

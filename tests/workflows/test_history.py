@@ -6,9 +6,9 @@ from datetime import datetime
 import pytest
 
 from pipeline import api
-from pipeline.identity.moves import Move, what_changed
-from pipeline.store.out import OutFolder
-from pipeline.workflows.correct import history
+from pipeline.changes.correct import history
+from pipeline.changes.report import Move, what_changed
+from pipeline.film.folder import OutFolder
 from tests.outs import synthetic_out
 from tests.support import cli
 from tests.synthetic import actors, close_ups, person, scan

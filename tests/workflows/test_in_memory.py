@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from pipeline import api
+from pipeline.commands import demo
 from pipeline.faces.photos import find_faces
-from pipeline.workflows import demo
 from tests.support import DEMO_NAMES
 from tests.synthetic import ANN, BOB, CALIBRATION, close_ups, face, like, person, resolved, scan
 from tests.weights import ROOT

@@ -11,11 +11,11 @@ import pytest
 
 from pipeline import api
 from pipeline.base.progress import SILENT
-from pipeline.library.catalogue import Catalogue
-from pipeline.library.jellyfin.client import server_address
-from pipeline.library.jellyfin.paths import PathMaps, parse_path_maps, server_path
-from pipeline.store.batch_options import BatchOptions
-from pipeline.store.out import OutFolder
+from pipeline.files.batch_options import BatchOptions
+from pipeline.film.folder import OutFolder
+from pipeline.sources.catalogue import Catalogue
+from pipeline.sources.jellyfin.client import server_address
+from pipeline.sources.jellyfin.paths import PathMaps, parse_path_maps, server_path
 from pipeline.text.shell import shell_word
 from tests.jellyfin_mock import KEY, Answer, Jellyfin
 from tests.support import cli, needs_linux
@@ -28,7 +28,7 @@ def pauses(monkeypatch):
     taken = []
     monkeypatch.setenv("JELLYFIN_API_KEY", KEY)
     monkeypatch.delenv("JELLYFIN_TOKEN", raising=False)
-    monkeypatch.setattr("pipeline.library.jellyfin.client.sleep", taken.append)
+    monkeypatch.setattr("pipeline.sources.jellyfin.client.sleep", taken.append)
     return taken
 
 
@@ -122,7 +122,7 @@ def test_workers_never_see_the_key(run, one_film, monkeypatch):
         assert KEY not in os.environ.values() and KEY.encode() not in pickle.dumps(jobs)
         return [(job, "not run") for job in jobs]
 
-    monkeypatch.setattr("pipeline.workflows.batch.run_here", run_here)
+    monkeypatch.setattr("pipeline.batch.command.run_here", run_here)
     assert run().failed == {"media/a.mp4": "not run"}
     assert os.environ["JELLYFIN_API_KEY"] == KEY
 
@@ -440,7 +440,7 @@ def test_a_finished_film_keeps_its_names_through_faults(server, one_film, run, c
 
 
 def test_a_portrait_that_will_never_do_is_no_photo(server, add, listed, media, cast, tmp_path, monkeypatch):
-    monkeypatch.setattr("pipeline.library.jellyfin.portraits._MAX_BYTES", 10**6)
+    monkeypatch.setattr("pipeline.sources.jellyfin.portraits._MAX_BYTES", 10**6)
     photo = (cast / "Actor A.jpg").read_bytes()
     people = [
         server.person("Huge", portrait=photo + bytes(10**6)),

@@ -12,9 +12,9 @@ import pytest
 
 from pipeline import api
 from pipeline.faces.models import SFACE
-from pipeline.store.config import shipped_calibration
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import ScanFile
+from pipeline.files.config import shipped_calibration
+from pipeline.film.folder import OutFolder
+from pipeline.scanning.scan_file import ScanFile
 from tests.support import COMMAND, DEMO_NAMES, cli, cli_in_new_process, ffmpeg, names_by_shot, needs_linux
 
 
@@ -43,7 +43,7 @@ def test_people_keep_their_numbers_through_an_upgrade(film, cast, out, monkeypat
     api.name(out, "track:3", "Later in the film")
     before = api.name(out, "track:1", "Earlier").labels()
     assert (before[7], before[8]) == ("Later in the film", "Earlier")  # numbering afresh would swap them
-    monkeypatch.setattr("pipeline.processing.processor.version", lambda _: "99.0.0")
+    monkeypatch.setattr("pipeline.film.processor.version", lambda _: "99.0.0")
     upgraded = api.process(film, cast, out)
     assert (upgraded.labels(), upgraded.provenance["versions"]["scene-actors"]) == (before, "99.0.0")
 
@@ -176,7 +176,7 @@ def test_mistakes_get_a_short_message(arguments, message, clip, tmp_path):
     ("module", "unwanted"),
     [
         ("pipeline.cli", {"numpy", "pydantic"}),
-        ("pipeline.workflows.sweep", {"onnxruntime", "insightface", "av", "cv2"}),
+        ("pipeline.measure.sweep", {"onnxruntime", "insightface", "av", "cv2"}),
     ],
 )
 def test_light_commands_import_nothing_heavy(module, unwanted):

@@ -12,12 +12,12 @@ import pytest
 
 from pipeline import api
 from pipeline.base.progress import SILENT
-from pipeline.processing.ownership import claim_by_pictures
+from pipeline.files.reading import content_hash
+from pipeline.film.claims import claim_by_pictures
+from pipeline.film.folder import OutFolder
+from pipeline.scanning.scan_file import ScanFile
 from pipeline.scanning.segment import SegmentScanner
 from pipeline.scanning.stretches import crowd_warnings
-from pipeline.store.hashing import content_hash
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import ScanFile
 from pipeline.video.decode import DecodeOptions, Decoder, probe
 from pipeline.video.film_file import FilmFile
 from pipeline.video.shots import segments

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from pipeline import api
+from pipeline.film.folder import OutFolder
 from pipeline.scanning.film import SCANNER_VERSION
-from pipeline.store.out import OutFolder
-from pipeline.store.scan import ScanFile
+from pipeline.scanning.scan_file import ScanFile
 from tests.support import DEMO_NAMES, cli, ffmpeg, names_by_shot
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

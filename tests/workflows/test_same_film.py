@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from pipeline import api
+from pipeline.film.folder import OutFolder
 from pipeline.records.annotations import Correction
-from pipeline.store.out import OutFolder
 from tests.outs import corrections_text
 from tests.support import ffmpeg
 from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign

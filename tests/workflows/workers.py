@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from pipeline import api
-from pipeline.store.out import OutFolder
+from pipeline.film.folder import OutFolder
 from tests.support import DEMO_NAMES, ffmpeg, names_by_shot
 
 TITLES = ["a.mp4", "b.mp4", "c.mp4"]

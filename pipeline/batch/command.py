@@ -1,0 +1,233 @@
+"""Process a whole library, skipping what is finished, and write its index page."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import SILENT, Progress
+from pipeline.batch.estimate import Estimator, Stopwatch, dry_setup, estimate_jobs
+from pipeline.batch.finishing import BatchOutcome, Outputs
+from pipeline.batch.following import Followed, follow_films
+from pipeline.batch.jobs import Job, Setup, checked_setup
+from pipeline.batch.places import choose_places, out_of
+from pipeline.batch.ray_cluster import Address, cluster_address
+from pipeline.batch.ray_runner import run_on_ray
+from pipeline.batch.remembered import recall
+from pipeline.batch.runners import run_here
+from pipeline.batch.threads import checked_jobs
+from pipeline.faces.runtime import check_device_name
+from pipeline.files.discs import parts_of
+from pipeline.files.writing import check_writable
+from pipeline.film.folder import OutFolder
+from pipeline.film.scan_history import RescanReasons
+from pipeline.film.subtitles import displacement_warning, known_format
+from pipeline.sources.catalogue import Catalogue
+from pipeline.sources.jellyfin.client import key_withheld
+from pipeline.sources.lending import lend_photos
+from pipeline.text.lists import some
+from pipeline.text.names import printable
+
+_MAX_WATCHED = 64  # jobs whose progress is read; the rest have not started
+
+
+@plain_errors()
+def batch(
+    library: str | Path | None,
+    out: str | Path,
+    *,
+    cast: str | Path | None = None,
+    models: str | Path | None = None,
+    detector: str | Path | None = None,
+    embedder: str | Path | None = None,
+    calibration: str | Path | None = None,
+    config: str | Path | None = None,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+    subtitles: bool | None = False,
+    subtitle_format: str | None = None,
+    extras: bool | None = None,
+    jellyfin: str | None = None,
+    path_maps: Mapping[str, str | Path] | None = None,
+    forget: str | Iterable[str] = (),
+    ray: str | None = None,
+    jobs: int | None = None,
+    rescan: bool = False,
+    prune: bool = False,
+    dry_run: bool = False,
+    progress: Progress = SILENT,
+) -> BatchOutcome:
+    """Process every film under `library`, or on the `jellyfin` server, into `out`. Failures are listed, not raised.
+
+    An option left at None is as `out` remembers it, unless `forget` names it or "all". `subtitles=False` writes none
+    in this run, whatever is remembered. `device`, `ray`, `jobs`, the `threads` setting and the last three switches are
+    for this run alone. Jellyfin's key is read from $JELLYFIN_API_KEY.
+
+    `jobs` is how many films run at once; None goes by the cores, the memory and the device. `ray` is the address of a
+    running cluster, and "local" is the same as None.
+
+    Films run in child processes, so a script that calls this needs the usual `if __name__ == "__main__"` guard.
+    """
+    folder, cluster, at_once = Path(out).resolve(), cluster_address(ray), checked_jobs(jobs)
+    check_device_name(device)  # neither a dry run nor a node without a GPU would look at it
+    if ray and not cluster:
+        progress.note('Ray\'s address is "local", so the films run on this machine, without Ray.')
+    named = {role: str(model) for role, model in (("detector", detector), ("embedder", embedder)) if model}
+    given = {
+        "library": library,
+        "jellyfin": jellyfin,
+        "path_maps": path_maps,
+        "cast": cast,
+        "config": config,
+        "settings": {**(settings or {}), **named},
+        "models": models,
+        "calibration": calibration,
+        "subtitles": subtitles or None,
+        "subtitle_format": subtitle_format and known_format(subtitle_format),
+        "extras": extras,
+    }
+    recalled = recall(folder, given, [forget] if isinstance(forget, str) else forget)
+    for note in recalled.notes:
+        progress.note(note)
+    chosen, options = recalled.options, recalled.run_options(device)
+    with_subtitles = chosen.subtitles and subtitles is not False
+    if subtitle_format and not with_subtitles:
+        raise SceneActorsError("--subtitle-format says how subtitles are written. Add --subtitles.")
+    catalogue = Catalogue.of(chosen, folder, progress)
+    outcome = BatchOutcome(folder / "index.html", left_out=catalogue.left_out)
+    if dry_run:
+        setup = dry_setup(options, folder, at_once, outcome, progress)
+        if with_subtitles:
+            outcome.notes.append(displacement_warning({}))
+        if lacking := len(catalogue.lacking_portraits()):
+            outcome.notes.append(f"Portraits to ask for: {lacking}. A finished film that gains one is named again.")
+    else:
+        device_note = "Each node chooses its own device." if cluster else None
+        setup = checked_setup(options, folder, at_once, progress, device_note)
+        check_writable(outcome.index)
+        recalled.remember(folder)  # now that the options are known to work, and before a run that may be stopped
+        if chosen.jellyfin:
+            catalogue.fetch_portraits(chosen.jellyfin, progress)
+    ready, held_back = _jobs(catalogue, folder, setup, rescan, outcome)
+    source = Path(chosen.library) if chosen.library else None
+    outs = {job.film: job.out for job in ready + held_back}
+    followed = follow_films(folder, source, outs, progress, prune=prune, dry_run=dry_run)
+    _note_followed(followed, ready + held_back, source, outcome)
+    # In a dry run, a film that has not yet been given its scan would be counted as needing one.
+    not_due = {*followed.waiting, *(followed.moved if dry_run else [])}
+    ready = [job for job in ready if job.film not in not_due]
+
+    due, redone = _judge(ready, rescan, outcome)
+    estimator = Estimator(folder, setup, len(due), str(cluster) if cluster else None)
+    if dry_run:
+        estimate_jobs(due, redone, estimator, outcome, progress)
+        _list_rescans([job for job in ready if job.title not in redone], outcome)
+        return outcome
+    outputs = Outputs(folder, printable(source.name) if source else "Jellyfin", outcome, progress)
+    try:
+        _run(due, cluster, estimator, outputs, progress)
+    finally:  # an interrupted run still gets an index of what it finished
+        with_results = {*outcome.processed, *outcome.skipped, *redone}  # a result stands until its rescan ends
+        listed = [job for job in ready if job.title in with_results]
+        listed += [job for job in held_back if job.out.summary_file.exists()]
+        outputs.finish(listed, chosen.subtitle_format if with_subtitles else None)
+    _list_rescans(listed, outcome)
+    return outcome
+
+
+def _jobs(
+    catalogue: Catalogue, folder: Path, setup: Setup, rescan: bool, outcome: BatchOutcome
+) -> tuple[list[Job], list[Job]]:
+    """The jobs that can run, and those whose cast cannot be had. These have failed, and keep any results."""
+    jobs, held_back = [], []
+    for film, place in choose_places(folder, catalogue.places).items():
+        title, out = printable(place.as_posix()), out_of(folder, place)
+        try:
+            with plain_errors():
+                jobs.append(Job(title, film, catalogue.cast_of(film), out, setup, rescan))
+        except SceneActorsError as error:
+            outcome.failed[title] = printable(error)
+            held_back.append(Job(title, film, [], out, setup))
+    lend_photos({job.film: job.cast for job in jobs})
+    outcome.notes += catalogue.warnings()
+    return jobs, held_back
+
+
+def _note_followed(followed: Followed, jobs: list[Job], library: Path | None, outcome: BatchOutcome) -> None:
+    titles = {job.film: job.title for job in jobs}
+
+    def within(path: str) -> str:
+        film = Path(path)
+        return printable(film.relative_to(library).as_posix() if library and film.is_relative_to(library) else path)
+
+    outcome.moved = {within(was): titles[film] for film, was in followed.moved.items()}
+    outcome.repaired = [titles[film] for film in followed.repaired]
+    outcome.gone, outcome.pruned = list(map(within, followed.gone)), list(map(within, followed.pruned))
+    outcome.failed |= {titles[film]: printable(reason) for film, reason in followed.waiting.items()}
+    for job in jobs:
+        folders = (job.out.path.with_name(f"{part.name}-actors") for part in parts_of(job.film) if part != job.film)
+        if earlier := [printable(each) for each in folders if OutFolder(each).corrections_file.exists()]:
+            outcome.notes.append(
+                f"{job.title}: the disc is now read as one film. The corrections in {some(earlier)} stay there, "
+                "so name those people again."
+            )
+
+
+def _judge(jobs: list[Job], rescan: bool, outcome: BatchOutcome) -> tuple[list[Job], set[str]]:
+    """The jobs to run, in order, and the titles of the rescans among them."""
+    redone = {job.title: reasons for job in jobs if rescan and (reasons := RescanReasons.of(job.out))}
+    due = []
+    for job in jobs:
+        if job.title not in redone and job.is_finished():
+            outcome.skipped.append(job.title)
+        else:
+            due.append(job)
+    # True damage outlasts a rescan. With the films tried last put last, a run that is stopped often still gets on.
+    only_damaged = {title for title, reasons in redone.items() if not reasons.is_older}
+    due.sort(key=lambda job: job.finished_at_ns() if job.title in only_damaged else 0)
+    return due, set(redone)
+
+
+def _run(due: list[Job], cluster: Address | None, estimator: Estimator, outputs: Outputs, progress: Progress) -> None:
+    if not due:
+        return
+    if not cluster and (at_once := min(due[0].setup.sharing.at_once, len(due))) > 1:
+        progress.note(f"Running {at_once} films at once. --jobs changes that.")
+    # Bytes stand for work: they are known without opening a film, and track decoding time better than a count.
+    waiting = OrderedDict((job.film, (job, job.size_mb())) for job in due)  # a dict is slow to pass removed keys
+    total, ended_mb, stopwatch = sum(size for _, size in waiting.values()), 0.0, Stopwatch(estimator, due)
+    with progress.stage(f"{len(due)} to process", total, "MB") as advance_to, key_withheld():
+
+        def tick() -> None:
+            advance_to(ended_mb + sum(size * job.share_done() for job, size in islice(waiting.values(), _MAX_WATCHED)))
+
+        for job, failure in run_on_ray(due, tick, cluster, progress) if cluster else run_here(due, tick):
+            ended_mb += waiting.pop(job.film)[1]
+            stopwatch.ended(job, bool(failure))
+            for note in job.take_notes():
+                progress.note(note)
+            if failure:
+                outputs.outcome.failed[job.title] = failure
+            else:
+                outputs.outcome.processed.append(job.title)
+            outputs.update_if_due()
+            tick()
+    _put_in_order(outputs.outcome, due)
+
+
+def _put_in_order(outcome: BatchOutcome, due: list[Job]) -> None:
+    """As if the films had run one at a time."""
+    places = {job.title: place for place, job in enumerate(due)}
+    outcome.processed.sort(key=places.__getitem__)
+    outcome.failed = dict(sorted(outcome.failed.items(), key=lambda failure: places.get(failure[0], -1)))
+
+
+def _list_rescans(jobs: list[Job], outcome: BatchOutcome) -> None:
+    for job in jobs:
+        reasons = RescanReasons.of(job.out)
+        if reasons.is_older:
+            outcome.older_scans.append(job.title)
+        if reasons.is_damaged:
+            outcome.damaged_scans.append(job.title)

@@ -1,0 +1,91 @@
+"""What `batch` makes of its films' results: the library's people, its index page, the subtitles and the outcome."""
+
+import json
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import Progress
+from pipeline.batch.jobs import Job
+from pipeline.film.players import keep_ready
+from pipeline.film.subtitles import displacement_warning, write_sidecar
+from pipeline.people.home import Home
+from pipeline.people.pages import note_batch
+from pipeline.people.updating import Library, with_library
+from pipeline.text.names import printable
+
+_MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT = 60, 20
+
+
+@dataclass
+class BatchOutcome:
+    """Films are given by their path within the library."""
+
+    index: Path
+    processed: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # as finished
+    failed: dict[str, str] = field(default_factory=dict)
+    without_photo: dict[str, list[str]] = field(default_factory=dict)
+    # What `rescan=True` would scan again, whether it was processed or skipped.
+    older_scans: list[str] = field(default_factory=list)
+    damaged_scans: list[str] = field(default_factory=list)
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # by reason: what was not taken for a film
+    moved: dict[str, str] = field(default_factory=dict)  # results that followed their film: old path to new
+    gone: list[str] = field(default_factory=list)  # results with no film, which `prune=True` would remove
+    pruned: list[str] = field(default_factory=list)
+    repaired: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # Only from a dry run: the films that would be processed, and estimates of what each would take.
+    expected_s: dict[str, float] = field(default_factory=dict)
+    expected_bytes: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class Outputs:
+    folder: Path
+    title: str
+    outcome: BatchOutcome
+    progress: Progress
+    _next_at_s: float = field(default_factory=lambda: time.monotonic() + _MIN_PAUSE_S)
+
+    def update_if_due(self) -> None:
+        """A run of days shows its people as it goes, at a small share of its time."""
+        if (began_s := time.monotonic()) >= self._next_at_s:
+            self._update()
+            spent_s = time.monotonic() - began_s
+            self._next_at_s = time.monotonic() + max(_MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT * spent_s)
+
+    def finish(self, jobs: Sequence[Job], subtitle_format: str | None) -> None:
+        """`jobs` are those that have a result. With no format, there are to be no subtitles."""
+        home, facts = self._update()
+        failures, newly_subtitled = len(self.outcome.failed), {}
+        for job in jobs:
+            stored = facts.get(os.path.relpath(job.out.path, home.path))
+            if stored and (names := json.loads(stored)["without_photo"]):
+                self.outcome.without_photo[job.title] = names
+            try:
+                with plain_errors():
+                    keep_ready(job.out, self.progress)
+                    if subtitle_format and write_sidecar(job.film, job.out, subtitle_format, self.progress):
+                        newly_subtitled[job.title] = job.film
+            except SceneActorsError as error:
+                self.outcome.failed.setdefault(job.title, printable(error))
+        if subtitle_format and jobs:
+            self.outcome.notes.insert(0, displacement_warning(newly_subtitled))
+        if len(self.outcome.failed) > failures:
+            self._update()
+
+    def _update(self) -> tuple[Home, dict[str, str]]:
+        """With what the index has of each film, by folder."""
+        home = Home.around(self.folder) or Home(self.folder)
+
+        def work(library: Library) -> dict[str, str]:
+            note_batch(home, library.index, self.folder, self.title, self.outcome.failed)
+            library.update()
+            query = "SELECT folder, facts FROM films JOIN outlines ON film = id"
+            return {os.fsdecode(folder): facts for folder, facts in library.index.rows(query)}
+
+        return home, with_library(home, self.progress, work)

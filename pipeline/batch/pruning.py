@@ -1,0 +1,79 @@
+"""Tell a film that is gone from one that is only out of reach, and remove the results of the first kind."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import Progress
+from pipeline.film.claims import vacate
+from pipeline.film.folder import OutFolder, remove_if_empty
+from pipeline.film.links import read_links
+from pipeline.film.record import FilmRecord
+from pipeline.people.home import Home
+from pipeline.text.names import as_path, paths_spelt
+
+
+@dataclass(frozen=True)
+class Absent:
+    out: Path
+    film: str  # where it last was
+    reason: str
+
+
+def is_missing(record: FilmRecord) -> bool:
+    """Not when the system will not say."""
+    if paths_spelt(record.path):
+        return False
+    try:
+        record.film.stat()
+    except OSError as error:
+        return isinstance(error, (FileNotFoundError, NotADirectoryError))
+    return False
+
+
+def why_it_may_return(record: FilmRecord) -> str | None:
+    """Of a missing film. A share that is not mounted leaves an empty folder, or a link that leads nowhere."""
+    film = record.film
+    try:
+        if record.mount and not os.path.ismount(as_path(record.mount)):
+            return f"{record.mount} is not mounted"
+        nearest = next(path for path in (film, *film.parents) if path.is_symlink() or path.exists())
+        if not nearest.exists():
+            return f"the link {nearest} leads nowhere"
+        if nearest != film.parent and nearest.is_dir() and not any(nearest.iterdir()):
+            return f"{nearest} is empty, like a share that is not mounted"
+    except OSError as error:
+        return f"its folder cannot be read ({error.strerror})"
+    return None
+
+
+def prune(gone: Sequence[Absent], top: Path, progress: Progress) -> list[Absent]:
+    """Returns those that were pruned. The user's work is set aside where it is, and other files are left alone."""
+    pruned = []
+    for absent in gone:
+        out = OutFolder(absent.out)
+        try:
+            with plain_errors(), out.locked():
+                if (record := out.film_record()) and record.path == absent.film:
+                    if not _needs_links(out):
+                        out.library_file.unlink(missing_ok=True)
+                    vacate(out, record, progress)
+                    out.notes_file.unlink(missing_ok=True)
+                    pruned.append(absent)
+        except SceneActorsError as error:
+            progress.note(f"Warning: not pruned. {error}")
+        remove_if_empty(out.path, top)
+    return pruned
+
+
+def _needs_links(out: OutFolder) -> bool:
+    """Whether the user has said anything of this film's people, there or in its library."""
+    links, home = read_links(out), Home.around(out.path)
+    if links is None or home is None or out.work_files() != [out.library_file]:
+        return True
+    changes = home.changes().changes
+    moved = {cluster for change in changes if change.action in ("merge", "split") for cluster in change.clusters}
+    is_split = any(change.target == links.film for change in changes if change.action == "split")
+    return is_split or any(link.answer or link.cluster in moved for link in links.links)

@@ -1,0 +1,1 @@
+"""Every change by a user, from the command line or the app."""

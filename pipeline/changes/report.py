@@ -1,0 +1,83 @@
+"""Say what a change did: which tracks went from whom to whom."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pipeline.records.annotations import Change
+from pipeline.records.results import Result, Track
+
+UNLISTED, REJECTED = "unnamed", "not a face"
+_MAX_TRACKS_LISTED = 8
+_MAX_ANSWERS_LISTED = 4
+_FLAGS = {"unknown": "--unknown", "reject": "--reject"}
+
+
+@dataclass(frozen=True)
+class Move:
+    """Tracks that went together. With `was` equal to `now`, a correction that agreed was added or taken away."""
+
+    was: str  # a person's label, "unnamed" for a face that is not listed as a person, or "not a face"
+    now: str
+    tracks: tuple[int, ...]
+    seconds: float
+    is_direct: bool  # the tracks were or are corrected; otherwise they followed from the correction of others
+    is_corrected: bool  # now
+
+
+def what_changed(before: Result, after: Result) -> list[Move]:
+    """The direct moves come first, and then the longest."""
+    old, new = ({track.id: track for track in result.tracks} for result in (before, after))
+    old_labels, new_labels = before.labels(), after.labels()
+    moved: dict[tuple[str, str, bool, bool], list[Track]] = defaultdict(list)
+    for number, track in sorted((old | new).items()):
+        was, now = _label(old.get(number), old_labels), _label(new.get(number), new_labels)
+        was_corrected, is_corrected = (number not in tracks or tracks[number].corrected for tracks in (old, new))
+        if (was, was_corrected) != (now, is_corrected):
+            moved[was, now, was_corrected or is_corrected, is_corrected].append(track)
+    moves = [
+        Move(was, now, tuple(t.id for t in tracks), round(sum(t.end - t.start for t in tracks), 3), *how)
+        for (was, now, *how), tracks in moved.items()
+    ]
+    return sorted(moves, key=lambda move: (not move.is_direct, -move.seconds))
+
+
+def _label(track: Track | None, labels: Mapping[int, str]) -> str:
+    return REJECTED if track is None else labels.get(track.person or 0, UNLISTED)
+
+
+def moves_text(moves: Sequence[Move], *, with_numbers: bool = True) -> str:
+    """The tracks' numbers are for giving to `name`."""
+    lines = [_sentence(move, with_numbers) for move in moves if move.is_direct]
+    if others := [f"  {_sentence(move, with_numbers)}" for move in moves if not move.is_direct]:
+        return "\n".join([*lines, "Other tracks changed as a consequence:", *others])
+    return "\n".join([*lines, "No other track changed."]) if lines else "No track changed."
+
+
+def change_title(change: Change) -> str:
+    return f"{f'change {change.number}' if change.number else 'a change with no number'} ({answers_text(change)})"
+
+
+def answers_text(change: Change, words: Mapping[str, str] = _FLAGS) -> str:
+    """`words` stand for the actions that give no name."""
+    answers = Counter(each.name or words[each.action] for each in change.corrections)
+    listed = [f"{answer}, {_tracks(count)}" for answer, count in answers.most_common(_MAX_ANSWERS_LISTED)]
+    more = len(answers) - len(listed)
+    return "; ".join([*listed, f"{more} more"] if more else listed)
+
+
+def _sentence(move: Move, with_numbers: bool) -> str:
+    if move.was == move.now:
+        what = f"{move.now} is {'confirmed' if move.is_corrected else 'no longer confirmed'}"
+    elif move.was == REJECTED:
+        what = f"{move.now} is no longer rejected"
+    else:
+        what = f"{move.was} was rejected" if move.now == REJECTED else f"{move.was} became {move.now}"
+    listed = ", ".join(f"track:{track}" for track in move.tracks[:_MAX_TRACKS_LISTED])
+    more = " and others" if move.tracks[_MAX_TRACKS_LISTED:] else ""
+    numbers = f" ({listed}{more})" if with_numbers else ""
+    return f"{what}: {_tracks(len(move.tracks))}, {move.seconds:.1f} s{numbers}."
+
+
+def _tracks(count: int) -> str:
+    return f"{count} track{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""The commands that draw on many subjects: process, demo, doctor and player."""

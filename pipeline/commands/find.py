@@ -1,0 +1,142 @@
+"""List the scenes or appearances, across a library's results, in which people appear together."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.base.progress import SILENT, Progress
+from pipeline.exports.footage import SourceClock
+from pipeline.film.folder import OutFolder
+from pipeline.people.answering import answering
+from pipeline.people.database import PeopleIndex, open_index
+from pipeline.people.gathering import GatheredFilm, read_each
+from pipeline.people.home import Home, no_results
+from pipeline.people.queries import films_under, ids_in, scenes_with
+from pipeline.people.updating import ask, can_answer
+from pipeline.records.results import Summary
+from pipeline.text.names import as_path
+
+
+@dataclass(frozen=True)
+class SharedScene:
+    film: str
+    report: str
+    scene: int
+    start: float
+    end: float
+    actors: list[str]
+
+
+@dataclass(frozen=True)
+class SharedAppearance:
+    film: str
+    report: str
+    scene: int
+    shot: int
+    start: float
+    end: float
+    start_timecode: str  # the source's, or from 00:00:00:00
+    end_timecode: str  # of the frame after the last
+    actors: list[str]
+
+
+@dataclass(frozen=True)
+class _Hit:
+    """A film that has everyone."""
+
+    path: str
+    out: OutFolder
+    people: list[set[int]]  # for each name, the numbers that answer to it
+    ids: dict[int, str]
+    scenes: list[tuple[int, float, float, list[str]]]
+
+
+@plain_errors()
+def find(folder: str | Path, names: Sequence[str], *, progress: Progress = SILENT) -> list[SharedScene]:
+    """Scenes with every one of `names` in any result under `folder`.
+
+    Each is an actor, a role or an id from `people`, or else part of a name or role.
+    """
+    hits = _search(Path(folder), names, progress)
+    return [SharedScene(hit.path, str(hit.out.report_file), *scene) for hit in hits for scene in hit.scenes]
+
+
+@plain_errors()
+def find_appearances(
+    folder: str | Path, names: Sequence[str], *, progress: Progress = SILENT
+) -> list[SharedAppearance]:
+    """The stretches of shots in which every one of `names` is on screen at once. `names` are as for `find`."""
+    hits, found = {hit.out: hit for hit in _search(Path(folder), names, progress)}, []
+    films = [GatheredFilm(out, hit.path, hit.ids) for out, hit in hits.items()]
+    for film, summary in read_each(films, GatheredFilm.summary, progress):
+        hit, clock = hits[film.out], SourceClock(summary.film)
+        scenes = {shot: scene.id for scene in summary.scenes for shot in scene.shots}
+        for shot, start, end, actors in _together(film, summary, hit.people):
+            frames = clock.frames(start, end)
+            times = start, end, clock.timecode(frames.start), clock.timecode(frames.stop)
+            found.append(SharedAppearance(hit.path, str(hit.out.report_file), scenes[shot], shot, *times, actors))
+    return found
+
+
+def _together(
+    film: GatheredFilm, summary: Summary, people: Sequence[set[int]]
+) -> list[tuple[int, float, float, list[str]]]:
+    """Each stretch's shot, start, end and people, where someone of every set is on screen."""
+    by_shot = defaultdict(list)
+    for person in summary.people:
+        for seen in person.appearances:
+            by_shot[seen.shot].append((person, seen))
+    stretches = set()
+    for shot, present in by_shot.items():
+        for chosen in product(*([each for each in present if each[0].id in numbers] for numbers in people)):
+            if chosen and (start := max(s.start for _, s in chosen)) < (end := min(s.end for _, s in chosen)):
+                labels = {film.shared_label(person) or person.label for person, _ in chosen}
+                stretches.add((shot, start, end, tuple(sorted(labels))))
+    return [(shot, start, end, list(labels)) for shot, start, end, labels in sorted(stretches)]
+
+
+def _search(folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
+    home = Home.around(folder) or Home(folder.resolve())
+    if can_answer(home):
+        hits = ask(home, progress, lambda index: _hits(home, index, folder, names, progress))
+    else:
+        with open_index(None) as index:
+            hits = _hits(_read_summaries(folder, index, progress), index, folder, names, progress)
+    if gone := [film for film in dict.fromkeys(hit.path for hit in hits) if not os.access(as_path(film), os.F_OK)]:
+        progress.note(
+            f"Warning: {len(gone)} of these films cannot be found, such as {gone[0]}. "
+            "`batch` follows films that have moved, and --prune removes those that have gone."
+        )
+    return hits
+
+
+def _read_summaries(folder: Path, index: PeopleIndex, progress: Progress) -> Home:
+    """Any folder can be searched by name, and nothing is written to it."""
+    home = Home(folder.resolve())
+    for place in home.stamps(progress, with_other_libraries=True):
+        film = index.new_film(place)
+        try:
+            index.put_shown(film, OutFolder(folder / place).summary(), None)
+        except SceneActorsError as error:
+            progress.note(f"Warning: {error}")
+    return home
+
+
+def _hits(home: Home, index: PeopleIndex, folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
+    films = films_under(home, index, folder)
+    if not films:
+        raise no_results(folder)
+    answers, hits = [answering(index, films, name, folder) for name in names], []
+    for name, answer in zip(names, answers, strict=True):
+        if answer.is_partial:
+            progress.note(answer.in_words(name))
+    for film in films.values():
+        people = [answer.numbers.get(film.id, set()) for answer in answers]
+        if all(people) and (scenes := list(scenes_with(index, film.id, people))):
+            out = OutFolder(folder / os.path.relpath(home.path / (film.folder or ""), folder.resolve()))
+            hits.append(_Hit(film.path, out, people, ids_in(index, film.id), scenes))
+    return hits

@@ -1,1 +1,0 @@
-"""Results against labelled shots: metrics and the sweep."""

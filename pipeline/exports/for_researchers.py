@@ -1,0 +1,99 @@
+"""The exports for a researcher: tables to analyse, and two files in which to say who is really in each shot."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.exports import codebook, eaf, label_sheet, table
+from pipeline.exports.job import ExportJob
+from pipeline.exports.targets import is_stream
+from pipeline.files.writing import replacing
+from pipeline.film.folder import OutFolder
+from pipeline.measure import eaf_labels
+from pipeline.measure.label_sheet import HOW_TO_MARK
+from pipeline.people.gathering import GatheredFilm, read_each
+from pipeline.text.names import name_key, roles_in
+
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".numbers", ".tsv", ".parquet")
+
+
+def _export_table(job: ExportJob) -> None:
+    _check_is_for_csv(job.to)
+    paths = _table_paths(job.to)
+    texts = table.tables(film for _, film in read_each(job.films, _tabled, job.progress))
+    texts["codebook"] = codebook.codebook({key: path.name for key, path in paths.items()}) if len(paths) > 1 else ""
+    job.write({path: texts[key] for key, path in paths.items()}, lambda old, new: old.startswith(new.split("\n")[0]))
+    if is_stream(job.to):
+        job.progress.note("This is the film-by-person table alone. Give a folder as --to for the others.")
+    else:
+        people, appearances, films, meanings = (path.name for path in paths.values())
+        job.progress.note(f"{people} is film by person. Beside it are {appearances}, {films} and {meanings}.")
+
+
+def _table_paths(to: Path) -> dict[str, Path]:
+    if is_stream(to):
+        return {"people": to}
+    names = {**{key: f"{key}.csv" for key in codebook.COLUMNS}, "codebook": "codebook.md"}
+    if to.suffix.casefold() == ".csv" and not to.is_dir():
+        return {key: to if key == "people" else to.with_name(f"{to.stem}-{name}") for key, name in names.items()}
+    if to.is_file():
+        raise SceneActorsError(f"{to}: is a file. Give a folder as --to, or a name that ends in .csv.")
+    if OutFolder(to).result_file.exists():
+        raise SceneActorsError(f"{to}: holds a result, with an appearances.csv of its own. Try --to {to / 'table'}.")
+    return {key: to / name for key, name in names.items()}
+
+
+def _tabled(film: GatheredFilm) -> table.TabledFilm:
+    result = film.result()
+    unseen = [
+        member
+        for member in result.cast
+        if member.status != "seen"
+        and (film.chosen is None or film.chosen_keys & set(map(name_key, [member.name, *roles_in(member.role or "")])))
+    ]
+    # A face that was rejected leaves no track to say so.
+    has_corrections = any(track.corrected for track in result.tracks) or bool(film.out.corrections())
+    return table.TabledFilm(film.title, result, film.people(result), unseen, film.ids, has_corrections)
+
+
+def _export_eaf(job: ExportJob) -> None:
+    result = job.film.result()
+    made = datetime.fromtimestamp(job.film.out.result_file.stat().st_mtime, UTC)  # so that one result gives one file
+    _write_to_fill_in(job, eaf.document(result, job.to, made))
+    job.progress.note(f"To have it scored by `evaluate --labels`: {eaf_labels.HOW_TO_MARK}")
+
+
+def _export_labels(job: ExportJob) -> None:
+    _check_is_for_csv(job.to)
+    _write_to_fill_in(job, label_sheet.sheet(job.film.result()))
+    job.progress.note(f"{HOW_TO_MARK} Save it as CSV for `evaluate --labels`. Rows left empty are not scored.")
+
+
+def _check_is_for_csv(to: Path) -> None:
+    if to.suffix.casefold() in _NOT_CSV:
+        raise SceneActorsError(f"{to}: this export is CSV, which a spreadsheet opens. Give a name that ends in .csv.")
+
+
+def _write_to_fill_in(job: ExportJob, text: str) -> None:
+    """What is there may be hours of labelling. It is never judged by its look, and even --overwrite keeps a copy."""
+    to, out = job.to, OutFolder(job.to.parent)
+    if out.result_file.exists() and to.name.casefold() in (out.shot_labels_file.name, out.scene_labels_file.name):
+        raise SceneActorsError(f"{to}: the app keeps its own labels under that name. Give another --to.")
+    if job.overwrite and to.is_file() and not is_stream(to):
+        content = text.encode(errors="replace")
+        job.targets.check(to, lambda: False, content)
+        try:
+            replace(job.targets, overwrite=False).check(to, lambda: False, content)
+        except SceneActorsError:
+            names = (to.with_stem(f"{to.stem}-earlier{f'-{n}' if n > 1 else ''}") for n in count(1))
+            with replacing(kept := next(name for name in names if not name.exists())) as unfinished:
+                shutil.copyfile(to, unfinished)
+            job.progress.note(f"What was in {to} is kept as {kept.name}.")
+    job.write(text, lambda *_: False)
+
+
+WRITERS: dict[str, Callable[[ExportJob], None]] = {"table": _export_table, "eaf": _export_eaf, "labels": _export_labels}

@@ -1,0 +1,67 @@
+"""What every format's writer is given: the films, the options, and a safe way to write."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from pipeline.base.progress import Progress
+from pipeline.exports.targets import Targets, earlier_text, is_stream
+from pipeline.faces.models import cache_folder
+from pipeline.files.writing import check_writable, write_all
+from pipeline.people.gathering import GatheredFilm, read_each
+from pipeline.records.results import Result, Summary
+
+IsOurs = Callable[[str, str], bool]  # from a file's text and what is about to replace it
+
+
+@dataclass(frozen=True)
+class ExportJob:
+    source: Path
+    is_one_film: bool  # `source` is an OUT, and not a folder of them
+    films: Sequence[GatheredFilm]  # with those in which --person is not seen
+    to: Path
+    people: Sequence[str]  # --person, as typed
+    handles_s: float
+    start_timecode: str | None
+    overwrite: bool
+    progress: Progress
+
+    @property
+    def film(self) -> GatheredFilm:
+        """For the formats that take one film."""
+        [film] = self.films
+        return film
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets([film.out for film in self.films], cache_folder() / "exports", self.overwrite)
+
+    def results(self) -> Iterator[tuple[GatheredFilm, Result]]:
+        """One at a time, with a warning for each that cannot be read."""
+        return read_each(self.films, GatheredFilm.result, self.progress)
+
+    def summaries(self) -> Iterator[tuple[GatheredFilm, Summary]]:
+        """Likewise, and far quicker, for a format that needs no shots or tracks."""
+        return read_each(self.films, GatheredFilm.summary, self.progress)
+
+    def write(self, texts: str | Mapping[Path, str], is_ours: IsOurs) -> None:
+        """One text to `to`, or each to its path, as UTF-8. If any file may not be replaced, none is written."""
+        by_path = {self.to: texts} if isinstance(texts, str) else texts
+        contents = {path: text.encode(errors="replace") for path, text in by_path.items()}
+        files = {path: content for path, content in contents.items() if not is_stream(path)}
+
+        def looks_ours(path: Path) -> bool:
+            return is_ours(earlier_text(path, len(files[path])), by_path[path])
+
+        for path, content in files.items():
+            self.targets.protect(path)
+            check_writable(path)
+            self.targets.check(path, partial(looks_ours, path), content)
+        write_all(files)
+        for path, content in contents.items():
+            if path in files:
+                self.targets.remember(path)
+            else:
+                with path.open("ab") as stream:
+                    stream.write(content)

@@ -1,0 +1,173 @@
+"""Run one film from start to finish: claim its folder, scan it, enrol the cast and publish."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+
+from calibration.errors import CalibrationError
+from calibration.model import Calibration, EmbedderIdentity
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.progress import SILENT, Progress
+from pipeline.faces.engine import Engine, with_settings
+from pipeline.faces.runtime import RUNTIME_VERSION
+from pipeline.files.config import read_calibration, shipped_calibration
+from pipeline.files.reading import SteadyFile
+from pipeline.film.carry import pieces_for
+from pipeline.film.cast_photos import cast_photos_text
+from pipeline.film.casting import enrol_cast
+from pipeline.film.claims import claim_by_pictures
+from pipeline.film.folder import OutFolder
+from pipeline.film.foreign import check_before_run
+from pipeline.film.inputs import Inputs, StoredActor
+from pipeline.film.publishing import publish
+from pipeline.film.repair import remove_damaged_scans
+from pipeline.film.scan_history import ScanHistory, ScanName
+from pipeline.records.cast import CastEntry
+from pipeline.records.options import FROM_THE_FILM, RunOptions
+from pipeline.records.results import Result
+from pipeline.records.scan import Film, Scan
+from pipeline.scanning.film import scan_film
+from pipeline.scanning.scan_file import open_scan, scan_state
+from pipeline.text.shell import command
+from pipeline.tracking.calibration_faces import tracklet_faces
+from pipeline.video.decode import probe
+
+_OLDER_SCAN = (
+    "The stored scan is from an older scanner. Add --rescan for better cuts and faces; your corrections are kept."
+)
+_DAMAGED_SCAN = "The scan has damaged stretches. If the film plays there, add --rescan to read it again."
+
+
+@dataclass(frozen=True)
+class Processor:
+    """What stays the same from film to film."""
+
+    options: RunOptions
+    engine: Engine
+    calibration: Calibration | None  # None fits one from each film
+
+    @staticmethod
+    def start(options: RunOptions, progress: Progress) -> "Processor":
+        settings, named, engine = options.settings, options.calibration, Engine.start(options, progress)
+        if named == FROM_THE_FILM:
+            return Processor(options, engine, None)
+        calibration = read_calibration(Path(named)) if named else shipped_calibration(engine.embedder_model.sha256)
+        remedy = "Make one from a folder of photos: " + command(
+            "calibrate", "PHOTOS", "--embedder", settings.embedder, "--out", "my.json"
+        )
+        if calibration is None:
+            raise SceneActorsError(
+                f"{settings.embedder}: this embedder has no calibration. {remedy}\n"
+                "Then add --calibration my.json. With no photo collection, add --calibration film."
+            )
+        source, fitted_for = named or "The shipped calibration", calibration.embedder
+        if fitted_for.sha256 != engine.embedder_model.sha256:
+            raise SceneActorsError(
+                f"{source}: fitted for {fitted_for.name}, not for this {settings.embedder}. {remedy}"
+            )
+        if (asked := with_settings(fitted_for.preprocessing, settings)) != fitted_for.preprocessing:
+            raise SceneActorsError(f"{source}: fitted for input {fitted_for.preprocessing}, not {asked}. {remedy}")
+        return Processor(options, replace(engine, preprocessing=fitted_for.preprocessing), calibration)
+
+    def run(
+        self,
+        film: Path,
+        entries: Sequence[CastEntry],
+        out: OutFolder,
+        photo_cache: Path,
+        *,
+        overwrite: bool = False,
+        rescan: bool = False,
+        retry_damaged: bool = False,
+        wait_s: float = 0,
+        progress: Progress = SILENT,
+        on_scanned: Callable[[float], None] = lambda _: None,
+    ) -> Result:
+        """`overwrite` replaces another film's results, and `rescan` a scan that is older or has damaged stretches.
+
+        `retry_damaged` replaces only the latter. `on_scanned` is told what share of the film has been scanned.
+        """
+        described, source, settings = probe(film), SteadyFile.of(film), self.options.settings
+        with out.locked(wait_s):
+            record = claim_by_pictures(out, film, overwrite, progress)
+            remove_damaged_scans(out, progress)
+            out.corrections()  # a mistake in these should not wait for the scan to show
+            history = ScanHistory.of(out, self.engine, described, record.scanned_as, settings)
+            name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
+            self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned)
+            name = history.without_repeat(name)
+            _offer_rescan(out, name, progress)
+            with open_scan(out.scan_file(name.key)) as stored:
+                scan_device = stored.facts()["device"]
+                calibration = self.calibration or _calibration_from(film, stored.load(), self.engine.identity)
+            cast, photos, warnings = enrol_cast(entries, self.engine, calibration, photo_cache, progress)
+            inputs = Inputs(
+                film_path=record.path,
+                film_sha256=record.sha256,
+                film_record=record.portable(),
+                scan_key=name.key,
+                settings=settings,
+                calibration=calibration,
+                cast=[StoredActor.of(actor) for actor in cast],
+                warnings=warnings + calibration.warnings,
+                provenance=self._provenance(calibration, scan_device, name.scanner),
+            )
+            check_before_run(out, inputs)
+            inputs.pieces = pieces_for(out, inputs)
+            also = {out.inputs_file: inputs.model_dump_json(), out.cast_photos_file: cast_photos_text(photos)}
+            result = publish(out, inputs, out.corrections(), also)
+            history.remove_before(name)
+            return result
+
+    def _finish_scan(
+        self, source: SteadyFile, film: Film, scan_file: Path, progress: Progress, on_scanned: Callable[[float], None]
+    ) -> None:
+        if scan_file.exists() and scan_state(scan_file).is_finished:
+            progress.note("Using the stored scan; the film is not decoded again.")
+            return
+        with open_scan(scan_file, create=True) as stored:
+            scan_film(source, film, stored, self.engine, self.options.settings, progress, on_scanned)
+
+    def _provenance(self, calibration: Calibration, scan_device: str, scanner: int) -> dict[str, Any]:
+        detector = self.engine.detector_model
+        return {
+            "versions": {
+                "scene-actors": version("scene-actors"),
+                "onnxruntime": RUNTIME_VERSION,
+                "av": av.__version__,
+                "opencv": cv2.__version__,
+            },
+            "detector": {"name": detector.name, "sha256": detector.sha256},
+            "embedder": self.engine.identity.model_dump(),
+            "calibration": {
+                "kind": calibration.kind,
+                "people": calibration.people,
+                "sha256": hashlib.sha256(calibration.model_dump_json().encode()).hexdigest(),
+            },
+            "settings": self.options.settings.model_dump(),
+            "device": scan_device,
+            # Results of the first scanner do not name it, and people keep their numbers only while this is unchanged.
+            **({"scanner": scanner} if scanner > 1 else {}),
+        }
+
+
+def _offer_rescan(out: OutFolder, name: ScanName, progress: Progress) -> None:
+    if name.is_older:
+        progress.note(_OLDER_SCAN)
+    if scan_state(out.scan_file(name.key)).is_damaged:
+        progress.note(_DAMAGED_SCAN)
+
+
+def _calibration_from(film: Path, scan: Scan, embedder: EmbedderIdentity) -> Calibration:
+    from calibration.from_film import fit_from_film  # scikit-learn is slow to import
+
+    try:
+        return fit_from_film(*tracklet_faces(scan), embedder)
+    except CalibrationError as error:
+        raise SceneActorsError(f"{film}: {error}") from error

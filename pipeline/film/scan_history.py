@@ -1,0 +1,111 @@
+"""Choose among an OUT's scans of one film with one set of models and settings.
+
+A finished scan's segments are never written to. A rescan goes into a file of its own, and the earlier ones are
+removed only when its result is published, so that a stop at any moment leaves a whole result and something to resume.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.progress import Progress
+from pipeline.faces.engine import Engine
+from pipeline.film.checksums import scan_in_use
+from pipeline.film.folder import OutFolder
+from pipeline.records.scan import Film
+from pipeline.records.settings import Settings
+from pipeline.scanning.film import SCANNER_VERSION
+from pipeline.scanning.scan_file import ScanState, open_scan, scan_state
+
+
+@dataclass(frozen=True, order=True)
+class ScanName:
+    scanner: int
+    attempt: int  # rises when lost stretches are tried again
+    stem: str
+
+    @property
+    def key(self) -> str:
+        return self.stem if self.attempt == 1 else f"{self.stem}-{self.attempt}"
+
+    @property
+    def is_older(self) -> bool:
+        return self.scanner < SCANNER_VERSION
+
+
+@dataclass(frozen=True)
+class ScanHistory:
+    out: OutFolder
+    stems: dict[int, str]  # of the key, by scanner version
+
+    @staticmethod
+    def of(out: OutFolder, engine: Engine, film: Film, film_sha256: str, settings: Settings) -> "ScanHistory":
+        scanned = (film_sha256, settings.scan_values())
+        later = {scanner: engine.key(*scanned, scanner, *film.key_parts) for scanner in range(2, SCANNER_VERSION + 1)}
+        return ScanHistory(out, {1: engine.key(*scanned), **later})  # the first scanner's key did not name it
+
+    def choose(self, progress: Progress, *, replace_older: bool, retry_damaged: bool) -> ScanName:
+        """The newest finished scan if it will do, or else the one to start or carry on."""
+        stored = self._stored()
+        usable = [name for name in stored if not (replace_older and name.is_older)]
+        finished = next((name for name in reversed(usable) if self._state(name).is_finished), None)
+        if finished and not (retry_damaged and self._state(finished).is_damaged):
+            return finished
+        if stored and stored[-1] != finished and not stored[-1].is_older:
+            return stored[-1]
+        if finished:
+            progress.note("The stored scan has damaged stretches, so the film is read again.")
+        elif usable:
+            progress.note("The unfinished scan was begun by an older scanner, so the scan starts again.")
+        elif stored:
+            progress.note("The stored scan is from an older scanner, so the film is scanned again.")
+        attempts = [name.attempt for name in stored if not name.is_older]
+        return ScanName(SCANNER_VERSION, max(attempts, default=0) + 1, self.stems[SCANNER_VERSION])
+
+    def without_repeat(self, name: ScanName) -> ScanName:
+        """Drop an attempt that found just what the one before it did, so that the results stay as they are."""
+        before = ScanName(name.scanner, name.attempt - 1, name.stem)
+        if before in self._stored() and self._digest(before) == self._digest(name):
+            self.out.remove_scan(name.key)
+            return before
+        return name
+
+    def remove_before(self, published: ScanName) -> None:
+        for name in self._stored():
+            if name < published:
+                self.out.remove_scan(name.key)
+
+    def _stored(self) -> list[ScanName]:
+        """Oldest first."""
+        keys = [key.partition("-") for key in self.out.scan_keys()]
+        return sorted(
+            ScanName(scanner, int(attempt or 1), stem)
+            for scanner, own_stem in self.stems.items()
+            for stem, _, attempt in keys
+            if stem == own_stem and (attempt.isdecimal() or not attempt)
+        )
+
+    def _state(self, name: ScanName) -> ScanState:
+        return scan_state(self.out.scan_file(name.key))
+
+    def _digest(self, name: ScanName) -> str:
+        with open_scan(self.out.scan_file(name.key)) as stored:
+            return stored.digest()
+
+
+@dataclass(frozen=True)
+class RescanReasons:
+    """What a rescan could mend in an OUT's published result."""
+
+    is_older: bool = False
+    is_damaged: bool = False
+
+    def __bool__(self) -> bool:
+        return self.is_older or self.is_damaged
+
+    @staticmethod
+    def of(out: OutFolder) -> "RescanReasons":
+        with suppress(SceneActorsError, OSError):  # a result can be read without its inputs
+            scan = scan_in_use(out)
+            return RescanReasons(scan.scanner < SCANNER_VERSION, scan.has_lost_stretches)
+        return RescanReasons()

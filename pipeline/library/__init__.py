@@ -1,1 +1,0 @@
-"""Finding films and casts as Kodi and Jellyfin keep them, and running many films."""

@@ -1,1 +1,0 @@
-"""Run a library on a Ray cluster that the user has started."""

@@ -1,1 +1,0 @@
-"""One set of people across a library's results."""

@@ -1,0 +1,1 @@
+"""Labels, and the commands that measure against them: evaluate, compare, sweep and calibrate."""

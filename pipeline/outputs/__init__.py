@@ -1,0 +1,1 @@
+"""What is published for every result: the report, the players' file, the subtitles and the appearances."""

@@ -1,0 +1,1 @@
+"""One set of people across a library: the database, who is who, and the questions that it answers."""

@@ -1,1 +1,0 @@
-"""A film and a cast to a published result: what the commands share."""

@@ -1,0 +1,1 @@
+"""Finding films and casts as Kodi and Jellyfin keep them."""
