@@ -7,7 +7,8 @@ from pipeline.app.server import serve
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress, TerminalProgress
 from pipeline.batch.command import BatchOutcome, batch
-from pipeline.changes.name import history, name
+from pipeline.changes.command import history, name
+from pipeline.changes.erasing import erase
 from pipeline.commands.demo import demo
 from pipeline.commands.doctor import doctor
 from pipeline.commands.embedding import FaceEmbedder, load_calibration
@@ -28,7 +29,7 @@ from pipeline.records.calibration_report import CalibrationReport, TradeOff
 from pipeline.records.cast import Actor
 from pipeline.records.checkup import Check, Checkup
 from pipeline.records.comparison import Comparison
-from pipeline.records.library import LibraryChange, LibraryPerson, NameChange
+from pipeline.records.library import LibraryChange, LibraryPerson, NameChange, Naming
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import (
     Appearance,
@@ -80,6 +81,7 @@ __all__ = [
     "LibraryChange",
     "LibraryPerson",
     "NameChange",
+    "Naming",
     "Parameters",
     "Person",
     "Preprocessing",
@@ -110,6 +112,7 @@ __all__ = [
     "compare",
     "demo",
     "doctor",
+    "erase",
     "evaluate",
     "export",
     "find",

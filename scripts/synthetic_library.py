@@ -3,8 +3,8 @@
 python scripts/synthetic_library.py FOLDER
 
 FOLDER/out has 20 whole features of 5,000 tracks, whose unnamed lead is L1, and FOLDER/spare-actors is one more, to
-add. Making all 2,000 would take most of a day. So the rest are put straight into the index, with as many people, faces
-and scenes, 50 named actors and 10 listed with no photo each. No timed command needs more of those films than that.
+add. Making all 2,000 would take most of a day. So the rest are put straight into the database, with as many people,
+faces and scenes, 50 named actors and 10 listed with no photo each. Those films' own files cannot be written.
 """
 
 import argparse
@@ -14,12 +14,16 @@ import numpy as np
 from synthetic_feature import CAST, RNG, directions, write_feature
 
 from pipeline import api
+from pipeline.base.progress import SILENT
 from pipeline.film.folder import OutFolder
-from pipeline.people.database import open_index
-from pipeline.people.home import Home, stamp_of
-from pipeline.people.pages import note_batch
-from pipeline.records.library import Link
-from pipeline.records.results import CastMember, Summary
+from pipeline.identity.faces import Galleries
+from pipeline.people.casts import put_credit
+from pipeline.people.database import SUMMED, Database
+from pipeline.people.gallery import put_faces, stored_faces
+from pipeline.people.ids import new_clusters
+from pipeline.people.index_page import note_batch
+from pipeline.people.library import Library, stamp_of
+from pipeline.text.names import name_key
 
 FILMS, WHOLE_FILMS, TRACKS, STARS, WITHOUT_PHOTO = 2000, 20, 5000, 30_000, 10
 
@@ -33,46 +37,45 @@ def write_whole(folder: Path) -> None:
     api.people(folder / "out")
 
 
-def recast(model: Summary, stars: dict[str, int], path: str) -> Summary:
-    unseen = [f"Player {number}" for number in RNG.choice(STARS, WITHOUT_PHOTO, replace=False)]
-    names = {name: f"Star {star}" for name, star in stars.items()}
-    people = [person.model_copy(update={"name": names.get(person.name or "")}) for person in model.people]
-    cast = [member.model_copy(update={"name": names[member.name]}) for member in model.cast]
-    scenes = [scene.model_copy(update={"actors": [names[name] for name in scene.actors]}) for scene in model.scenes]
-    cast += [CastMember(name=name, role=None, photos=0, status="not measured", screen_time=None) for name in unseen]
-    film = model.film.model_copy(update={"path": path})
-    return model.model_copy(update={"film": film, "people": people, "cast": cast, "scenes": scenes})
+def add_like(database: Database, model: int, out: OutFolder, stars: dict[int, tuple[int, np.ndarray]]) -> None:
+    """A film like `model`, with new strangers, and with these `stars` for its cast: each one's cluster and face."""
+    about = out.path.name[:4] * 2, out.path.name.encode(), str(out.result_file), stamp_of(out)
+    film = database.value("INSERT INTO films (key, folder, path, stamp) VALUES (?, ?, ?, ?) RETURNING id", *about)
+    database.rows("INSERT INTO outlines SELECT ?, facts, scenes FROM outlines WHERE film = ?", film, model)
+    [(_, pooled)] = stored_faces(database, "film = ?", model)
+    faces, unplaced, rows = directions(len(pooled.sums)), iter(stars.items()), []
+    kept = "link, anchors, face_row, number, shown_number, screen_time, picture"
+    links = database.rows(f"SELECT photo, face_row, {kept} FROM links WHERE film = ?", model)
+    for (photo, face_row, *same), stranger in zip(links, new_clusters(database, len(links)), strict=True):
+        face, piece, name = f"L{stranger}", f"L{stranger}", None
+        if photo and (star := next(unplaced, None)):
+            name, (cluster, faces[face_row]) = f"Star {star[0]}", star[1]
+            face, piece, actor = f"L{cluster}", f"A{cluster}", f"name:{name_key(name)}"
+            put_credit(database, film, name, None, actor, True, True)
+            database.insert("photos", [(piece, face, actor, 1, 1)])
+        rows.append((film, *same, face, 1, piece, piece, name and piece, 1, name and name_key(name), *[name] * 3))
+    who = "face, probability, piece, person, photo, photo_since, key, name, own_name, credit"
+    database.insert(f"links (film, {kept}, {who})", rows)
+    for name in (f"Player {number}" for number in RNG.choice(STARS, WITHOUT_PHOTO, replace=False)):
+        put_credit(database, film, name, None, f"name:{name_key(name)}", False, False)
+    sums, size = pooled.sums.copy(), faces.shape[1]
+    sums[:, :size] = faces * np.linalg.norm(sums[:, :size], axis=1, keepdims=True)
+    put_faces(database, film, "", database.value("SELECT space FROM faces WHERE film = ?", model), Galleries(sums))
 
 
-def index_the_rest(home: Home) -> None:
-    model, changes = home.out("0000-actors").summary(), home.changes()
-    star_faces, first_star = directions(STARS), changes.next_cluster
+def add_the_rest(library: Library) -> None:
     fame = 1 / (30 + np.arange(STARS))  # the busiest is in some hundreds of films
-    changes.next_cluster += STARS
-    with open_index(home.index_file) as index:
-        [(space,)] = index.rows("SELECT DISTINCT space FROM films")
-        pooled = next(index.faces(space)).sums
+    with library.editing(SILENT) as database:
+        stars = list(zip(new_clusters(database, STARS), directions(STARS), strict=True))
         for number in range(WHOLE_FILMS, FILMS):
-            out = home.out(f"{number:04}-actors")
+            out = library.out(f"{number:04}-actors")
             out.path.mkdir()
             out.result_file.touch()
             drawn = RNG.choice(STARS, CAST, replace=False, p=fame / fame.sum()).tolist()
-            stars = {member.name: star for member, star in zip(model.cast, drawn, strict=True)}
-            faces, links = directions(len(model.people)), []
-            for place, person in enumerate(model.people):
-                if person.name:
-                    faces[place], cluster = star_faces[stars[person.name]], first_star + stars[person.name]
-                else:
-                    cluster, changes.next_cluster = changes.next_cluster, changes.next_cluster + 1
-                links.append((place, Link(cluster=str(cluster), probability=1, anchors=[]), person.id))
-            sums, size = pooled.copy(), faces.shape[1]
-            sums[:, :size] = faces * np.linalg.norm(pooled[:, :size], axis=1, keepdims=True)
-            film, summary = index.new_film(out.path.name), recast(model, stars, str(out.result_file))
-            index.put_faces(film, "", space, [(place, link.cluster) for place, link, _ in links], sums)
-            index.put_members(film, f"{number:08x}", summary, links)
-            index.put_shown(film, summary, stamp_of(out.path))
-        note_batch(home, index, home.path, "Synthetic", {})
-    home.save(changes)
+            add_like(database, 1, out, {star: stars[star] for star in drawn})
+        database.rows("INSERT OR REPLACE INTO people " + SUMMED.format("TRUE"))
+        note_batch(library, database, library.path, "Synthetic", {})
+        library.commit(database)
 
 
 if __name__ == "__main__":
@@ -80,4 +83,4 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     top = parser.parse_args().folder.resolve()
     write_whole(top)
-    index_the_rest(Home(top / "out"))
+    add_the_rest(Library(top / "out"))

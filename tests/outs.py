@@ -17,6 +17,10 @@ def corrections_text(corrections):
     return CorrectionsFile.empty(Path()).with_entries(list(map(Entry, corrections))).content().decode()
 
 
+def read_corrections(path):
+    return CorrectionsFile.read(path).in_force()
+
+
 def synthetic_out(path, film, sha256="a" * 64, cast=(ANN,)):
     path.mkdir()
     out = OutFolder(path)

@@ -3,6 +3,7 @@
 import ast
 import re
 import tomllib
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -71,3 +72,11 @@ def test_every_folder_is_installed():
 def test_every_setting_is_in_the_manual():
     documented = set(re.findall(r"^\| `(\w+)`", (ROOT / "docs" / "settings.md").read_text(), re.MULTILINE))
     assert set(Settings.model_fields) <= documented
+
+
+def test_no_module_imports_itself_through_others():
+    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
+    used = {
+        own: {each for name in imports(path) for each in (name, name.rpartition(".")[0])} for own, path in paths.items()
+    }
+    assert set(TopologicalSorter({own: used[own] & paths.keys() for own in paths}).static_order()) == set(paths)

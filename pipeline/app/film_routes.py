@@ -6,28 +6,28 @@ from typing import Annotated, Literal
 from flask import Blueprint, Response, abort, request, send_file
 from pydantic import BaseModel, Field
 
-from pipeline.app.collecting import collecting_rarely
 from pipeline.app.converting import CODECS
-from pipeline.app.desk import Desk
+from pipeline.app.films import ServedFilm, ServedFilms
+from pipeline.app.open_film import OpenFilm
 from pipeline.app.playing import Conversions, checked_film, ways_to_play
 from pipeline.app.replies import Name, body, jpeg, json_reply
-from pipeline.app.shelf import Shelf, ShelvedFilm
+from pipeline.app.worker import Notice, Worker, collecting_rarely
 from pipeline.base.errors import SceneActorsError
-from pipeline.changes import correct, deferred
-from pipeline.changes.report import answers_text
+from pipeline.changes import in_film
+from pipeline.changes.undoing import undo_in_film
 from pipeline.film.cast_photos import read_cast_photos
 from pipeline.film.checksums import scan_in_use
+from pipeline.film.history import FilmChange, film_changes
 from pipeline.film.labels import ShotLabel, ShotLabels
 from pipeline.identity.questions import questions
 from pipeline.outputs.report import film_data
-from pipeline.records.annotations import Action, Change
+from pipeline.records.annotations import Action
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.names import name_key
 from pipeline.text.shell import command
 
 MAX_REPLY_BYTES = 4 * 2**20  # of the film itself
 _MAX_STILL_REACH_S = 15.0
-_WORDS = {"unknown": "Nobody in the cast", "reject": "Not a face"}
 
 
 class _Answer(BaseModel):
@@ -53,6 +53,7 @@ class _Label(BaseModel):
 class _Labelling(BaseModel):
     edition: str
     label: _Label | None
+    replaces: _Label | None
 
 
 class _Start(BaseModel):
@@ -61,87 +62,82 @@ class _Start(BaseModel):
     replaces: str | None = None
 
 
-def film_stamps(desk: Desk, film: ShelvedFilm) -> dict[str, str]:
+def film_stamps(worker: Worker, film: ServedFilm) -> dict[str, str]:
     """Each changes when a page must read that part again."""
     files = {"corrections": film.out.corrections_file, "labels": film.out.shot_labels_file}
     stamps = {name: str(path.exists() and path.stat().st_mtime_ns) for name, path in files.items()}
-    return {"result": desk.result_stamp(film), **stamps}
+    return {"result": worker.result_stamp(film), **stamps}
 
 
-def film_routes(shelf: Shelf, desk: Desk) -> Blueprint:
+def film_routes(served: ServedFilms, worker: Worker) -> Blueprint:
     routes = Blueprint("film", __name__, url_prefix="/api/films/<film>")
 
     @routes.url_value_preprocessor
     def find_film(_: str | None, values: dict[str, object] | None) -> None:
         assert values
-        values["film"] = shelf.films().get(str(values["film"])) or abort(404, "This film is no longer here.")
+        values["film"] = served.all().get(str(values["film"])) or abort(404, "This film is no longer here.")
 
-    _add_reading(routes, shelf, desk)
-    _add_playing(routes, desk)
-    _add_correcting(routes, desk)
-    _add_labelling(routes, desk)
+    _add_reading(routes, served, worker)
+    _add_playing(routes, worker)
+    _add_correcting(routes, worker)
+    _add_labelling(routes, worker)
     return routes
 
 
-def _add_reading(routes: Blueprint, shelf: Shelf, desk: Desk) -> None:
+def _add_reading(routes: Blueprint, served: ServedFilms, worker: Worker) -> None:
     @routes.get("")
     @collecting_rarely()
-    def result(film: ShelvedFilm) -> Response:
-        opened = desk.open(film)
-        offer = opened.offer()
-        ids = {}
-        if shelf.home:
-            with shelf.index() as index:
-                ids = dict(index.rows("SELECT number, person FROM people WHERE film = ?", film.row))
+    def result(film: ServedFilm) -> Response:
+        opened = worker.open(film)
+        shown = opened.shown()
         about = {
-            "title": shelf.title(film),
-            "stamp": offer.stamp,
+            "title": served.title(film),
+            "stamp": shown.stamp,
             "edition": opened.edition(),
-            "applied_change": offer.applied_change,
+            "applied_change": shown.applied_change,
             "photos": list(read_cast_photos(film.out.cast_photos_file)),
-            "library_ids": ids,
-            "questions": questions(offer.result),
+            "library_ids": dict(opened.library_links("number, person")) if served.library else {},
+            "questions": questions(shown.result),
         }
-        reply = json_reply(film_data(offer.result) | about)
-        opened.note_taken()
-        desk.resume(film)
-        desk.warm(film)
+        reply = json_reply(film_data(shown.result) | about)
+        worker.resume(film)
+        worker.warm(film)
         return reply
 
     @routes.get("/appearances")
     @collecting_rarely()
-    def appearances(film: ShelvedFilm) -> Response:
-        shown, numbers = film.out.result(), request.args.getlist("person", int)
+    def appearances(film: ServedFilm) -> Response:
+        shown, numbers = OpenFilm(film.out).shown().result, request.args.getlist("person", int)
         faces = {(track.person, track.start): track.portrait or track.views[0] for track in shown.tracks}
         theirs = [(person.id, each) for person in shown.people if person.id in numbers for each in person.appearances]
         return json_reply(sorted((each.start, each.end, faces[person, each.start]) for person, each in theirs))
 
     @routes.get("/pictures/<int(max=1000000000):number>")
-    def picture(film: ShelvedFilm, number: int) -> Response:
+    def picture(film: ServedFilm, number: int) -> Response:
         with open_scan(film.out.scan_file(scan_in_use(film.out).key)) as stored:
             return jpeg(stored.pictures([number]).get(number))
 
     @routes.get("/still")
-    def still(film: ShelvedFilm) -> Response:
+    def still(film: ServedFilm) -> Response:
         reach_s = min(_MAX_STILL_REACH_S, max(0.0, request.args.get("reach", 0.0, float)))
         with open_scan(film.out.scan_file(scan_in_use(film.out).key)) as stored:
             return jpeg(stored.keyframe_near(request.args.get("t", 0.0, float), reach_s))
 
     @routes.get("/photo")
-    def photo(film: ShelvedFilm) -> Response:
+    def photo(film: ServedFilm) -> Response:
         return jpeg(read_cast_photos(film.out.cast_photos_file).get(request.args["name"]))
 
 
-def _add_playing(routes: Blueprint, desk: Desk) -> None:
+def _add_playing(routes: Blueprint, worker: Worker) -> None:
     conversions = Conversions()
 
     @routes.get("/ways")
-    def ways(film: ShelvedFilm) -> Response:
-        return json_reply(ways_to_play(*checked_film(film.out, desk.open(film).shown()[0].film)))
+    def ways(film: ServedFilm) -> Response:
+        return json_reply(ways_to_play(*checked_film(film.out, worker.open(film).shown().result.film)))
 
     @routes.get("/file")
-    def file(film: ShelvedFilm) -> Response:
-        path, _ = checked_film(film.out, desk.open(film).shown()[0].film)
+    def file(film: ServedFilm) -> Response:
+        path, _ = checked_film(film.out, worker.open(film).shown().result.film)
         if request.range:  # a reply that a paused player leaves unread would hold one of the server's threads
             first, past = request.range.ranges[0]
             if first >= 0:
@@ -149,8 +145,8 @@ def _add_playing(routes: Blueprint, desk: Desk) -> None:
         return send_file(path.absolute(), "video/mp4", download_name="film.mp4", etag=False)
 
     @routes.post("/conversions")
-    def start(film: ShelvedFilm) -> Response:
-        asked, shown = body(_Start), desk.open(film).shown()[0].film
+    def start(film: ServedFilm) -> Response:
+        asked, shown = body(_Start), worker.open(film).shown().result.film
         if asked.codecs not in CODECS:
             abort(400, "There are no such codecs.")
         conversions.stop(asked.replaces or "")
@@ -159,71 +155,74 @@ def _add_playing(routes: Blueprint, desk: Desk) -> None:
         )
 
     @routes.post("/conversions/<key>")
-    def piece(film: ShelvedFilm, key: str) -> Response:
+    def piece(film: ServedFilm, key: str) -> Response:
         content = conversions.next_piece(key)
         return Response(content, 410 if content is None else 200, mimetype="video/mp4")
 
 
-def _add_correcting(routes: Blueprint, desk: Desk) -> None:
-    def saved(stored: deferred.Stored, warnings: list[str]) -> Response:
-        change = stored.change and _change(stored.change)
-        return json_reply({"change": change, "tracks": stored.tracks, "spared": stored.spared, "warnings": warnings})
-
+def _add_correcting(routes: Blueprint, worker: Worker) -> None:
     @routes.post("/answers")
-    def answer(film: ShelvedFilm) -> Response:
+    def answer(film: ServedFilm) -> Response:
         asked = body(_Answer)
         if asked.action == "name" and not name_key(asked.name):
             raise SceneActorsError("The name is empty.")
-        _check_edition(desk, film, asked.edition)
-        if not set(asked.tracks) <= {track.id for track in desk.open(film).shown()[0].tracks}:
-            desk.finish()  # their rejection may just have been undone
+        _check_edition(worker, film, asked.edition)
+        if not set(asked.tracks) <= {track.id for track in worker.open(film).shown().result.tracks}:
+            worker.finish()  # their rejection may just have been undone
         name = asked.name if asked.action == "name" else ""
-        said = deferred.Answer(asked.tracks, asked.action, name, asked.is_whole_person, asked.seen_change)
-        return saved(*desk.change_film(film, lambda f, p: deferred.store_answer(f.loaded(), f.shown()[0], said, p)))
+        said = in_film.Answer(asked.tracks, asked.action, name, asked.is_whole_person, asked.seen_change)
+        opened, notice = worker.open(film), Notice(film.id)
+        change, tracks = in_film.correct(opened.loaded(), opened.shown().result, said, notice)
+        return _saved(worker, film, change, notice, tracks=tracks, spared=len({*asked.tracks}) - len(tracks))
 
     @routes.post("/undo")
-    def undo(film: ShelvedFilm) -> Response:
-        asked = body(_Undo)
-        which = asked.change, asked.is_redo
-        return saved(*desk.change_film(film, lambda f, p: deferred.store_undo(f.loaded(), f.shown()[0], *which, p)))
+    def undo(film: ServedFilm) -> Response:
+        asked, opened, notice = body(_Undo), worker.open(film), Notice(film.id)
+        change = undo_in_film(opened.loaded(), opened.shown().result, asked.change, asked.is_redo, notice)
+        return _saved(worker, film, change, notice)
 
     @routes.get("/history")
-    def history(film: ShelvedFilm) -> Response:
-        return json_reply(list(map(_change, correct.history(film.out.path))))
+    def history(film: ServedFilm) -> Response:
+        return json_reply(list(map(_listed, film_changes(film.out, worker.open(film).shown().result))))
 
 
-def _add_labelling(routes: Blueprint, desk: Desk) -> None:
+def _add_labelling(routes: Blueprint, worker: Worker) -> None:
     @routes.get("/labels")
-    def labels(film: ShelvedFilm) -> Response:
+    def labels(film: ServedFilm) -> Response:
         out = film.out
-        by_shot = ShotLabels(out, desk.open(film).shown()[0]).by_shot()
+        by_shot = ShotLabels(out, worker.open(film).shown().result).by_shot()
         given = out.path, "--labels", out.shot_labels_file
         commands = [command("evaluate", *given, "--scenes", out.scene_labels_file), command("sweep", *given)]
         return json_reply({"shots": by_shot, "commands": commands})
 
     @routes.get("/labels/<any(shot, scene):kind>-labels.csv")
-    def download(film: ShelvedFilm, kind: str) -> Response:
+    def download(film: ServedFilm, kind: str) -> Response:
         path = film.out.shot_labels_file if kind == "shot" else film.out.scene_labels_file
         return send_file(path, "text/csv", as_attachment=True, etag=False) if path.exists() else abort(404)
 
     @routes.post("/labels/<int(min=1):shot>")
-    def label(film: ShelvedFilm, shot: int) -> Response:
-        asked, shown = body(_Labelling), desk.open(film).shown()[0]
-        _check_edition(desk, film, asked.edition)
+    def label(film: ServedFilm, shot: int) -> Response:
+        asked, shown = body(_Labelling), worker.open(film).shown().result
+        _check_edition(worker, film, asked.edition)
         if shot > len(shown.shots):
             abort(404, "There is no such shot.")
-        with film.out.locked(deferred.WAIT_FOR_LOCK_S):
-            given = ShotLabel(**dict(asked.label)) if asked.label else None
-            return json_reply({"warnings": ShotLabels(film.out, shown).store(shown.shots[shot - 1], given)})
+        new, old = (ShotLabel(**dict(each)) if each else None for each in (asked.label, asked.replaces))
+        notice = Notice(film.id)
+        change = in_film.label(worker.open(film).loaded(), shown, shown.shots[shot - 1], new, old, notice)
+        return _saved(worker, film, change, notice)
 
 
-def _check_edition(desk: Desk, film: ShelvedFilm, edition: str) -> None:
-    if edition != desk.open(film).edition():
+def _check_edition(worker: Worker, film: ServedFilm, edition: str) -> None:
+    if edition != worker.open(film).edition():
         abort(409, "The film was processed again after this page was opened, so nothing was changed. Answer again.")
 
 
-def _change(change: Change) -> dict[str, object]:
-    was = dict.fromkeys(each.note.partition(", was ")[2] for each in change.corrections)
-    before = f" (was {next(iter(was))})" if len(was) == 1 and "" not in was else ""
-    description = answers_text(change, _WORDS) + before
-    return {"number": change.number, "date": change.date, "description": description, "is_undone": change.is_undone}
+def _saved(worker: Worker, film: ServedFilm, change: FilmChange | None, notice: Notice, **more: object) -> Response:
+    if change:
+        worker.after_film_change(film)
+    return json_reply({"change": change and _listed(change), "warnings": notice.lines, **more})
+
+
+def _listed(change: FilmChange) -> dict[str, object]:
+    about = {"number": change.number, "date": change.date, "description": change.description}
+    return about | {"is_undone": change.undone > 0}

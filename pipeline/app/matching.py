@@ -16,8 +16,8 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import Literal
 
+from pipeline.app.films import ServedFilm, ServedFilms
 from pipeline.app.playing import is_the_film
-from pipeline.app.shelf import Shelf, ShelvedFilm
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.reading import file_stamp
 from pipeline.film.folder import is_named_by_us
@@ -35,18 +35,18 @@ class Match:
     """`films` holds the one that was found, or those that it was or might be."""
 
     verdict: Literal["found", "changed", "ambiguous", "unprocessed"]
-    films: list[ShelvedFilm] = field(default_factory=list)
+    films: list[ServedFilm] = field(default_factory=list)
     here: Path | None = None  # the playing file, if this machine can reach it
     is_by_name: bool = False
 
 
-def match(file: ServerFile, maps: PathMaps, shelf: Shelf) -> Match:
+def match(file: ServerFile, maps: PathMaps, served: ServedFilms) -> Match:
     on_server = server_path(file.path)
     if on_server is None:
         return Match("unprocessed")
     mapped = maps.local(on_server)
     here = as_spelt_here(mapped) if mapped else None
-    films, durations_s = list(shelf.films().values()), shelf.durations_s() if file.duration_s else {}
+    films, durations_s = list(served.all().values()), served.durations_s() if file.duration_s else {}
     as_long = {each for each in films if abs(durations_s.get(each.id, math.inf) - file.duration_s) <= _SAME_LENGTH_S}
     places = {_composed(printable(path)) for path in (mapped, here and here.resolve()) if path}
     paths = {film: _composed(os.path.normpath(film.path)) for film in films}
@@ -71,7 +71,7 @@ def match(file: ServerFile, maps: PathMaps, shelf: Shelf) -> Match:
     return replace(_only(by_size or by_name, possible, on_server, here), is_by_name=not by_size)
 
 
-def _linked(films: Collection[ShelvedFilm], here: Path | None) -> list[ShelvedFilm]:
+def _linked(films: Collection[ServedFilm], here: Path | None) -> list[ServedFilm]:
     """Those that were processed through another way to the same file."""
     linked = []
     for film in films:
@@ -81,7 +81,7 @@ def _linked(films: Collection[ShelvedFilm], here: Path | None) -> list[ShelvedFi
 
 
 def _only(
-    fitting: Collection[ShelvedFilm], possible: Collection[ShelvedFilm], on_server: PurePath, here: Path | None
+    fitting: Collection[ServedFilm], possible: Collection[ServedFilm], on_server: PurePath, here: Path | None
 ) -> Match:
     if not fitting:
         return Match("ambiguous" if possible else "unprocessed", sorted(possible, key=lambda film: film.path), here)
@@ -91,7 +91,7 @@ def _only(
     return Match("found", best[:1], here)
 
 
-def _likeliest(films: Collection[ShelvedFilm], on_server: PurePath) -> list[ShelvedFilm]:
+def _likeliest(films: Collection[ServedFilm], on_server: PurePath) -> list[ServedFilm]:
     """Those whose paths end most like the server's, with a library's own folder before a user's copy of it."""
     shared = {film: shared_names(PurePath(film.path), on_server) for film in films}
     most = max(shared.values())
@@ -111,12 +111,12 @@ def _title_names(path: PurePath) -> list[str]:
     return names[: next((count for count, name in enumerate(names, 1) if not _NO_TITLE.fullmatch(name)), None)]
 
 
-def _is_same_size(film: ShelvedFilm, file: ServerFile) -> bool | None:
+def _is_same_size(film: ServedFilm, file: ServerFile) -> bool | None:
     record = film.out.film_record() if file.size else None
     return record.stamp[0] == file.size if record and record.stamp else None
 
 
-def _is_unchanged(film: ShelvedFilm, file: ServerFile, here: Path | None, is_as_long: bool) -> bool:
+def _is_unchanged(film: ServedFilm, file: ServerFile, here: Path | None, is_as_long: bool) -> bool:
     """An upgrade may put another cut under the same name. The file itself, if it is here, is the best witness."""
     record = film.out.film_record()
     is_another_on_server = bool(file.duration_s) and not is_as_long and not _is_same_size(film, file)
@@ -125,7 +125,7 @@ def _is_unchanged(film: ShelvedFilm, file: ServerFile, here: Path | None, is_as_
     return _has_pictures_of(film, here) and not (is_another_on_server and file.size)
 
 
-def _has_pictures_of(film: ShelvedFilm, path: Path) -> bool:
+def _has_pictures_of(film: ServedFilm, path: Path) -> bool:
     with suppress(SceneActorsError, OSError):
         record = film.out.film_record()
         if record and record.is_unchanged(path, file_stamp(path)):

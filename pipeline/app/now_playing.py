@@ -14,15 +14,14 @@ from flask import Blueprint, Response, abort
 from pydantic_core import to_json
 
 from pipeline.app import remedies
-from pipeline.app.collecting import collecting_rarely
-from pipeline.app.desk import Desk
+from pipeline.app.films import ServedFilm, ServedFilms
 from pipeline.app.matching import Match, match
 from pipeline.app.replies import json_reply
-from pipeline.app.shelf import Shelf, ShelvedFilm
+from pipeline.app.worker import Worker, collecting_rarely
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.batch_options import BatchOptions, read_batch_options
 from pipeline.outputs.on_screen import cues
-from pipeline.people.home import Home
+from pipeline.people.library import Library
 from pipeline.records.results import Result
 from pipeline.sources.jellyfin.client import Client, server_address
 from pipeline.sources.jellyfin.paths import PathMaps
@@ -46,12 +45,12 @@ class JellyfinLink:
 NO_SERVER = JellyfinLink()
 
 
-def link_to_jellyfin(shelf: Shelf, address: str | None, path_maps: Mapping[str, str | Path]) -> JellyfinLink:
+def link_to_jellyfin(served: ServedFilms, address: str | None, path_maps: Mapping[str, str | Path]) -> JellyfinLink:
     """What was given replaces what `batch` remembered. A fault in what was only remembered does not stop the app."""
     address = address and server_address(address)
     maps = {server: os.path.abspath(local) for server, local in path_maps.items()}  # noqa: PTH100 (it drops "..")
     try:
-        runs = [] if address and maps else _runs_with_a_server(shelf)
+        runs = [] if address and maps else _runs_with_a_server(served)
         if not (address or runs):
             if maps:
                 raise SceneActorsError("--map-path is for a server's paths. Add --jellyfin URL.")
@@ -65,15 +64,15 @@ def link_to_jellyfin(shelf: Shelf, address: str | None, path_maps: Mapping[str, 
         return JellyfinLink(fault=printable(error))
 
 
-def _runs_with_a_server(shelf: Shelf) -> list[BatchOptions]:
-    home = shelf.home or Home.around(shelf.folder)
-    inside = [each for each in (shelf.folder, *shelf.folder.parents) if home and each.is_relative_to(home.path)]
+def _runs_with_a_server(served: ServedFilms) -> list[BatchOptions]:
+    home = served.library or Library.around(served.folder)
+    inside = [each for each in (served.folder, *served.folder.parents) if home and each.is_relative_to(home.path)]
     return [run for folder in reversed(inside) for run in read_batch_options(folder) if run.jellyfin]
 
 
-def now_playing_routes(shelf: Shelf, desk: Desk, link: JellyfinLink) -> Blueprint:
+def now_playing_routes(served: ServedFilms, worker: Worker, link: JellyfinLink) -> Blueprint:
     routes = Blueprint("now_playing", __name__, url_prefix="/api/now-playing")
-    watcher, players = link.client and Watcher(link.client), _Players(shelf, desk, link.maps)
+    watcher, players = link.client and Watcher(link.client), _Players(served, worker, link.maps)
     reading_film = threading.Lock()
 
     @routes.get("")
@@ -87,23 +86,23 @@ def now_playing_routes(shelf: Shelf, desk: Desk, link: JellyfinLink) -> Blueprin
         return json_reply({"message": message, "players": []})
 
     @lru_cache(_FILMS_KEPT)
-    def shots_json(film: ShelvedFilm, _stamp: str) -> bytes:
-        return to_json(_shots(desk.open(film).offer().result))
+    def shots_json(film: ServedFilm, _stamp: str) -> bytes:
+        return to_json(_shots(worker.open(film).shown().result))
 
     @routes.get("/<film_id>")
     @collecting_rarely()
     def shots(film_id: str) -> Response:
-        film = shelf.films().get(film_id) or abort(404, "This film is no longer here.")
+        film = served.all().get(film_id) or abort(404, "This film is no longer here.")
         with reading_film:  # every phone asks at the same moment
-            return Response(shots_json(film, desk.result_stamp(film)), mimetype="application/json")
+            return Response(shots_json(film, worker.result_stamp(film)), mimetype="application/json")
 
     return routes
 
 
 class _Players:
-    def __init__(self, shelf: Shelf, desk: Desk, maps: PathMaps) -> None:
-        self._shelf, self._desk = shelf, desk
-        self._match = lru_cache(_FILES_KEPT)(lambda file, *_stamps: match(file, maps, shelf))
+    def __init__(self, served: ServedFilms, worker: Worker, maps: PathMaps) -> None:
+        self._served, self._worker = served, worker
+        self._match = lru_cache(_FILES_KEPT)(lambda file, *_stamps: match(file, maps, served))
         self._container_start_s = lru_cache(_FILES_KEPT)(lambda path, _period: _container_start_s(path))
 
     def described(self, playback: Playback) -> dict[str, object]:
@@ -133,16 +132,16 @@ class _Players:
         period = began_s // _MATCH_KEPT_S
         found = self._matched(file, period)
         if found.verdict != "found":
-            return remedies.of_match(found, file, self._shelf)
+            return remedies.of_match(found, file, self._served)
         film = found.films[0]
         if playback.session.counts_from_timestamp_zero:
             in_part_s -= self._container_start_s(found.here or as_path(film.path), period)
-        stamp, passed_s = self._desk.result_stamp(film), (playback.position_at(monotonic()) or 0) - position_s
+        stamp, passed_s = self._worker.result_stamp(film), (playback.position_at(monotonic()) or 0) - position_s
         return {"film": film.id, "stamp": stamp, "time": max(0, in_part_s + passed_s), "is_by_name": found.is_by_name}
 
     def _matched(self, file: ServerFile, period: float) -> Match:
-        only = None if self._shelf.home else self._shelf.films()["film"]
-        return self._match(file, period, self._desk.result_stamp(only) if only else self._shelf.stamp())
+        only = None if self._served.library else self._served.all()["film"]
+        return self._match(file, period, self._worker.result_stamp(only) if only else self._served.stamp())
 
 
 def _container_start_s(path: Path) -> float:

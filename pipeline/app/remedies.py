@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from pipeline.app.films import ServedFilms
 from pipeline.app.matching import Match, shared_names
-from pipeline.app.shelf import Shelf
 from pipeline.base.errors import SceneActorsError
 from pipeline.files import batch_options
 from pipeline.sources.jellyfin.client import KeyRefusedError, NoAnswerError
@@ -49,16 +49,16 @@ def of_fault(fault: SceneActorsError, address: str) -> Message:
     return Message("fault", "Jellyfin cannot be followed", printable(fault))
 
 
-def of_match(found: Match, file: ServerFile, shelf: Shelf) -> Message:
+def of_match(found: Match, file: ServerFile, served: ServedFilms) -> Message:
     """For any verdict but "found"."""
     if found.verdict == "ambiguous":
         return _ambiguous(found, file)
-    path, (advice, to_run) = printable(file.path), _processing(found, shelf)
+    path, (advice, to_run) = printable(file.path), _processing(found, served)
     if found.verdict == "changed":
         text = f"{path} is not the file that was processed, or Jellyfin has yet to scan it. {advice}"
         return Message("changed", "This film has changed", text, to_run)
-    if shelf.home is None:
-        text = f"The app was started for {shelf.name} alone, and this is {path}."
+    if served.library is None:
+        text = f"The app was started for {served.name} alone, and this is {path}."
     else:
         text = f"There is no result for {path}."
     if not found.here:
@@ -78,10 +78,10 @@ def _ambiguous(found: Match, file: ServerFile) -> Message:
     return Message("ambiguous", heading, text, f"--map-path {shell_word(folders)}")
 
 
-def _processing(found: Match, shelf: Shelf) -> tuple[str, str]:
+def _processing(found: Match, served: ServedFilms) -> tuple[str, str]:
     """What to do, and its command."""
-    if shelf.home and (shelf.home.path / batch_options.FILE_NAME).exists():
-        return "To bring the library up to date:", command("batch", "--out", shelf.home.path)
+    if served.library and (served.library.path / batch_options.FILE_NAME).exists():
+        return "To bring the library up to date:", command("batch", "--out", served.library.path)
     return "Process it, adding --cast if you have photos, and serve its folder:", command(
         "process", found.here or "FILM"
     )

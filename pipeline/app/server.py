@@ -15,14 +15,14 @@ from pydantic import ValidationError
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
-from pipeline.app.desk import Desk
 from pipeline.app.film_routes import MAX_REPLY_BYTES, film_routes, film_stamps
+from pipeline.app.films import ServedFilms
 from pipeline.app.guard import HEADERS, Guard, is_loopback
 from pipeline.app.library_routes import library_routes
 from pipeline.app.now_playing import NO_SERVER, JellyfinLink, link_to_jellyfin, now_playing_routes
 from pipeline.app.replies import json_reply
-from pipeline.app.shelf import Shelf
-from pipeline.base.errors import SceneActorsError, plain_errors
+from pipeline.app.worker import Worker
+from pipeline.base.errors import Overtaken, SceneActorsError, plain_errors
 from pipeline.base.limits import MAX_NAME_LETTERS
 from pipeline.base.progress import SILENT, Progress
 from pipeline.outputs.pages import render
@@ -54,16 +54,16 @@ def serve(
 
     The page at that address plus `now-playing` follows the server `jellyfin`, or else the one that `batch` remembered.
     """
-    shelf, secret = (
-        Shelf(Path(folder), progress),
+    served, secret = (
+        ServedFilms(Path(folder), progress),
         "".join(secrets.choice(_SECRET_LETTERS) for _ in range(_SECRET_LENGTH)),
     )
-    link = link_to_jellyfin(shelf, jellyfin, path_maps or {})
+    link = link_to_jellyfin(served, jellyfin, path_maps or {})
     with _listening(host, port) as listener:
-        desk = Desk(shelf)
+        worker = Worker(served)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of faces always queues
         server = create_server(
-            Guard(make_app(shelf, desk, link), secret, host),
+            Guard(make_app(served, worker, link), secret, host),
             sockets=[listener],
             threads=12,
             outbuf_overflow=4 * MAX_REPLY_BYTES,  # or replies would go through temporary files
@@ -88,22 +88,22 @@ def serve(
             server.run()
         finally:
             server.close()
-            if desk.is_busy:
+            if worker.is_busy:
                 progress.note("Bringing the results up to date. Your changes are saved already.")
-            desk.finish()
+            worker.finish()
 
 
-def make_app(shelf: Shelf, desk: Desk, link: JellyfinLink = NO_SERVER) -> Flask:
+def make_app(served: ServedFilms, worker: Worker, link: JellyfinLink = NO_SERVER) -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.register_blueprint(film_routes(shelf, desk))
-    app.register_blueprint(now_playing_routes(shelf, desk, link))
-    if shelf.home:
-        app.register_blueprint(library_routes(shelf, desk))
+    app.register_blueprint(film_routes(served, worker))
+    app.register_blueprint(now_playing_routes(served, worker, link))
+    if served.library:
+        app.register_blueprint(library_routes(served, worker))
 
     @app.get("/")
     def page() -> Response:
-        setup = {"name": shelf.name, "is_library": bool(shelf.home), "max_name": MAX_NAME_LETTERS}
-        return _page("app.html", title=shelf.name, setup=setup, has_jellyfin=link is not NO_SERVER)
+        setup = {"name": served.name, "is_library": bool(served.library), "max_name": MAX_NAME_LETTERS}
+        return _page("app.html", title=served.name, setup=setup, has_jellyfin=link is not NO_SERVER)
 
     @app.get("/now-playing")
     def now_playing_page() -> Response:
@@ -113,10 +113,10 @@ def make_app(shelf: Shelf, desk: Desk, link: JellyfinLink = NO_SERVER) -> Flask:
     def state() -> Response:
         """Every page asks this often, and so learns of changes from other tabs and from the command line."""
         if (last_notice := request.args.get("notice", type=int)) is not None:
-            desk.wait_for_news(last_notice)
-        is_busy, film = desk.is_busy, shelf.films().get(request.args.get("film", ""))
-        stamps = {"library": shelf.stamp(), **(film_stamps(desk, film) if film else {})}
-        return json_reply({"is_busy": is_busy, "stamps": stamps, "notices": list(desk.notices)})
+            worker.wait_for_news(last_notice)
+        is_busy, film = worker.is_busy, served.all().get(request.args.get("film", ""))
+        stamps = {"library": served.stamp(), **(film_stamps(worker, film) if film else {})}
+        return json_reply({"is_busy": is_busy, "stamps": stamps, "notices": list(worker.notices)})
 
     @app.after_request
     def with_headers(reply: Response) -> Response:
@@ -134,7 +134,7 @@ def make_app(shelf: Shelf, desk: Desk, link: JellyfinLink = NO_SERVER) -> Flask:
         if isinstance(error, OSError):
             return json_reply({"error": printable(f"{error.filename or 'A file'}: {error.strerror or error}.")}, 422)
         if isinstance(error, SceneActorsError):
-            return json_reply({"error": printable(error)}, 422)
+            return json_reply({"error": printable(error)}, 409 if isinstance(error, Overtaken) else 422)
         logging.exception("A request failed")
         return json_reply({"error": printable(f"Unexpected {type(error).__name__}: {error}")}, 500)
 

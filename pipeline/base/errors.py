@@ -13,6 +13,10 @@ class PhotoError(SceneActorsError):
     """One photo cannot be used, which need not stop a run."""
 
 
+class Overtaken(SceneActorsError):
+    """What a change was to replace or take back is no longer there."""
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """' Did you mean "x"?' for the nearest choice, or nothing when none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}

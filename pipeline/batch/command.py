@@ -18,6 +18,7 @@ from pipeline.batch.ray_runner import run_on_ray
 from pipeline.batch.remembered import recall
 from pipeline.batch.runners import run_here
 from pipeline.batch.threads import checked_jobs
+from pipeline.changes.erasing import forget_what_is_unused
 from pipeline.faces.runtime import check_device_name
 from pipeline.files.discs import parts_of
 from pipeline.files.writing import check_writable
@@ -25,8 +26,8 @@ from pipeline.film.folder import OutFolder
 from pipeline.film.scan_history import RescanReasons
 from pipeline.film.subtitles import displacement_warning, known_format
 from pipeline.sources.catalogue import Catalogue
+from pipeline.sources.credits import lend_photos
 from pipeline.sources.jellyfin.client import key_withheld
-from pipeline.sources.lending import lend_photos
 from pipeline.text.lists import some
 from pipeline.text.names import printable
 
@@ -133,6 +134,10 @@ def batch(
         listed = [job for job in ready if job.title in with_results]
         listed += [job for job in held_back if job.out.summary_file.exists()]
         outputs.finish(listed, chosen.subtitle_format if with_subtitles else None)
+    if prune:
+        forget_what_is_unused(
+            folder, [photo for job in ready for entry in job.cast for photo in entry.photos], progress
+        )
     _list_rescans(listed, outcome)
     return outcome
 

@@ -12,9 +12,9 @@ from pipeline.base.progress import Progress
 from pipeline.batch.jobs import Job
 from pipeline.film.players import keep_ready
 from pipeline.film.subtitles import displacement_warning, write_sidecar
-from pipeline.people.home import Home
-from pipeline.people.pages import note_batch
-from pipeline.people.updating import Library, with_library
+from pipeline.people.index_page import note_batch
+from pipeline.people.library import Library
+from pipeline.people.updating import update
 from pipeline.text.names import printable
 
 _MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT = 60, 20
@@ -60,10 +60,10 @@ class Outputs:
 
     def finish(self, jobs: Sequence[Job], subtitle_format: str | None) -> None:
         """`jobs` are those that have a result. With no format, there are to be no subtitles."""
-        home, facts = self._update()
+        library, facts = self._update()
         failures, newly_subtitled = len(self.outcome.failed), {}
         for job in jobs:
-            stored = facts.get(os.path.relpath(job.out.path, home.path))
+            stored = facts.get(os.path.relpath(job.out.path, library.path))
             if stored and (names := json.loads(stored)["without_photo"]):
                 self.outcome.without_photo[job.title] = names
             try:
@@ -78,14 +78,13 @@ class Outputs:
         if len(self.outcome.failed) > failures:
             self._update()
 
-    def _update(self) -> tuple[Home, dict[str, str]]:
-        """With what the index has of each film, by folder."""
-        home = Home.around(self.folder) or Home(self.folder)
-
-        def work(library: Library) -> dict[str, str]:
-            note_batch(home, library.index, self.folder, self.title, self.outcome.failed)
-            library.update()
-            query = "SELECT folder, facts FROM films JOIN outlines ON film = id"
-            return {os.fsdecode(folder): facts for folder, facts in library.index.rows(query)}
-
-        return home, with_library(home, self.progress, work)
+    def _update(self) -> tuple[Library, dict[str, str]]:
+        """With what the database has of each film, by folder."""
+        library = Library.around(self.folder) or Library(self.folder)
+        with library.editing(self.progress) as database:
+            note_batch(library, database, self.folder, self.title, self.outcome.failed)
+            library.commit(database)
+        update(library, self.progress)
+        with library.editing(self.progress) as database:
+            rows = database.rows("SELECT folder, facts FROM films JOIN outlines ON film = id WHERE folder IS NOT NULL")
+        return library, {os.fsdecode(folder): facts for folder, facts in rows}

@@ -11,11 +11,11 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.machine import allowed_cores, free_memory_bytes
 from pipeline.base.progress import SILENT, Progress
 from pipeline.batch.threads import Sharing
-from pipeline.faces.models import DEFAULTS, PACKS, Role, cache_folder
+from pipeline.faces.models import DEFAULTS, PACKS, Role
 from pipeline.files.reading import file_stamp, reading
-from pipeline.files.writing import write_all
-from pipeline.film.claims import claim_by_pictures
-from pipeline.film.folder import OutFolder
+from pipeline.files.writing import cache_folder, write_all
+from pipeline.film.claims import claim
+from pipeline.film.folder import PHOTO_CACHE, OutFolder
 from pipeline.film.processor import Processor
 from pipeline.film.repair import damaged_files, repair
 from pipeline.records.cast import CastEntry
@@ -107,7 +107,7 @@ class Job:
         with self.out.locked(_WAIT_FOR_LOCK_S):
             notes = _Notes(self.out.notes_file)
             repair(self.out, notes)
-            claim_by_pictures(self.out, self.film, True, notes)
+            claim(self.out, self.film, True, notes)
 
     def _record_share(self, share: float) -> None:
         """Through OUT, the one channel that every kind of worker shares with the driver."""
@@ -119,7 +119,7 @@ class Job:
         for path in files:
             with reading(path):
                 stamps += [(path, file_stamp(path)[:3])] if path.exists() else []  # inodes differ between machines
-        people = [(entry.name, entry.role) for entry in self.cast]
+        people = [(entry.name, entry.role, entry.ids) for entry in self.cast]
         return hashlib.sha256(ascii([self.setup.key, people, stamps]).encode()).hexdigest().encode()
 
 
@@ -148,7 +148,7 @@ def checked_setup(
     progress.note(device_note or f"Device: {processor.engine.device}.")
     calibration = processor.calibration.model_dump() if processor.calibration else None
     key = processor.engine.key(options.settings.model_dump(exclude={"threads"}), calibration, version("scene-actors"))
-    return Setup(options.portable(), out / ".photos", key, sharing_here(options, jobs, processor.engine.device.name))
+    return Setup(options.portable(), out / PHOTO_CACHE, key, sharing_here(options, jobs, processor.engine.device.name))
 
 
 def sharing_here(options: RunOptions, jobs: int | None, device: str) -> Sharing:

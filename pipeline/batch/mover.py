@@ -17,10 +17,10 @@ from pipeline.batch.move_plan import Move, Plan
 from pipeline.files.reading import file_stamp
 from pipeline.files.writing import replacing
 from pipeline.film import set_aside
-from pipeline.film.claims import claim_by_pictures, vacate
-from pipeline.film.folder import PARKED_SUFFIX, OutFolder, is_named_by_us, remove_if_empty
+from pipeline.film.claims import claim, vacate
+from pipeline.film.folder import MOVING_SUFFIX, OutFolder, is_named_by_us, remove_if_empty
 from pipeline.film.record import FilmRecord
-from pipeline.film.repair import is_sealed, repair
+from pipeline.film.repair import is_untouched, repair
 from pipeline.text.names import printable
 
 
@@ -73,7 +73,7 @@ class _Mover:
             heirs = [film_of[move.source]] if move.source in film_of else []
             with self._or_wait(move.film, *heirs):
                 with OutFolder(move.source).locked():  # to see that it is idle: Windows cannot rename it while held
-                    names = (move.source.with_name(f"{number}{PARKED_SUFFIX}") for number in count(1))
+                    names = (move.source.with_name(f"{number}{MOVING_SUFFIX}") for number in count(1))
                     parked = next(path for path in names if not path.exists())
                 self._places[move.source] = move.source.rename(parked)
 
@@ -91,7 +91,7 @@ class _Mover:
         for film in films:
             out = self._plan.outs[film]
             with suppress(SceneActorsError, OSError):  # its job will meet the same, and report it
-                if out.finished_file.exists() and not is_sealed(out):
+                if out.finished_file.exists() and not is_untouched(out):
                     with out.locked():
                         self._repaired += [film] if repair(out, self._progress) else []
 
@@ -105,10 +105,10 @@ class _Mover:
 
     def _claim(self, film: Path) -> None:
         out, known = self._plan.outs[film], self._plan.readings.get(film)
-        is_recognised = film in self._plan.recognised or None
+        is_recognised = film in self._plan.recognised
         with suppress(Exception), out.locked():  # not even a bug may stop the other films; its job will report it
             self._repaired += [film] if repair(out, self._progress) else []
-            claim_by_pictures(out, film, True, self._progress, known=known, is_recognised=is_recognised)
+            claim(out, film, True, self._progress, known=known, is_recognised=is_recognised)
         remove_if_empty(out.path, self._plan.top)
 
     def _hand_over(self) -> None:
@@ -154,9 +154,10 @@ def _put_in_place(out: OutFolder, target: OutFolder, progress: Progress) -> None
             for aside in set_aside.sets_in(target.path):
                 set_aside.hand_over(aside, out.path)
             target.notes_file.unlink(missing_ok=True)
-            for path in sorted(set(target.path.iterdir()) - {target.lock_file}):
+            for path in sorted(set(target.path.iterdir()) - {target.lock_file, target.edit_lock_file}):
                 _keep_in(out.path, path, progress)
         target.lock_file.unlink(missing_ok=True)
+        target.edit_lock_file.unlink(missing_ok=True)
         target.path.rmdir()
     target.path.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(out.path, target.path)
@@ -182,9 +183,9 @@ def _keep_in(folder: Path, path: Path, progress: Progress) -> None:
 def _copy(source: OutFolder, target: OutFolder, progress: Progress) -> None:
     with source.locked(), target.locked():
         _clear_for(source, target, progress)
-        scans = [path for path in source.made_files() if path.name.startswith(("scan-", "cast-photos", ".unapplied"))]
+        first = (*source.scan_files(), source.cast_photos_file, source.unapplied_file, *source.work_files())
         # Until film.json arrives the folder names no film, so a copy that was stopped before that is made again.
-        for path in (*scans, *source.work_files(), source.film_file, *source.published_files(), source.seal_file):
+        for path in (*first, source.film_file, *source.files("needed"), source.checksums_file):
             if path.exists():
                 with replacing(target.path / path.name) as partial:
                     shutil.copyfile(path, partial)

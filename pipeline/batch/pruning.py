@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
-from pipeline.base.progress import Progress
+from pipeline.base.progress import SILENT, Progress
 from pipeline.film.claims import vacate
 from pipeline.film.folder import OutFolder, remove_if_empty
-from pipeline.film.links import read_links
 from pipeline.film.record import FilmRecord
-from pipeline.people.home import Home
+from pipeline.people.updating import library_of
 from pipeline.text.names import as_path, paths_spelt
 
 
@@ -55,9 +54,11 @@ def prune(gone: Sequence[Absent], top: Path, progress: Progress) -> list[Absent]
     for absent in gone:
         out = OutFolder(absent.out)
         try:
+            with plain_errors():
+                needs_links = _needs_links(out)
             with plain_errors(), out.locked():
                 if (record := out.film_record()) and record.path == absent.film:
-                    if not _needs_links(out):
+                    if not needs_links:
                         out.library_file.unlink(missing_ok=True)
                     vacate(out, record, progress)
                     out.notes_file.unlink(missing_ok=True)
@@ -70,10 +71,10 @@ def prune(gone: Sequence[Absent], top: Path, progress: Progress) -> list[Absent]
 
 def _needs_links(out: OutFolder) -> bool:
     """Whether the user has said anything of this film's people, there or in its library."""
-    links, home = read_links(out), Home.around(out.path)
-    if links is None or home is None or out.work_files() != [out.library_file]:
+    links, library = out.links(), library_of(out)
+    if links is None or library is None or out.work_files() != [out.library_file]:
         return True
-    changes = home.changes().changes
-    moved = {cluster for change in changes if change.action in ("merge", "split") for cluster in change.clusters}
-    is_split = any(change.target == links.film for change in changes if change.action == "split")
-    return is_split or any(link.answer or link.cluster in moved for link in links.links)
+    with library.editing(SILENT) as database:
+        film = database.film_with_key(links.film)
+        query = "SELECT 1 FROM links WHERE film = ? AND coalesce(answer, moved_to) IS NOT NULL"
+        return film is None or bool(database.value(query, film.id))

@@ -1,16 +1,14 @@
 """Say what a change did: which tracks went from whom to whom."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pipeline.records.annotations import Change
 from pipeline.records.results import Result, Track
+from pipeline.text.lists import counted
 
 UNLISTED, REJECTED = "unnamed", "not a face"
 _MAX_TRACKS_LISTED = 8
-_MAX_ANSWERS_LISTED = 4
-_FLAGS = {"unknown": "--unknown", "reject": "--reject"}
 
 
 @dataclass(frozen=True)
@@ -54,18 +52,6 @@ def moves_text(moves: Sequence[Move], *, with_numbers: bool = True) -> str:
     return "\n".join([*lines, "No other track changed."]) if lines else "No track changed."
 
 
-def change_title(change: Change) -> str:
-    return f"{f'change {change.number}' if change.number else 'a change with no number'} ({answers_text(change)})"
-
-
-def answers_text(change: Change, words: Mapping[str, str] = _FLAGS) -> str:
-    """`words` stand for the actions that give no name."""
-    answers = Counter(each.name or words[each.action] for each in change.corrections)
-    listed = [f"{answer}, {_tracks(count)}" for answer, count in answers.most_common(_MAX_ANSWERS_LISTED)]
-    more = len(answers) - len(listed)
-    return "; ".join([*listed, f"{more} more"] if more else listed)
-
-
 def _sentence(move: Move, with_numbers: bool) -> str:
     if move.was == move.now:
         what = f"{move.now} is {'confirmed' if move.is_corrected else 'no longer confirmed'}"
@@ -76,8 +62,4 @@ def _sentence(move: Move, with_numbers: bool) -> str:
     listed = ", ".join(f"track:{track}" for track in move.tracks[:_MAX_TRACKS_LISTED])
     more = " and others" if move.tracks[_MAX_TRACKS_LISTED:] else ""
     numbers = f" ({listed}{more})" if with_numbers else ""
-    return f"{what}: {_tracks(len(move.tracks))}, {move.seconds:.1f} s{numbers}."
-
-
-def _tracks(count: int) -> str:
-    return f"{count} track{'' if count == 1 else 's'}"
+    return f"{what}: {counted(len(move.tracks), 'track')}, {move.seconds:.1f} s{numbers}."

@@ -14,7 +14,7 @@ from pipeline.cli.doctor import doctor
 from pipeline.cli.film import demo, export, process
 from pipeline.cli.library import batch
 from pipeline.cli.measure import calibrate, compare, evaluate, sweep
-from pipeline.cli.naming import name
+from pipeline.cli.naming import erase, name
 from pipeline.cli.people import find, people
 from pipeline.cli.players import player
 from pipeline.cli.serving import serve
@@ -36,6 +36,7 @@ _COMMANDS = (
     compare,
     sweep,
     name,
+    erase,
     export,
     batch,
     people,

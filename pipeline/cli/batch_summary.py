@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 
 from pipeline.batch.finishing import BatchOutcome
-from pipeline.cli.terminal import counted
 from pipeline.sources.catalogue import extras_hint, left_out_lines
-from pipeline.text.lists import some
+from pipeline.text.lists import counted, some
 from pipeline.text.names import printable
 
 _MAX_LINES = 10  # of one kind

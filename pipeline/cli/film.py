@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 def process(
     film: Annotated[Path, Argument(metavar="FILM")],
     cast: Annotated[
-        Path | None, Option(metavar="DIR", help="Name.jpg files or Name/ folders. Default: Kodi's or Jellyfin's.")
+        Path | None,
+        Option(metavar="DIR", help="Name.jpg files or Name/ folders. Default: OUT's, Kodi's or Jellyfin's."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where results go. Default: ./<film>-actors.")] = None,
     *,
     options: "RunOptions",
+    no_cast: Annotated[bool, Option("--no-cast", help="Use no cast, and drop the one that OUT had.")] = False,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace another film's results in OUT, or a damaged scan.")
     ] = False,
@@ -30,7 +32,7 @@ def process(
     from pipeline.commands.process import default_out, process_film
 
     out = out or default_out(film)
-    result = process_film(film, cast, out, options, overwrite, PROGRESS, rescan=rescan)
+    result = process_film(film, cast, out, options, overwrite, PROGRESS, rescan=rescan, no_cast=no_cast)
     show_result(result, out)
 
 

@@ -1,4 +1,4 @@
-"""The command that corrects one film, or names someone in a whole library."""
+"""The commands that correct one film, name someone in a whole library, or erase either."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import TerminalProgress
-from pipeline.cli.messages import show_result
+from pipeline.cli.messages import PROGRESS, show_result
 
 if TYPE_CHECKING:
     from pipeline.records.annotations import Change
@@ -54,7 +54,7 @@ def name(
 
     With OUT alone, apply OUT/corrections.csv as it stands.
     """
-    from pipeline.changes.name import history, name
+    from pipeline.changes.command import history, name
     from pipeline.records.results import Result
 
     if list_history:
@@ -83,18 +83,25 @@ def name(
         print(*notes.held, sep="\n")
 
 
-def _show_history(changes: Sequence["Change | NameChange"]) -> None:
-    from pipeline.changes.report import answers_text
-    from pipeline.cli.terminal import table
-    from pipeline.records.library import NameChange
+def erase(
+    out: Annotated[Path, Argument(metavar="OUT|DIR", help="One film's folder, or the --out folder of `batch`.")],
+    person: Annotated[
+        str | None, Argument(metavar="[PERSON]", help="A name; in OUT, a number; in DIR, an id from `people`.")
+    ] = None,
+    film: Annotated[str | None, Option("--film", metavar="FILM", help="In DIR: erase this film's results.")] = None,
+    yes: Annotated[bool, Option("--yes", help="Do it. Without this, only say what would be erased.")] = False,
+) -> None:
+    """Erase a person or a film for good: vectors, pictures, paths and names.
 
-    rows = [
-        (
-            each.number or "-",
-            each.date or "-",
-            each.description if isinstance(each, NameChange) else answers_text(each),
-            "undone" if each.is_undone else "",
-        )
-        for each in changes
-    ]
+    With OUT alone, erase that film's results and corrections. The film and the cast photos are never touched.
+    """
+    from pipeline.changes.erasing import erase
+
+    print(erase(out, person, film=film, yes=yes, progress=PROGRESS).description)
+
+
+def _show_history(changes: Sequence["Change | NameChange"]) -> None:
+    from pipeline.cli.terminal import table
+
+    rows = [(each.number or "-", each.date or "-", each.description, "undone" * each.is_undone) for each in changes]
     print(table(("Change", "Date", "What was said", ""), rows, (1, 2, 3)) if rows else "There are no changes yet.")

@@ -21,21 +21,21 @@ def people(
     list_all: Annotated[bool, Option("--all", help=f"List more than the {_MAX_LISTED} seen longest.")] = False,
 ) -> None:
     """List the people of a whole library, named or not."""
-    from pipeline.commands import people as workflow
+    from pipeline.commands.people import listing
 
-    if as_json:
-        print(json.dumps(workflow.people(folder, progress=PROGRESS), default=vars))
-        return
-
-    from pipeline.cli.terminal import counted, table
+    with listing(folder, PROGRESS, by_title=not as_json) as everyone:
+        if as_json:
+            print(end="[")
+            for place, part in enumerate(everyone.as_json()):
+                print(", " * bool(place), part, sep="", end="")
+            print("]")
+            return
+        listed, count = everyone.people(-1 if list_all else _MAX_LISTED), everyone.count()
+        unnamed = next(iter(everyone.ids("unnamed", 0, 1)), None)
+    from pipeline.cli.terminal import table
     from pipeline.text.clock import clock
+    from pipeline.text.lists import counted
 
-    listed, count, unnamed = workflow.from_listing(
-        folder,
-        PROGRESS,
-        lambda listing: (listing.people(None if list_all else _MAX_LISTED), listing.count(), listing.longest_unnamed()),
-        by_title=True,
-    )
     rows = [
         (
             person.id,

@@ -8,6 +8,7 @@ from tabulate import tabulate
 from calibration.model import Calibration, HeldOutReport
 from pipeline.records.results import Result
 from pipeline.text.clock import clock
+from pipeline.text.lists import counted
 from pipeline.text.shell import command
 
 _MAX_UNNAMED_LISTED = 20
@@ -18,10 +19,6 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], left: Sequenc
     """Right-aligned, but for the columns in `left`."""
     alignment = ["left" if column in left else "right" for column in range(len(header))]
     return tabulate(rows, header, disable_numparse=True, colalign=alignment if rows else None)
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"
 
 
 def summary(result: Result, out: Path) -> str:

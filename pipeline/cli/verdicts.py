@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from pipeline.cli.terminal import counted, table
+from pipeline.cli.terminal import table
 from pipeline.records.comparison import Comparison
 from pipeline.records.scores import RATES, Counts, Evaluation, Intervals, ShotScore, count_boundaries
 from pipeline.records.verdicts import MIN_UNITS, Corrected, Interval, Sample
 from pipeline.text.clock import clock
+from pipeline.text.lists import counted
 from pipeline.text.names import printable
 
 _TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}

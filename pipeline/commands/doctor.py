@@ -18,9 +18,9 @@ from calibration.errors import CalibrationError
 from calibration.model import Preprocessing
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
-from pipeline.faces.models import Model, Role, cache_folder, locate
+from pipeline.faces.models import Model, Role, locate
 from pipeline.files.config import load_options
-from pipeline.files.writing import check_writable
+from pipeline.files.writing import cache_folder, check_writable
 from pipeline.film.folder import OutFolder
 from pipeline.records.checkup import Check, Checkup, Status
 from pipeline.records.options import RunOptions

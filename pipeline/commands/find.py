@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -11,12 +12,13 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.exports.footage import SourceClock
 from pipeline.film.folder import OutFolder
-from pipeline.people.answering import answering
-from pipeline.people.database import PeopleIndex, open_index
-from pipeline.people.gathering import GatheredFilm, read_each
-from pipeline.people.home import Home, no_results
-from pipeline.people.queries import films_under, ids_in, scenes_with
-from pipeline.people.updating import ask, can_answer
+from pipeline.people.database import Database, open_database
+from pipeline.people.gathering import GatheredFilm, in_library, read_each, shown_numbers
+from pipeline.people.library import Library, no_results
+from pipeline.people.outlines import put_summary
+from pipeline.people.queries import films_under
+from pipeline.people.searching import scenes_with, search
+from pipeline.people.updating import asking, make_current, write_queue
 from pipeline.records.results import Summary
 from pipeline.text.names import as_path
 
@@ -50,8 +52,8 @@ class _Hit:
 
     path: str
     out: OutFolder
-    people: list[set[int]]  # for each name, the numbers that answer to it
-    ids: dict[int, str]
+    row: int  # in the database
+    people: list[set[int]]  # for each name, the film's own numbers that answer to it
     scenes: list[tuple[int, float, float, list[str]]]
 
 
@@ -61,7 +63,8 @@ def find(folder: str | Path, names: Sequence[str], *, progress: Progress = SILEN
 
     Each is an actor, a role or an id from `people`, or else part of a name or role.
     """
-    hits = _search(Path(folder), names, progress)
+    with _searching(Path(folder), progress) as (library, database):
+        hits = _hits(library, database, Path(folder), names, progress)
     return [SharedScene(hit.path, str(hit.out.report_file), *scene) for hit in hits for scene in hit.scenes]
 
 
@@ -70,12 +73,16 @@ def find_appearances(
     folder: str | Path, names: Sequence[str], *, progress: Progress = SILENT
 ) -> list[SharedAppearance]:
     """The stretches of shots in which every one of `names` is on screen at once. `names` are as for `find`."""
-    hits, found = {hit.out: hit for hit in _search(Path(folder), names, progress)}, []
-    films = [GatheredFilm(out, hit.path, hit.ids) for out, hit in hits.items()]
-    for film, summary in read_each(films, GatheredFilm.summary, progress):
+    with _searching(Path(folder), progress) as (library, database):
+        hits, found = {hit.out: hit for hit in _hits(library, database, Path(folder), names, progress)}, []
+        if due := [film.folder or "" for film in database.films("due") if film.id in {h.row for h in hits.values()}]:
+            write_queue(library, progress, due)
+        films = in_library(database, {hit.row: GatheredFilm(out, hit.path) for out, hit in hits.items()}).values()
+        people = {out: [shown_numbers(database, hit.row, each) for each in hit.people] for out, hit in hits.items()}
+    for film, summary in read_each(list(films), GatheredFilm.summary, progress):
         hit, clock = hits[film.out], SourceClock(summary.film)
         scenes = {shot: scene.id for scene in summary.scenes for shot in scene.shots}
-        for shot, start, end, actors in _together(film, summary, hit.people):
+        for shot, start, end, actors in _together(film, summary, people[film.out]):
             frames = clock.frames(start, end)
             times = start, end, clock.timecode(frames.start), clock.timecode(frames.stop)
             found.append(SharedAppearance(hit.path, str(hit.out.report_file), scenes[shot], shot, *times, actors))
@@ -99,44 +106,42 @@ def _together(
     return [(shot, start, end, list(labels)) for shot, start, end, labels in sorted(stretches)]
 
 
-def _search(folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
-    home = Home.around(folder) or Home(folder.resolve())
-    if can_answer(home):
-        hits = ask(home, progress, lambda index: _hits(home, index, folder, names, progress))
-    else:
-        with open_index(None) as index:
-            hits = _hits(_read_summaries(folder, index, progress), index, folder, names, progress)
-    if gone := [film for film in dict.fromkeys(hit.path for hit in hits) if not os.access(as_path(film), os.F_OK)]:
-        progress.note(
-            f"Warning: {len(gone)} of these films cannot be found, such as {gone[0]}. "
-            "`batch` follows films that have moved, and --prune removes those that have gone."
-        )
-    return hits
+@contextmanager
+def _searching(folder: Path, progress: Progress) -> Iterator[tuple[Library, Database]]:
+    """Any folder can be searched by name. One that is no library, or cannot be written to, is only read."""
+    library = Library.around(folder)
+    if library and library.exists() and os.access(library.path, os.W_OK):
+        with asking(library, progress) as database:
+            yield library, database
+        return
+    with open_database(None) as database:
+        library = Library(folder.resolve())
+        for place in library.stamps(progress, with_other_libraries=True):
+            try:
+                with plain_errors():
+                    make_current(out := OutFolder(folder / place), progress)
+                    put_summary(database, place, out.summary())
+            except SceneActorsError as error:
+                progress.note(f"Warning: {error}")
+        yield library, database
 
 
-def _read_summaries(folder: Path, index: PeopleIndex, progress: Progress) -> Home:
-    """Any folder can be searched by name, and nothing is written to it."""
-    home = Home(folder.resolve())
-    for place in home.stamps(progress, with_other_libraries=True):
-        film = index.new_film(place)
-        try:
-            index.put_shown(film, OutFolder(folder / place).summary(), None)
-        except SceneActorsError as error:
-            progress.note(f"Warning: {error}")
-    return home
-
-
-def _hits(home: Home, index: PeopleIndex, folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
-    films = films_under(home, index, folder)
+def _hits(library: Library, database: Database, folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
+    films = films_under(library, database, folder)
     if not films:
         raise no_results(folder)
-    answers, hits = [answering(index, films, name, folder) for name in names], []
+    answers, hits = [search(database, films, name, folder) for name in names], []
     for name, answer in zip(names, answers, strict=True):
         if answer.is_partial:
             progress.note(answer.in_words(name))
     for film in films.values():
         people = [answer.numbers.get(film.id, set()) for answer in answers]
-        if all(people) and (scenes := list(scenes_with(index, film.id, people))):
-            out = OutFolder(folder / os.path.relpath(home.path / (film.folder or ""), folder.resolve()))
-            hits.append(_Hit(film.path, out, people, ids_in(index, film.id), scenes))
+        if all(people) and (scenes := list(scenes_with(database, film.id, people))):
+            out = OutFolder(folder / os.path.relpath(library.out(film.folder).path, folder.resolve()))
+            hits.append(_Hit(film.path, out, film.id, people, scenes))
+    if gone := [film for film in dict.fromkeys(hit.path for hit in hits) if not os.access(as_path(film), os.F_OK)]:
+        progress.note(
+            f"Warning: {len(gone)} of these films cannot be found, such as {gone[0]}. "
+            "`batch` follows films that have moved, and --prune removes those that have gone."
+        )
     return hits

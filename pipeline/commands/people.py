@@ -1,38 +1,32 @@
 """List the people of a whole library."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline.base.errors import plain_errors
 from pipeline.base.progress import SILENT, Progress
-from pipeline.people.database import PeopleIndex
-from pipeline.people.home import home_for, no_results, title_of
+from pipeline.people.library import Library, no_results, title_of
 from pipeline.people.queries import Listing, films_under, hidden_people
-from pipeline.people.updating import Outcome, ask
+from pipeline.people.updating import asking
 from pipeline.records.library import LibraryPerson
 from pipeline.text.lists import some
-from pipeline.text.names import printable
 
 _MAX_HIDDEN_LISTED = 20
 
 
-@plain_errors()
 def people(folder: str | Path, *, progress: Progress = SILENT) -> list[LibraryPerson]:
     """Everyone in the results under `folder`, longest seen first. Each one's `films` are paths, likewise."""
-    return from_listing(Path(folder), progress, Listing.people, by_title=False)
+    with listing(Path(folder), progress, by_title=False) as everyone:
+        return everyone.people()
 
 
-@plain_errors()
-def from_listing(folder: Path, progress: Progress, read: Callable[[Listing], Outcome], *, by_title: bool) -> Outcome:
-    home = home_for(folder)
-
-    def question(index: PeopleIndex) -> Outcome:
-        films = films_under(home, index, folder).values()
+@contextmanager
+def listing(folder: Path, progress: Progress, *, by_title: bool) -> Iterator[Listing]:
+    with plain_errors(), asking(library := Library.at(folder), progress) as database:
+        films = films_under(library, database, folder).values()
         if not films:
             raise no_results(folder)
-        if hidden := [who.label for who in hidden_people(index)]:
+        if hidden := [who.label for who in hidden_people(database)]:
             progress.note(f"Hidden: {some(hidden, _MAX_HIDDEN_LISTED)}.")
-        called = {film.id: printable(title_of(film.folder or "")) if by_title else film.path for film in films}
-        return read(Listing(index, called))
-
-    return ask(home, progress, question)
+        yield Listing(database, {film.id: title_of(film.folder) if by_title else film.path for film in films})

@@ -7,12 +7,11 @@ from urllib.parse import urlsplit
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
 from pipeline.base.limits import MAX_TEXT_FILE_BYTES
 from pipeline.base.progress import SILENT, Progress
-from pipeline.changes.correct import finish_unapplied
-from pipeline.faces.models import cache_folder
-from pipeline.files.writing import check_writable, write_all
-from pipeline.film.folder import outs_under
+from pipeline.files.writing import cache_folder, check_writable, write_all
+from pipeline.film.folder import OutFolder, listed_outs
 from pipeline.film.players import prepare
-from pipeline.people.home import no_results
+from pipeline.people.library import no_results
+from pipeline.people.updating import make_current
 from pipeline.players import kodi_zip, mpv
 
 PLAYERS = ("mpv", "kodi")
@@ -59,13 +58,13 @@ def player(
 
 
 def _prepare_all(folder: Path, progress: Progress) -> None:
-    if not (outs := [out for out in outs_under(folder) if out.result_file.exists()]):
+    if not (outs := [OutFolder(path) for path, names in listed_outs(folder) if "actors.json" in names]):
         raise no_results(folder)
     with progress.stage("Preparing", len(outs), "films") as advance_to:
         for done, out in enumerate(outs, 1):
             try:
                 with plain_errors():
-                    finish_unapplied(out, progress)
+                    make_current(out, progress)
                     prepare(out, None if out.path == folder else folder)
             except SceneActorsError as error:
                 progress.note(f"Warning: {error}")

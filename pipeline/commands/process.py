@@ -9,10 +9,10 @@ from pipeline.base.progress import SILENT, Progress
 from pipeline.batch.following import follow_one_film
 from pipeline.files.config import load_options
 from pipeline.files.discs import main_titles
-from pipeline.film.folder import OutFolder
+from pipeline.film.folder import PHOTO_CACHE, OutFolder
 from pipeline.film.processor import Processor
-from pipeline.film.subtitles import keeping_sidecar
-from pipeline.people.sharing import share_with_library
+from pipeline.film.subtitles import rewrite_sidecars, sidecars_from
+from pipeline.people.updating import update_film
 from pipeline.records.options import RunOptions
 from pipeline.records.results import Result
 from pipeline.sources.casts import cast_for_one_film
@@ -26,6 +26,7 @@ def process(
     cast: str | Path | None = None,
     out: str | Path | None = None,
     *,
+    no_cast: bool = False,
     models: str | Path | None = None,
     detector: str | Path | None = None,
     embedder: str | Path | None = None,
@@ -51,7 +52,9 @@ def process(
         settings=settings,
     )
     folder = default_out(Path(film)) if out is None else Path(out)
-    return process_film(Path(film), Path(cast) if cast else None, folder, options, overwrite, progress, rescan=rescan)
+    return process_film(
+        Path(film), Path(cast) if cast else None, folder, options, overwrite, progress, rescan=rescan, no_cast=no_cast
+    )
 
 
 @plain_errors()
@@ -64,17 +67,20 @@ def process_film(
     progress: Progress,
     *,
     rescan: bool = False,
+    no_cast: bool = False,
 ) -> Result:
+    if cast and no_cast:
+        raise SceneActorsError("--no-cast drops the cast, and --cast gives one. Leave one of them out.")
     is_default_out = out == default_out(film)
     film, *others = main_titles(film)
     if others:
         rest = ", ".join(map(printable, others))
         progress.note(f"Only the disc's longest title is read. Give these in turn: {rest}")
-    entries = cast_for_one_film(film, cast, progress)
+    entries = [] if no_cast else cast_for_one_film(film, cast, progress)
     if cast and not entries:
         raise SceneActorsError(
             f"{cast}: no cast was found in it. It should hold Name.jpg files or Name/ folders "
-            "(Jellyfin's People folder also needs the film's NFO). Leave --cast out to run without one."
+            "(Jellyfin's People folder also needs the film's NFO). To run without one, give --no-cast instead."
         )
     probe(film)  # refuse a bad film before any model is fetched
     processor = Processor.start(options, progress)
@@ -82,18 +88,20 @@ def process_film(
     if is_default_out:
         follow_one_film(film, out, progress)
     folder = OutFolder(out)
-    with keeping_sidecar(folder, progress):
-        result = processor.run(
-            film,
-            entries,
-            folder,
-            out / ".photos",
-            overwrite=overwrite,
-            rescan=rescan,
-            retry_damaged=overwrite,
-            progress=progress,
-        )
-    return share_with_library(folder, result, progress)
+    sidecars = sidecars_from(folder)
+    result = processor.run(
+        film,
+        entries,
+        folder,
+        out / PHOTO_CACHE,
+        were_found=not (cast or no_cast),
+        overwrite=overwrite,
+        rescan=rescan,
+        retry_damaged=overwrite,
+        progress=progress,
+    )
+    rewrite_sidecars(sidecars, result, progress)
+    return update_film(folder, progress) or result
 
 
 def default_out(film: Path) -> Path:

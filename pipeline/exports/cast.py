@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from pipeline.records.results import Result
-from pipeline.text.names import folder_name
+from pipeline.text.names import folder_name, is_placeholder
 
 _VIEWS_EACH = 5
 _MIN_PROBABILITY = 0.9
@@ -19,7 +19,7 @@ _MAX_VIEW_PX = 192  # in the scans of the releases that kept no record of their 
 def best_views(result: Result) -> dict[Path, int]:
     """Picture ids by file. Names carry the film's hash, so several films can add to one folder."""
     files = {}
-    for person in (person for person in result.people if person.name):
+    for person in (person for person in result.people if person.name and not is_placeholder(person.name)):
         own = [track for track in result.tracks if track.person == person.id]
         sure = [track for track in own if track.probability >= _MIN_PROBABILITY] or [
             max(own, key=lambda t: t.probability)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors, suggestion
 from pipeline.base.progress import SILENT, Progress
-from pipeline.changes.correct import finish_unapplied
 from pipeline.exports import cast, edl, for_editors, for_researchers, mot
 from pipeline.exports.for_supercuts import export_supercut
 from pipeline.exports.job import ExportJob
 from pipeline.files.reading import content_hash
 from pipeline.files.writing import check_writable, replacing, write_all
+from pipeline.film.folder import is_one_film
 from pipeline.film.subtitles import FORMATS, displacement_warning
-from pipeline.people.gathering import gather, is_one_film
+from pipeline.people.gathering import gather
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.names import as_path
 from pipeline.text.shell import command
@@ -59,7 +59,7 @@ def export(
         raise SceneActorsError(f"--handles is for supercut. Leave it out for {format}.")
     if start_timecode and format not in _WITH_A_START:
         progress.note(f"--start-timecode is for {', '.join(_WITH_A_START)}, and changes nothing in {format}.")
-    films = gather(source, people, finish_unapplied, progress)
+    films = gather(source, people, progress)
     job = ExportJob(source, is_one, films, to, people, handles or 0, start_timecode, overwrite, progress)
     job.targets.protect(to)
     WRITERS[format](job)

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from lxml import etree
 
-from pipeline.film.corrections import film_tag
+from pipeline.film.record import film_tag
 from pipeline.measure.eaf import Annotation, Tier
 from pipeline.measure.eaf_labels import EXPORTED_KEY, FILM_KEY, FORMAT_VERSION, VERSION_KEY, shot_fingerprints
 from pipeline.measure.eaf_tiers import AUTOMATIC, PERSON_TYPE, REVIEW_TYPE, SHOT_TYPE

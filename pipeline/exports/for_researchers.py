@@ -80,9 +80,7 @@ def _check_is_for_csv(to: Path) -> None:
 
 def _write_to_fill_in(job: ExportJob, text: str) -> None:
     """What is there may be hours of labelling. It is never judged by its look, and even --overwrite keeps a copy."""
-    to, out = job.to, OutFolder(job.to.parent)
-    if out.result_file.exists() and to.name.casefold() in (out.shot_labels_file.name, out.scene_labels_file.name):
-        raise SceneActorsError(f"{to}: the app keeps its own labels under that name. Give another --to.")
+    to = job.to
     if job.overwrite and to.is_file() and not is_stream(to):
         content = text.encode(errors="replace")
         job.targets.check(to, lambda: False, content)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from pipeline.base.progress import Progress
 from pipeline.exports.targets import Targets, earlier_text, is_stream
-from pipeline.faces.models import cache_folder
-from pipeline.files.writing import check_writable, write_all
+from pipeline.files.writing import cache_folder, check_writable, write_all
 from pipeline.people.gathering import GatheredFilm, read_each
 from pipeline.records.results import Result, Summary
 

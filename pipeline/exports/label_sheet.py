@@ -3,8 +3,8 @@
 The product's answer has a column of its own, and `actors` is left empty, so that nothing counts until it is typed.
 """
 
-from pipeline.film.corrections import film_tag
 from pipeline.film.label_cells import names_cell
+from pipeline.film.record import film_tag
 from pipeline.measure.label_sheet import FORMAT_VERSION, HEADER, HOW_TO_MARK, as_exported
 from pipeline.records.results import Result
 from pipeline.text.clock import clock

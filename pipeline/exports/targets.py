@@ -17,18 +17,15 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_TEXT_FILE_BYTES
 from pipeline.files.reading import content_hash
 from pipeline.files.writing import write_all
-from pipeline.film.folder import OutFolder
+from pipeline.film.folder import OutFolder, is_own_name
 from pipeline.film.record import FilmRecord
 from pipeline.text.names import as_path
 
-# By the file that marks a film's folder or a library's: the names that are its own, whether or not they exist yet.
-_OWN_NAMES = {
-    "scan-*.sqlite": re.compile(
-        r"(actors|summary|inputs|film|library|alone|player)\.json|appearances\.csv|report\.html|\.lock"
-        r"|corrections(-[0-9a-f]{8}.*)?\.csv|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.*\.sqlite(-\w+)?"
-    ),
-    "library.sqlite": re.compile(r"library\.sqlite(-\w+)?|library-names\.json|index\.html"),
-    "batch.json": re.compile(r"(batch|pace)\.json|index\.html"),
+# By the file that marks a film's folder or a library's: which names are its own, whether or not they exist yet.
+_OWN_NAMES: dict[str, Callable[[str], object]] = {
+    "scan-*.sqlite": is_own_name,
+    "library.sqlite": re.compile(r"library\.sqlite(-\w+)?|library-names\.json|index\.html").fullmatch,
+    "batch.json": re.compile(r"(batch|pace)\.json|index\.html").fullmatch,
 }
 
 
@@ -108,9 +105,7 @@ def _real(path: Path) -> Path:
 
 
 def _is_a_result(path: Path) -> bool:
-    return any(
-        names.fullmatch(path.name.casefold()) and any(path.parent.glob(mark)) for mark, names in _OWN_NAMES.items()
-    )
+    return any(is_own(path.name.casefold()) and any(path.parent.glob(mark)) for mark, is_own in _OWN_NAMES.items())
 
 
 def _would_be_lost(path: Path) -> SceneActorsError:

@@ -1,20 +1,17 @@
 """Find model files by name or path, downloading the named ones once against pinned hashes."""
 
-import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
-
 from calibration.model import Preprocessing
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.base.progress import Progress
 from pipeline.faces.sources import HEAD_BYTES, Source, SourceError, impostor, without_password
 from pipeline.files.reading import content_hash
-from pipeline.files.writing import write_all
+from pipeline.files.writing import cache_folder, write_all
 
 Role = Literal["detector", "embedder"]
 _HUB_URL = "https://huggingface.co"
@@ -88,10 +85,6 @@ class Model:
         if self.sha256 == SFACE.sha256:
             return Preprocessing(mean=0, std=1)
         return Preprocessing(mean=127.5, std=127.5) if self.name in PACKS else None
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SCENE_ACTORS_CACHE") or platformdirs.user_cache_path("scene-actors"))
 
 
 def locate_pair(detector: str, embedder: str, folder: Path | None, progress: Progress) -> tuple[Model, Model]:

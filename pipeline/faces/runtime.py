@@ -15,9 +15,9 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.faces import cuda_faults
 from pipeline.faces.cuda_faults import Fault, FellBack
 from pipeline.faces.cuda_sessions import CudaSession, FixedBatch, SessionPerShape
-from pipeline.faces.models import Model, cache_folder
+from pipeline.faces.models import Model
 from pipeline.faces.probe import probe_model, run_probe
-from pipeline.files.writing import write_all
+from pipeline.files.writing import cache_folder, write_all
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 import time
@@ -11,6 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+import platformdirs
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from pipeline.base.errors import SceneActorsError
@@ -23,6 +26,31 @@ _WAITS_FOR_READERS_S = (0.05, 0.1, 0.2, 0.5, 1.0)
 
 class DamagedFile(SceneActorsError):
     """One of our own files is missing or garbled, as opposed to newer, or out of reach for now."""
+
+
+class InUse(SceneActorsError):
+    """Another run holds the lock."""
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SCENE_ACTORS_CACHE") or platformdirs.user_cache_path("scene-actors"))
+
+
+@contextmanager
+def holding(lock_file: Path, wait_s: float) -> Iterator[None]:
+    """The system frees the lock when its holder dies, however it dies. A `wait_s` of -1 waits for ever."""
+    lock, folder = FileLock(lock_file, timeout=wait_s), lock_file.parent
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout as error:
+        raise InUse(f"{folder}: another run is using it. Wait for that, or give another --out.") from error
+    except OSError as error:
+        raise cannot_write(folder, error.strerror or str(error)) from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def read_versioned(path: Path, model: type[Stored], newest: int, what: str, remedy: str) -> Stored:
@@ -46,13 +74,19 @@ def check_version(path: Path, version: float, newest: int, what: str) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a temporary path, which takes the place of `path` only if the block succeeds."""
-    partial = path.with_name(f".{path.stem[:_PARTIAL_STEM_LETTERS]}.{os.getpid()}.part{path.suffix}")
+    """Yields a temporary path, which takes the place of `path` only if the block succeeds.
+
+    As when an editor saves, the file keeps its permissions, and a link still leads to it.
+    """
+    real = Path(os.path.realpath(path)) if os.path.islink(path) else path  # noqa: PTH114
+    partial = real.with_name(f".{real.stem[:_PARTIAL_STEM_LETTERS]}.{os.getpid()}.part{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
-            _replace(partial, path)
+            with suppress(OSError):  # it is new, or its share has no permissions
+                shutil.copymode(real, partial)
+            _replace(partial, real)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

@@ -16,10 +16,10 @@ import numpy as np
 from pipeline.base.errors import SceneActorsError
 from pipeline.film.folder import OutFolder
 from pipeline.film.inputs import Inputs, Piece
-from pipeline.film.record import Point, point_of
 from pipeline.identity.pins import tracks_at
-from pipeline.records.annotations import Correction
+from pipeline.records.annotations import Correction, Point
 from pipeline.records.boxes import displacement
+from pipeline.records.library import FilmLinks
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.clock import clock
 from pipeline.tracking.timeline import FaceTrack, build_timeline
@@ -49,7 +49,21 @@ def carried(corrections: Sequence[Correction], inputs: Inputs) -> tuple[list[Cor
 
 def on_player_clock(corrections: Sequence[Correction], inputs: Inputs) -> list[Correction]:
     now = inputs.on_player_clock
-    return [each if (at := now(point_of(each))) == point_of(each) else _moved(each, at) for each in corrections]
+    return [each if (at := now(each.spot)) == each.spot else _moved(each, at) for each in corrections]
+
+
+def on_present_clock(links: FilmLinks, start_s: float, inputs: Inputs) -> FilmLinks:
+    """With the anchors moved as far as remuxing has moved the pictures. `start_s` is the first picture's time."""
+    record, start_ms = inputs.film_record, round(1000 * start_s)
+    hidden_ms = record.hidden_ms if record and record.pictures else None
+    shift_ms = start_ms - links.start_ms
+    if hidden_ms is not None and links.hidden_ms is not None:
+        shift_ms -= hidden_ms - links.hidden_ms
+    moved = [
+        link.model_copy(update={"anchors": [(time_ms + shift_ms, x, y) for time_ms, x, y in link.anchors]})
+        for link in (links.links if shift_ms else ())
+    ]
+    return links.model_copy(update={"start_ms": start_ms, "hidden_ms": hidden_ms, "links": moved or links.links})
 
 
 def _pieces_now(pieces: Sequence[Piece], inputs: Inputs) -> list[Piece]:
@@ -60,14 +74,14 @@ def _pieces_now(pieces: Sequence[Piece], inputs: Inputs) -> list[Piece]:
 def with_pieces(corrections: Sequence[Correction], pieces: Sequence[Piece]) -> tuple[list[Correction], list[str]]:
     """Each correction followed by its copies, and a warning for the pieces that it no longer covers."""
     answered, by_source = defaultdict(list), defaultdict(list)
-    for time_ms, *place in map(point_of, corrections):
+    for time_ms, *place in (each.spot for each in corrections):
         answered[time_ms].append(place)
     for piece in pieces:
         if not any(math.dist(piece.at[1:], place) < _SAME_POINT_PX for place in answered[piece.at[0]]):
             by_source[piece.source].append(piece)
     spread, left = [], []
     for correction in corrections:
-        own = by_source[point_of(correction)]
+        own = by_source[correction.spot]
         copies = [_moved(correction, piece.at) for piece in own if piece.in_same_shot]
         spread += copies if copies and own[0].source_has_no_face else [correction, *copies]
         left += [clock(piece.at[0] / 1000, 1) for piece in own if not piece.in_same_shot]
@@ -79,11 +93,11 @@ def with_pieces(corrections: Sequence[Correction], pieces: Sequence[Piece]) -> t
 def _pieces(
     corrections: Sequence[Correction], known: Sequence[Piece], old: Sequence[FaceTrack], new: Sequence[FaceTrack]
 ) -> list[Piece]:
-    points = [(point_of(each), each) for each in corrections]
+    points = [(each.spot, each) for each in corrections]
     points += [(p.source, _moved(corrections[0], p.at)) for p in known if p.in_same_shot]
     landed = tracks_at(new, [at for _, at in points])
     taken = {track.id for track in landed[: len(corrections)] if track}
-    lost = {point_of(each) for each, track in zip(corrections, landed, strict=False) if track is None}
+    lost = {each.spot for each, track in zip(corrections, landed, strict=False) if track is None}
     spans_s, pieces = np.array([(track.start_s, track.end_s) for track in new]).reshape(-1, 2), []
     for (source, _), was, now in zip(points, tracks_at(old, [at for _, at in points]), landed, strict=True):
         if was is None:

@@ -3,27 +3,22 @@
 It is only a cache. Without it, files are judged by whether they can be read.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.reading import content_hash
 from pipeline.files.writing import read_versioned, write_all
+from pipeline.film.folder import OutFolder
 from pipeline.scanning.scan_file import scan_state
-
-if TYPE_CHECKING:
-    from pipeline.film.folder import OutFolder
 
 _FORMAT_VERSION = 1
 
 
-class SealedFile(BaseModel):
+class Checksum(BaseModel):
     stamp: list[int]
     sha256: str
 
@@ -34,26 +29,26 @@ class ScanInUse(BaseModel):
     has_lost_stretches: bool
 
 
-class Seal(BaseModel):
+class Checksums(BaseModel):
     format_version: int = _FORMAT_VERSION
-    files: dict[str, SealedFile] = {}
+    files: dict[str, Checksum] = {}
     scan: ScanInUse | None = None
 
     def is_untouched(self, path: Path) -> bool:
         return path.name in self.files and self.files[path.name].stamp == _stamp(path)
 
 
-def read_seal(out: OutFolder) -> Seal:
+def read_checksums(out: OutFolder) -> Checksums:
     with suppress(SceneActorsError, OSError):
-        return read_versioned(out.seal_file, Seal, _FORMAT_VERSION, "seal", "")
-    return Seal()
+        return read_versioned(out.checksums_file, Checksums, _FORMAT_VERSION, "list of checksums", "")
+    return Checksums()
 
 
 def scan_in_use(out: OutFolder) -> ScanInUse:
-    """The scan behind the published result. No large file is opened while the seal holds."""
-    seal = read_seal(out)
-    if seal.scan and seal.is_untouched(out.inputs_file) and seal.is_untouched(out.scan_file(seal.scan.key)):
-        return seal.scan
+    """The scan behind the published result. No large file is opened while the checksums hold."""
+    known = read_checksums(out)
+    if known.scan and known.is_untouched(out.inputs_file) and known.is_untouched(out.scan_file(known.scan.key)):
+        return known.scan
     inputs, has_lost_stretches = out.inputs(), False
     with suppress(SceneActorsError):  # a result can be read without its scan
         has_lost_stretches = scan_state(out.scan_file(inputs.scan_key)).is_damaged
@@ -61,38 +56,27 @@ def scan_in_use(out: OutFolder) -> ScanInUse:
     return ScanInUse(key=inputs.scan_key, scanner=scanner, has_lost_stretches=has_lost_stretches)
 
 
-@contextmanager
-def sealing(out: OutFolder) -> Iterator[None]:
-    """Seal what is written in the block. Each write is all or nothing, so that holds after a failure too."""
-    before = {path: _stamp(path) for path in (*out.published_files(), out.film_file)}
-    try:
-        yield
-    finally:
-        if written := [path for path, stamp in before.items() if _stamp(path) not in (stamp, None)]:
-            seal_files(out, written, with_sources=out.result_file in written)
-
-
-def seal_files(out: OutFolder, paths: Iterable[Path], *, with_sources: bool) -> None:
+def record_checksums(out: OutFolder, paths: Iterable[Path], *, with_sources: bool) -> None:
     """`with_sources` adds inputs.json and its scan, which are known to be whole when a result has come from them."""
-    seal = read_seal(out)
+    known = read_checksums(out)
     try:
         if with_sources:
-            seal.scan = scan_in_use(out)
-            paths = [*paths, out.inputs_file, out.scan_file(seal.scan.key)]
+            known.scan = scan_in_use(out)
+            paths = [*paths, out.inputs_file, out.scan_file(known.scan.key)]
         for path in paths:
-            if not seal.is_untouched(path) and (stamp := _stamp(path)):
-                seal.files[path.name] = SealedFile(stamp=stamp, sha256=content_hash(path))
-        write_all({out.seal_file: seal.model_dump_json()})
+            if not known.is_untouched(path) and (stamp := _stamp(path)):
+                known.files[path.name] = Checksum(stamp=stamp, sha256=content_hash(path))
+        write_all({out.checksums_file: known.model_dump_json()})
     except (SceneActorsError, OSError):
-        with suppress(OSError):  # a stale seal would report damage that is not there
-            out.seal_file.unlink()
+        with suppress(OSError):  # old checksums would report damage that is not there
+            out.checksums_file.unlink()
 
 
-def unseal(out: OutFolder, paths: Iterable[Path]) -> None:
+def forget_checksums(out: OutFolder, paths: Iterable[Path]) -> None:
     """Before a change that may be followed by long work, so that a kill in that does not make it look like damage."""
-    seal = read_seal(out)
-    if [seal.files.pop(path.name) for path in paths if path.name in seal.files]:
-        write_all({out.seal_file: seal.model_dump_json()})
+    known = read_checksums(out)
+    if [known.files.pop(path.name) for path in paths if path.name in known.files]:
+        write_all({out.checksums_file: known.model_dump_json()})
 
 
 def _stamp(path: Path) -> list[int] | None:

@@ -1,7 +1,6 @@
 """Make an OUT the folder of a film: keep all that is this film's, and set aside the user's work on any other."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,11 +10,11 @@ from pipeline.files.reading import file_stamp
 from pipeline.files.reading import reading as read_faults
 from pipeline.files.writing import DamagedFile, write_all
 from pipeline.film import set_aside
-from pipeline.film.checksums import seal_files, unseal
+from pipeline.film.checksums import forget_checksums, record_checksums
 from pipeline.film.corrections import CorrectionsFile
 from pipeline.film.folder import OutFolder
 from pipeline.film.recognise import looks_like_the_scan
-from pipeline.film.record import FilmRecord, Point, point_of
+from pipeline.film.record import FilmRecord, Point
 from pipeline.film.set_aside import SetAside
 from pipeline.records.pictures import Reading
 from pipeline.scanning.scan_file import open_scan, scan_state
@@ -30,15 +29,23 @@ def claim(
     film: Path,
     overwrite: bool,
     progress: Progress,
-    read: Callable[[Path], Reading],
-    looks_like_the_scan: Callable[[Reading], bool],
+    *,
+    known: Reading | None = None,
+    is_recognised: bool = False,
 ) -> FilmRecord:
-    """Under the lock. `looks_like_the_scan` is asked only of a released OUT, which knows its film by bytes alone."""
+    """Under the lock. `known` and `is_recognised` save reading or decoding the film again, if it is unchanged."""
     earlier = out.film_record()
     with read_faults(film):
         stamp = file_stamp(film)
-    reading = earlier.reading() if earlier and earlier.pictures and earlier.is_unchanged(film, stamp) else read(film)
-    if earlier and not (earlier.is_of(reading) or (earlier.pictures is None and looks_like_the_scan(reading))):
+    known = known if known and known.pictures and known.stamp[:3] == stamp[:3] else None
+    is_unchanged = earlier and earlier.pictures and earlier.is_unchanged(film, stamp)
+    reading = earlier.reading() if earlier and is_unchanged else known or read_film(film)
+
+    def is_remux(record: FilmRecord) -> bool:
+        """An OUT from before pictures were hashed knows its film by the bytes alone, which a remux changes."""
+        return not record.pictures and (bool(known and is_recognised) or looks_like_the_scan(out, film, reading))
+
+    if earlier and not (earlier.is_of(reading) or is_remux(earlier)):
         _make_way(out, earlier, film, overwrite, progress)
         earlier = None
     record = _seen_again(out, earlier, film, reading, progress)
@@ -47,14 +54,16 @@ def claim(
         record = _joined(record, aside)
     _save(out, record, progress)
     for aside in returning:
-        set_aside.bring_back(aside, out, progress)
+        with out.editing():
+            set_aside.bring_back(aside, out, progress)
     return record
 
 
 def vacate(out: OutFolder, record: FilmRecord, progress: Progress) -> None:
     """Under the lock. Remove what can be made again. The user's work cannot, so it is set aside."""
-    set_aside.put_aside(out, _with_published_points(out, _with_start(out, record)), progress)
-    out.remove_results()
+    with out.editing():
+        set_aside.put_aside(out, _with_published_points(out, _with_start(out, record)), progress)
+        out.remove_results()
     out.film_file.unlink(missing_ok=True)
 
 
@@ -103,7 +112,7 @@ def _remuxed(out: OutFolder, was: FilmRecord, now: FilmRecord, progress: Progres
             # An unfinished scan's place to resume is in the other file's times.
             if not (shows_the_same and scan_state(out.scan_file(key)).is_finished):
                 out.finished_file.unlink(missing_ok=True)
-                unseal(out, [out.scan_file(key)])
+                forget_checksums(out, [out.scan_file(key)])
                 out.remove_scan(key)
     return now.changed(earlier_sha256s=was.sha256s, points_by_origin_ms=was.points_by_origin_ms)
 
@@ -111,7 +120,7 @@ def _remuxed(out: OutFolder, was: FilmRecord, now: FilmRecord, progress: Progres
 def _points_in(corrections: Path) -> list[Point]:
     """With those of rows that are undone, which may come back."""
     entries = CorrectionsFile.read(corrections).entries if corrections.exists() else []
-    return [point_of(entry.correction) for entry in entries]
+    return [entry.correction.spot for entry in entries]
 
 
 def _with_start(out: OutFolder, record: FilmRecord) -> FilmRecord:
@@ -134,7 +143,7 @@ def _with_published_points(out: OutFolder, record: FilmRecord, shift_ms: int = 0
     with suppress(DamagedFile):
         result = out.result()
         anchors: set[Point] = {(round(1000 * time_s), x, y) for time_s, x, y in (t.anchor for t in result.tracks)}
-        if shift_ms:  # one that will be another track's is better read on the new clock
+        if shift_ms:  # after the shift such a point is another track's, so do not record it as an old-clock one
             anchors -= {(time_ms + shift_ms, x, y) for time_ms, x, y in anchors}
         record = record.with_points(round(1000 * result.film.start) - record.hidden_ms, anchors)
     return record
@@ -169,12 +178,12 @@ def _save(out: OutFolder, record: FilmRecord, progress: Progress) -> None:
     with suppress(DamagedFile):
         inputs = out.inputs()
         now = {"film_path": record.path, "film_sha256": record.sha256, "film_record": record.portable()}
-        if (updated := inputs.model_copy(update=now)) != inputs:
+        if (updated := inputs.rewritten(**now)) != inputs:
             changed[out.inputs_file] = updated.model_dump_json()
-    unseal(out, changed)
+    forget_checksums(out, changed)
     write_all(changed)
     if changed:
-        seal_files(out, changed, with_sources=False)
+        record_checksums(out, changed, with_sources=False)
     if record.earlier_sha256s and record.start_ms is not None:
         for key in out.scan_keys():
             _move_scan(out, out.scan_file(key), record.start_ms, record.timecode)
@@ -185,30 +194,9 @@ def _move_scan(out: OutFolder, path: Path, start_ms: int, timecode: str | None) 
         if scan_state(path).is_finished:
             with open_scan(path) as stored:
                 if (round(1000 * (film := stored.film()).start_s), film.timecode) != (start_ms, timecode):
-                    unseal(out, [path])
+                    forget_checksums(out, [path])
                     stored.note_remux(start_ms / 1000, timecode)
 
 
 def _mount_of(film: Path) -> str | None:
     return next((printable(folder) for folder in film.resolve().parents if os.path.ismount(folder)), None)
-
-
-def claim_by_pictures(
-    out: OutFolder,
-    film: Path,
-    overwrite: bool,
-    progress: Progress,
-    *,
-    known: Reading | None = None,
-    is_recognised: bool | None = None,
-) -> FilmRecord:
-    """Under the lock. `known` and `is_recognised` save reading or decoding the film again, if it is unchanged."""
-    is_fresh = known is not None and known.pictures is not None and known.stamp[:3] == file_stamp(film)[:3]
-
-    def read(path: Path) -> Reading:
-        return known if known and is_fresh else read_film(path)
-
-    def looks_the_same(reading: Reading) -> bool:
-        return is_recognised if is_fresh and is_recognised is not None else looks_like_the_scan(out, film, reading)
-
-    return claim(out, film, overwrite, progress, read, looks_the_same)

@@ -5,10 +5,11 @@ spreadsheet sorts or deletes others.
 The numbers are all whole, because a spreadsheet in any locale leaves those alone.
 """
 
+import io
 import math
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -20,21 +21,21 @@ from pipeline.base.progress import SILENT, Progress
 from pipeline.files.tables import Cells, Row, Table, edited, parse_table
 from pipeline.files.typed import TypedText, read_text
 from pipeline.files.writing import check_version
+from pipeline.film.record import TAG_PREFIX, film_tag
 from pipeline.records.annotations import Action, Correction
-from pipeline.text.names import tidy
+from pipeline.text.names import name_key, tidy
 from pipeline.text.numbers import readings
 from pipeline.text.shell import command
 from pipeline.text.spreadsheet import guarded, unguarded
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 REQUIRED = ("time_ms", "x", "y", "action")
 # Version 1 ended at format_version. The later headings avoid "film" and "date", which users have for their own.
 COLUMNS = (
     *(*REQUIRED, "name", "note", "format_version"),
-    *("for_film", "frame_size", "change_number", "changed_at", "undone"),
+    *("for_film", "frame_size", "change_number", "changed_at", "undone", "whole_person", "was_called"),
 )
 _MAX_SIDE_PX = 10_000  # more than any film's, so x = 390.125 has one reading
-_TAG_PREFIX, _TAG_DIGITS = "film-", 16  # with no prefix, a spreadsheet could take a hash such as 12e45 for a number
 _YES_OR_NO = {"": 0, "no": 0, "false": 0, "yes": 1, "true": 1, "x": 1}
 _EMPTY = ",".join(COLUMNS) + "\n"
 
@@ -49,15 +50,12 @@ class Entry:
     change: int | None = None
     date: str = ""
     undone: int = 0  # the latest undo has the highest number
+    was: str = ""  # what the face was called when the row was written
     own_cells: Mapping[str, str] = field(default_factory=dict)
     line: int = 0
 
     def is_for(self, film_ids: Iterable[str]) -> bool:
         return self.film in map(film_tag, film_ids)
-
-
-def film_tag(film_id: str) -> str:
-    return film_id and f"{_TAG_PREFIX}{film_id[:_TAG_DIGITS]}"
 
 
 def is_remark(row: Row) -> bool:
@@ -73,11 +71,12 @@ def entry_of(row: Row) -> Entry:
     undone = row["undone"].casefold()
     return Entry(
         _correction(row),
-        film=film_tag(row["for_film"].casefold().removeprefix(_TAG_PREFIX)),
+        film=film_tag(row["for_film"].casefold().removeprefix(TAG_PREFIX)),
         frame_px=_frame_px(row),
         change=round(_number(row, "change_number")) if row["change_number"] else None,
         date=row["changed_at"],
         undone=_YES_OR_NO[undone] if undone in _YES_OR_NO else round(_number(row, "undone")),
+        was=unguarded(row["was_called"]),
         own_cells=row.own_cells(),
         line=row.line,
     )
@@ -86,7 +85,7 @@ def entry_of(row: Row) -> Entry:
 def cells_of(entry: Entry) -> dict[str, str]:
     correction, size = entry.correction, "x".join(map(str, entry.frame_px or ()))
     said = (*correction.spot, correction.action, guarded(correction.name), guarded(correction.note), FORMAT_VERSION)
-    about = (entry.film, size, entry.change, entry.date, entry.undone)
+    about = (entry.film, size, entry.change, entry.date, entry.undone, correction.whole_person, guarded(entry.was))
     cells = [*map(str, said), *(str(each or "") for each in about)]
     return {**dict(zip(COLUMNS, cells, strict=True)), **entry.own_cells}
 
@@ -100,7 +99,8 @@ def _correction(row: Row) -> Correction:
     if action == "name" and not name:
         raise row.error("the name is empty. Fill it in, or change the action to unknown.")
     place = _number(row, "time_ms") / 1000, _number(row, "x", _MAX_SIDE_PX), _number(row, "y", _MAX_SIDE_PX)
-    return Correction(*place, action, name if action == "name" else "", unguarded(row["note"]))
+    person = round(_number(row, "whole_person")) if row["whole_person"] else None
+    return Correction(*place, action, name if action == "name" else "", unguarded(row["note"]), person)
 
 
 def _frame_px(row: Row) -> tuple[int, int] | None:
@@ -125,14 +125,6 @@ def _number(row: Row, column: str, limit: float = math.inf) -> float:
             f'{column} is "{row[column]}", which could be {max(values):g} or {min(values):g}. Write only digits.'
         )
     return as_written
-
-
-def read_corrections(path: Path, film_ids: Sequence[str] | None = None) -> list[Correction]:
-    """The rows in force, in order. Given the hashes of an OUT's film, it refuses another film's rows."""
-    file = CorrectionsFile.read(path)
-    if film_ids is not None:
-        file.check_film(film_ids)
-    return file.in_force()
 
 
 def adding_anyway(path: Path) -> str:
@@ -172,6 +164,10 @@ class CorrectionsFile:
     def _parse(path: Path, as_saved: TypedText, text: str) -> "CorrectionsFile":
         return CorrectionsFile(path, as_saved, text, *_parsed(path, text))
 
+    @property
+    def latest_change(self) -> int:
+        return max((entry.change or 0 for entry in self.entries), default=0)
+
     def entries_in_force(self) -> list[Entry]:
         """Neither undone, nor overruled by a later row for the same spot."""
         latest = {entry.correction.spot: entry for entry in self.entries if not entry.undone}
@@ -194,10 +190,25 @@ class CorrectionsFile:
             by_change[entry.change or highest, 0 if entry.change else run, entry.undone].append(entry)
         return [by_change[key] for key in sorted(by_change)]
 
-    def overruled_by_older(self) -> list[Entry]:
+    def _overruled_by_older(self) -> list[Entry]:
         """The lower row wins, so sorting the file can put an earlier answer back."""
         winners = {entry.correction.spot: entry.change or math.inf for entry in self.entries_in_force()}
         return [e for e in self.entries if not e.undone and (e.change or 0) > winners[e.correction.spot]]
+
+    def warnings(self) -> list[str]:
+        """Of what may be applied otherwise than the user meant."""
+        found = [
+            f"{self.path.name}, line {late.line}: change {late.change} is overruled by an older row below it. "
+            "If the rows were sorted, sort them by change_number again."
+            for late in self._overruled_by_older()[:1]
+        ]
+        names = [each.name for each in self.in_force() if not each.name.isascii()]
+        if names and not self.as_saved.encoding.startswith("utf"):  # nothing in a file says which code page it is in
+            found.append(
+                f'{self.path.name} is not UTF-8, so it was read as Windows-1252, which gives "{names[0]}". '
+                "If you typed something else, save it as CSV UTF-8."
+            )
+        return found
 
     def foreign(self, film_ids: Sequence[str]) -> list[Entry]:
         """The rows that say that they are for another film."""
@@ -219,6 +230,16 @@ class CorrectionsFile:
         """An `undone` of 0 takes the mark away. The version keeps out a release that would not see the mark."""
         cells = {"format_version": str(FORMAT_VERSION), "undone": str(undone or "")}
         return self._edited({entry.line: cells for entry in entries}, [])
+
+    def without(self, entries: Sequence[Entry], name_keys: Collection[str]) -> "CorrectionsFile":
+        """Only `erase` removes rows. The others no longer say that their faces had one of these names."""
+        said = {e.line: (e.was or e.correction.note.partition(", was ")[2]) for e in self.entries}
+        blank = {line: {"note": "", "was_called": ""} for line, was in said.items() if name_key(was) in name_keys}
+        blanked, first_lines = self._edited(blank, []), {entry.line for entry in entries}
+        rows = (new for old, new in zip(self.table.rows, blanked.table.rows, strict=True) if old.line in first_lines)
+        gone = {line for row in rows for line in range(row.line, row.last_line + 1)}
+        lines = enumerate(io.StringIO(blanked.text, newline=""), 1)
+        return self._parse(self.path, self.as_saved, "".join(line for number, line in lines if number not in gone))
 
     def _edited(self, changed: Mapping[int, Cells], appended: Sequence[Cells]) -> "CorrectionsFile":
         new = self._parse(self.path, self.as_saved, edited(self.text, self.table, changed, appended))

@@ -1,117 +1,75 @@
-"""The OUT folder: where each of one film's files lives, whose film it is, and who may write to it."""
+"""The OUT folder: each of one film's files, whose film it is, and who may write to it."""
 
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from filelock import FileLock, Timeout
-
-from pipeline.base.errors import SceneActorsError
-from pipeline.files.writing import DamagedFile, cannot_write, intended_name, read_versioned
-from pipeline.film import checksums as seal
-from pipeline.film import inputs, set_aside
-from pipeline.film import record as film_record
-from pipeline.film.corrections import read_corrections
+from pipeline.files.writing import DamagedFile, holding, intended_name, read_versioned
+from pipeline.film import inputs, record
+from pipeline.film.corrections import CorrectionsFile
 from pipeline.film.inputs import Inputs
 from pipeline.film.record import FilmRecord
-from pipeline.film.set_aside import is_set_aside
 from pipeline.records import results
 from pipeline.records.annotations import Correction
+from pipeline.records.library import LINKS_VERSION, FilmLinks
 from pipeline.records.results import Result, Summary
 
-_RUN_AGAIN = "Run `process` with this folder as --out."
-_WRITTEN_HERE = re.compile(
-    r"(actors|summary|inputs|film|library|alone|cast-photos|player)\.json|appearances\.csv|report\.html|corrections(\.csv|-.+\.bak)"
-    r"|(film|library)-[0-9a-f]{8}(-\d+)?\.json|scan-.+\.sqlite|\.(finished|checked|unapplied|numbers\.json)"
-    r"|(shot|scene)-labels\.csv"
-)
-PARKED_SUFFIX = ".moving"  # of an OUT that is on its way to its film
+# "needed" and "made" files can be made again from the film, and a finished OUT has every needed one. "work" is the
+# user's, and is never removed. The "other" files say whose the folder is, and who is using it.
+Kind = Literal["needed", "made", "work", "other"]
+_KINDS: dict[str, Kind] = {}
+
+# The user's work on a film that has left, as `set_aside.py` names it: a stem, the film's tag and a suffix.
+SET_ASIDE = re.compile(r"(corrections.*?|library|film|shot-labels|scene-labels)-([0-9a-f]{8}(?:-\d+)?)(\.[^.]+)?")
+_SCAN = re.compile(r"scan-.+\.sqlite(-\w+)?")
+MOVING_SUFFIX = ".moving"  # of an OUT that is on its way to its film
 _MARKS = {"film.json", "actors.json", "summary.json", "inputs.json", "corrections.csv", "library.json"}
-_CACHES = (".photos", ".portraits")  # thousands of files, and never an OUT
+PHOTO_CACHE, PORTRAITS = ".photos", ".portraits"
+_RUN_AGAIN = "Run `process` with this folder as --out."
+_WAIT_TO_EDIT_S = 60
+
+
+class _File:
+    def __init__(self, name: str, kind: Kind) -> None:
+        self._name, _KINDS[name] = name, kind
+
+    def __get__(self, out: "OutFolder", _: type) -> Path:
+        return out.path / self._name
 
 
 @dataclass(frozen=True)
 class OutFolder:
     path: Path
 
-    @property
-    def result_file(self) -> Path:
-        return self.path / "actors.json"
+    result_file = _File("actors.json", "needed")
+    summary_file = _File("summary.json", "needed")
+    inputs_file = _File("inputs.json", "needed")
+    appearances_file = _File("appearances.csv", "needed")
+    report_file = _File("report.html", "needed")
+    own_result_file = _File("alone.json", "made")  # only while the library's names make actors.json differ
+    guide_file = _File("player.json", "made")
+    cast_photos_file = _File("cast-photos.json", "made")
+    unapplied_file = _File(".unapplied", "made")  # while it is there, the published files are out of date
+    numbers_file = _File(".numbers.json", "made")
+    checksums_file = _File(".checked", "made")
+    finished_file = _File(".finished", "made")
+    progress_file = _File(".progress", "made")
+    corrections_file = _File("corrections.csv", "work")
+    library_file = _File("library.json", "work")
+    shot_labels_file = _File("shot-labels.csv", "work")
+    scene_labels_file = _File("scene-labels.csv", "work")
+    film_file = _File("film.json", "other")
+    notes_file = _File(".notes", "other")
+    lock_file = _File(".lock", "other")
+    edit_lock_file = _File(".edit.lock", "other")
 
-    @property
-    def summary_file(self) -> Path:
-        return self.path / "summary.json"
-
-    @property
-    def inputs_file(self) -> Path:
-        return self.path / "inputs.json"
-
-    @property
-    def film_file(self) -> Path:
-        return self.path / "film.json"
-
-    @property
-    def corrections_file(self) -> Path:
-        return self.path / "corrections.csv"
-
-    @property
-    def library_file(self) -> Path:
-        return self.path / "library.json"
-
-    @property
-    def alone_file(self) -> Path:
-        return self.path / "alone.json"
-
-    @property
-    def cast_photos_file(self) -> Path:
-        return self.path / "cast-photos.json"
-
-    @property
-    def guide_file(self) -> Path:
-        return self.path / "player.json"
-
-    @property
-    def shot_labels_file(self) -> Path:
-        return self.path / "shot-labels.csv"
-
-    @property
-    def scene_labels_file(self) -> Path:
-        return self.path / "scene-labels.csv"
-
-    @property
-    def unapplied_file(self) -> Path:
-        return self.path / ".unapplied"
-
-    @property
-    def appearances_file(self) -> Path:
-        return self.path / "appearances.csv"
-
-    @property
-    def report_file(self) -> Path:
-        return self.path / "report.html"
-
-    @property
-    def finished_file(self) -> Path:
-        return self.path / ".finished"
-
-    @property
-    def progress_file(self) -> Path:
-        return self.path / ".progress"
-
-    @property
-    def notes_file(self) -> Path:
-        return self.path / ".notes"
-
-    @property
-    def seal_file(self) -> Path:
-        return self.path / ".checked"
-
-    @property
-    def lock_file(self) -> Path:
-        return self.path / ".lock"
+    def files(self, *kinds: Kind) -> list[Path]:
+        """Some may not exist."""
+        return [self.path / name for name, kind in _KINDS.items() if kind in kinds]
 
     def scan_file(self, key: str) -> Path:
         return self.path / f"scan-{key}.sqlite"
@@ -119,40 +77,29 @@ class OutFolder:
     def scan_keys(self) -> list[str]:
         return [path.stem.removeprefix("scan-") for path in self.path.glob("scan-*.sqlite")]
 
+    def scan_files(self, key: str = "*") -> list[Path]:
+        """With SQLite's journals, and not a user's backup."""
+        return [path for path in self.path.glob(f"scan-{key}.sqlite*") if _SCAN.fullmatch(path.name)]
+
     def remove_scan(self, key: str) -> None:
-        for path in self._scan_files(key):
+        for path in self.scan_files(key):
             path.unlink(missing_ok=True)
 
-    def _scan_files(self, key: str) -> list[Path]:
-        """With SQLite's journals, and not a user's backup."""
-        return [self.path / f"{self.scan_file(key).name}{suffix}" for suffix in ("", "-journal", "-wal", "-shm")]
-
-    def published_files(self) -> list[Path]:
-        return [self.result_file, self.summary_file, self.inputs_file, self.appearances_file, self.report_file]
-
-    def made_files(self) -> list[Path]:
-        """All that can be made again from the film. Some may not exist."""
-        scans = [path for key in self.scan_keys() for path in self._scan_files(key)]
-        caches = self.cast_photos_file, self.unapplied_file, self.path / ".numbers.json"
-        return [*self.published_files(), self.alone_file, self.guide_file, *caches, *scans]
-
     def work_files(self) -> list[Path]:
-        """What the user has said of this folder's film, which cannot be made again."""
-        found = [*sorted(self.path.glob("corrections*")), self.library_file]
-        found += [self.shot_labels_file, self.scene_labels_file]
-        return [path for path in found if path.is_file() and not set_aside.is_set_aside(path)]
+        """What the user has said of this folder's film, with their own copies of the corrections."""
+        found = dict.fromkeys([*sorted(self.path.glob("corrections*")), *self.files("work")])
+        return [path for path in found if path.is_file() and not is_set_aside(path.name)]
 
     def remove_results(self) -> None:
-        for path in (self.finished_file, self.seal_file, self.progress_file, *self.made_files()):
+        for path in (self.finished_file, self.checksums_file, *self.files("needed", "made"), *self.scan_files()):
             path.unlink(missing_ok=True)
 
     def owns(self, path: Path) -> bool:
-        aside = [file for file in self.path.glob("*") if set_aside.is_set_aside(file)]
-        own = (*self.made_files(), *self.work_files(), self.film_file, *aside)
+        own = (*(file for file in self.path.glob("*") if is_own_name(file.name)), *self.work_files())
         return any(file.exists() and file.samefile(path) for file in own)
 
     def result(self) -> Result:
-        return read_versioned(self.result_file, Result, results.FORMAT_VERSION, "result", _RUN_AGAIN)
+        return read_result(self.result_file)
 
     def summary(self) -> Summary:
         return read_versioned(self.summary_file, Summary, results.FORMAT_VERSION, "result", _RUN_AGAIN)
@@ -160,11 +107,24 @@ class OutFolder:
     def inputs(self) -> Inputs:
         return read_versioned(self.inputs_file, Inputs, inputs.FORMAT_VERSION, "record of a run", _RUN_AGAIN)
 
+    def links(self) -> FilmLinks | None:
+        """What the library last said of this film. None if that is missing or damaged, as it is only a backup."""
+        with suppress(DamagedFile):
+            return read_versioned(self.library_file, FilmLinks, LINKS_VERSION, "list of library people", "")
+        return None
+
+    def corrections_table(self) -> CorrectionsFile:
+        path = self.corrections_file
+        return CorrectionsFile.read(path) if path.exists() else CorrectionsFile.empty(path)
+
     def corrections(self) -> list[Correction]:
-        return read_corrections(self.corrections_file, self.film_ids()) if self.corrections_file.exists() else []
+        """The rows in force, in order. Another film's are refused."""
+        if (table := self.corrections_table()).entries:
+            table.check_film(self.film_ids())
+        return table.in_force()
 
     def stored_film_record(self) -> FilmRecord:
-        return read_versioned(self.film_file, FilmRecord, film_record.FORMAT_VERSION, "film record", _RUN_AGAIN)
+        return read_versioned(self.film_file, FilmRecord, record.FORMAT_VERSION, "film record", _RUN_AGAIN)
 
     def film_record(self) -> FilmRecord | None:
         """Whose folder this is: from film.json or, if that is lost, from any other file that says."""
@@ -181,51 +141,62 @@ class OutFolder:
 
     def film_ids(self) -> list[str]:
         """Every hash by which this folder's film has been known. The first is the one to put in a new file."""
-        record = self.film_record()
-        return record.ids if record else [self.inputs().film_sha256]  # which says what is missing
+        known = self.film_record()
+        return known.ids if known else [self.inputs().film_sha256]  # which says what is missing
+
+    def clock_shifts_s(self) -> dict[str, float]:
+        known = self.film_record()
+        return known.clock_shifts_s() if known else {}
 
     @contextmanager
     def locked(self, wait_s: float = 0) -> Iterator[None]:
-        """The system frees the lock when its holder dies, however it dies. What is written under it is no damage."""
-        lock = FileLock(self.lock_file, timeout=wait_s)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout as error:
-            raise SceneActorsError(
-                f"{self.path}: another run is using it. Wait for that, or give another --out."
-            ) from error
-        except OSError as error:
-            raise cannot_write(self.path, error.strerror or str(error)) from error
-        try:
+        """For making results. A scan holds this lock for as long as it runs."""
+        with holding(self.lock_file, wait_s):
             for path in self.path.glob(".*.part*"):
-                if _WRITTEN_HERE.fullmatch(intended_name(path.name) or "") and path.is_file():  # left by a kill
-                    path.unlink()
-            with seal.sealing(self):
-                yield
-        finally:
-            lock.release()
+                if is_own_name(intended_name(path.name) or "") and path.is_file():
+                    with self.editing():  # if no edit is writing it, a kill left it
+                        path.unlink(missing_ok=True)
+            yield
+
+    def editing(self) -> AbstractContextManager[None]:
+        """For writing the user's files. This lock is only ever held briefly, so a change never waits for a scan."""
+        return holding(self.edit_lock_file, _WAIT_TO_EDIT_S)
 
 
-def outs_under(folder: Path) -> list[OutFolder]:
-    """In order of path, with `folder` itself if it is one. An OUT may be unfinished, or hold only the user's work."""
-    return [OutFolder(path) for path, _ in listed_outs(folder)]
+def read_result(path: Path) -> Result:
+    return read_versioned(path, Result, results.FORMAT_VERSION, "result", _RUN_AGAIN)
+
+
+def is_set_aside(name: str) -> bool:
+    return bool(SET_ASIDE.fullmatch(name.removesuffix(".bak")))
+
+
+def is_own_name(name: str) -> bool:
+    """Whether an OUT's file of this name is ours."""
+    return name in _KINDS or bool(_SCAN.fullmatch(name)) or is_set_aside(name)
+
+
+def is_one_film(folder: Path) -> bool:
+    """Also for an OUT that is unfinished or mistyped, so that reading it says what is wrong."""
+    out = OutFolder(folder)
+    return not folder.is_dir() or any(path.exists() for path in (out.film_file, *out.files("needed")))
 
 
 def listed_outs(folder: Path, *, only_ours: bool = False) -> Iterator[tuple[Path, list[str]]]:
-    """Each with the names of its files. A folder is listed once, and no file is opened.
+    """Each OUT in or under `folder`, in order of path, with the names of its files. No file is opened.
 
-    With `only_ours`, no folder that the user named is entered.
+    An OUT may be unfinished, or hold only the user's work. With `only_ours`, no folder that the user named is entered.
     """
     for path, folders, names in os.walk(folder):
-        folders[:] = sorted(n for n in folders if n not in _CACHES and (not only_ours or is_named_by_us(Path(n))))
-        if not _MARKS.isdisjoint(names) or any(is_set_aside(Path(name)) for name in names):
+        entered = (name for name in folders if name not in (PHOTO_CACHE, PORTRAITS))
+        folders[:] = sorted(name for name in entered if not only_ours or is_named_by_us(Path(name)))
+        if not _MARKS.isdisjoint(names) or any(map(is_set_aside, names)):
             yield Path(path), names
 
 
 def is_named_by_us(out: Path) -> bool:
     """A folder that the user named, such as a backup, is never moved or pruned."""
-    return out.name.endswith(("-actors", PARKED_SUFFIX))
+    return out.name.endswith(("-actors", MOVING_SUFFIX))
 
 
 def remove_if_empty(path: Path, top: Path) -> None:
@@ -235,6 +206,7 @@ def remove_if_empty(path: Path, top: Path) -> None:
             if folder == top or not folder.is_relative_to(top):
                 return
             if folder.exists():
-                if [entry.name for entry in folder.iterdir()] == [(lock := OutFolder(folder).lock_file).name]:
+                out, left = OutFolder(folder), set(folder.iterdir())
+                for lock in left if left <= {out.lock_file, out.edit_lock_file} else ():
                     lock.unlink()
                 folder.rmdir()

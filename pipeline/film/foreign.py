@@ -7,18 +7,16 @@ their points fall. `name` and the report point at a face's very centre, which an
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.writing import DamagedFile
-from pipeline.film.carry import on_player_clock
 from pipeline.film.corrections import CorrectionsFile, Entry, adding_anyway
 from pipeline.film.folder import OutFolder
 from pipeline.film.inputs import Inputs
 from pipeline.film.resolving import LoadedFilm
-from pipeline.identity.pins import Landing, landings
+from pipeline.identity.pins import Landing
 from pipeline.records.annotations import Correction
 from pipeline.records.results import FilmInfo, Result
 from pipeline.text.names import name_key
@@ -31,46 +29,25 @@ _SET_ASIDE = re.compile(r"corrections-([0-9a-f]{8})\b")
 _WRONG_PEOPLE = "so it would rename the wrong people."
 
 
-@dataclass
-class FilmFaces:
-    """Every face of an OUT's film, the rejected ones too. The scan is read only if it is needed."""
-
-    out: OutFolder
-    loaded: LoadedFilm | None = None  # if the caller has it, or OUT does not yet hold its inputs
-
-    @cached_property
-    def _film(self) -> LoadedFilm:
-        return self.loaded or LoadedFilm(self.out)
-
-    @property
-    def frame_px(self) -> tuple[int, int]:
-        return self._film.scan.film.frame_px
-
-    def under(self, entries: Sequence[Entry]) -> list[Landing | None]:
-        film = self._film
-        points = on_player_clock([entry.correction for entry in entries], film.inputs)
-        return landings(film.timeline.tracks, points, film.scan.film)
-
-
-def brought_in(file: CorrectionsFile, faces: FilmFaces, same_film: bool) -> list[Entry]:
+def brought_in(file: CorrectionsFile, film: LoadedFilm, same_film: bool) -> list[Entry]:
     """The rows in force of a file from elsewhere. `same_film` is the user's word that they fit this film."""
-    entries, film_ids = file.entries_in_force(), faces.out.film_ids()
+    entries, film_ids = file.entries_in_force(), film.out.film_ids()
     if same_film:
         beside = _other_film_beside(file.path, film_ids)
-        return _in_this_frame(entries, faces, (beside.width, beside.height) if beside else None)
-    if cause := _why_foreign(file, faces, film_ids):
+        return _in_this_frame(entries, film, (beside.width, beside.height) if beside else None)
+    if cause := _why_foreign(file, film, film_ids):
         raise SceneActorsError(
-            f"{file.path}: {cause}, {_WRONG_PEOPLE} Give that film's OUT instead of {faces.out.path}. "
+            f"{file.path}: {cause}, {_WRONG_PEOPLE} Give that film's OUT instead of {film.out.path}. "
             "If it is this film, or another encode of it, add --same-film."
         )
     return entries
 
 
-def check_own_file(file: CorrectionsFile, faces: FilmFaces, shown: Result | None) -> None:
+def check_own_file(file: CorrectionsFile, film: LoadedFilm, shown: Result | None) -> None:
     """OUT/corrections.csv may have been copied over. Rows that were typed, or are applied already, always pass."""
-    file.check_film(faces.out.film_ids())
+    file.check_film(film.out.film_ids())
     if shown:
-        _check_points(file, faces, shown)
+        _check_points(file, film, shown)
 
 
 def check_before_run(out: OutFolder, inputs: Inputs) -> None:
@@ -79,18 +56,18 @@ def check_before_run(out: OutFolder, inputs: Inputs) -> None:
         file = CorrectionsFile.read(out.corrections_file)
         with suppress(DamagedFile):  # in a repair, nothing says which rows were applied already
             if out.inputs_file.exists() or out.summary_file.exists():
-                check_own_file(file, FilmFaces(out), out.result())
+                check_own_file(file, LoadedFilm(out), out.result())
             else:
-                _check_points(file, FilmFaces(out, LoadedFilm(out, inputs)), None)
+                _check_points(file, LoadedFilm(out, inputs), None)
 
 
-def _check_points(file: CorrectionsFile, faces: FilmFaces, shown: Result | None) -> None:
+def _check_points(file: CorrectionsFile, film: LoadedFilm, shown: Result | None) -> None:
     """With no `shown`, no row has been applied yet."""
     entries = file.entries_in_force()
     unsigned = [entry for entry in entries if not entry.film and _is_written_by_us(entry)]
     if len(unsigned) < 2:
         return
-    landed = dict(zip((entry.line for entry in entries), faces.under(entries), strict=True))
+    landed = dict(zip((entry.line for entry in entries), film.landings(entries), strict=True))
     astray = {entry.line for entry in unsigned if not _fits(entry, landed[entry.line])}
     answers = {landing.track: entry for entry in entries if (landing := landed[entry.line])}
     doubtful = {track: name_key(entry.correction.name) for track, entry in answers.items() if entry.line in astray}
@@ -106,7 +83,7 @@ def _check_points(file: CorrectionsFile, faces: FilmFaces, shown: Result | None)
         )
 
 
-def _why_foreign(file: CorrectionsFile, faces: FilmFaces, film_ids: Sequence[str]) -> str | None:
+def _why_foreign(file: CorrectionsFile, film: LoadedFilm, film_ids: Sequence[str]) -> str | None:
     beside, entries = _other_film_beside(file.path, film_ids), file.entries_in_force()
     if foreign := file.foreign(film_ids):
         whose = beside.path if beside and foreign[0].is_for([beside.sha256]) else foreign[0].film
@@ -121,7 +98,7 @@ def _why_foreign(file: CorrectionsFile, faces: FilmFaces, film_ids: Sequence[str
         return "was set aside for another film"
     unsigned = [entry for entry in entries if not entry.film]
     astray = [
-        landing for entry, landing in zip(unsigned, faces.under(unsigned), strict=True) if not _fits(entry, landing)
+        landing for entry, landing in zip(unsigned, film.landings(unsigned), strict=True) if not _fits(entry, landing)
     ]
     if 2 * len(astray) > len(entries) and (any(astray) or len(astray) >= _MIN_MISSES):
         return _misses(len(astray), len(entries))
@@ -147,16 +124,16 @@ def _other_film_beside(path: Path, film_ids: Sequence[str]) -> FilmInfo | None:
     return None
 
 
-def _in_this_frame(entries: Sequence[Entry], faces: FilmFaces, assumed_px: tuple[int, int] | None) -> list[Entry]:
+def _in_this_frame(entries: Sequence[Entry], film: LoadedFilm, assumed_px: tuple[int, int] | None) -> list[Entry]:
     """Another encode may be scaled, and have bars added or cropped. The reading nearest to faces is taken."""
 
     def placed(entry: Entry, x_axis: int, y_axis: int) -> Entry:
-        own_px = entry.frame_px or assumed_px or faces.frame_px
-        scales = [faces.frame_px[axis] / own_px[axis] for axis in (x_axis, y_axis)]
-        return replace(entry, correction=_about_centre(entry.correction, own_px, faces.frame_px, scales))
+        own_px = entry.frame_px or assumed_px or film.scan.film.frame_px
+        scales = [film.scan.film.frame_px[axis] / own_px[axis] for axis in (x_axis, y_axis)]
+        return replace(entry, correction=_about_centre(entry.correction, own_px, film.scan.film.frame_px, scales))
 
     readings = [[placed(entry, *axes) for entry in entries] for axes in ((0, 0), (1, 1), (0, 1))]
-    return min(readings, key=lambda each: sum(landing.distance if landing else 1 for landing in faces.under(each)))
+    return min(readings, key=lambda each: sum(landing.distance if landing else 1 for landing in film.landings(each)))
 
 
 def _about_centre(

@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from calibration.model import Calibration
-from pipeline.film.record import FilmRecord, Point
+from pipeline.film.record import FilmRecord
+from pipeline.records.annotations import Point
 from pipeline.records.cast import Actor
 from pipeline.records.scan import Face, Traits
 from pipeline.records.settings import MODEL_ROLES, Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class StoredFace(BaseModel):
@@ -58,6 +59,8 @@ class Inputs(BaseModel):
     provenance: dict[str, Any]
     pieces: list[Piece] = []
     film_record: FilmRecord | None = None  # a copy of film.json, from which that can be repaired
+    outside_ids: dict[str, dict[str, str]] = {}  # by actor, and then by database
+    cast_was_found: bool = False  # beside the film by `process`, which therefore looks again at the next run
 
     def __eq__(self, other: object) -> bool:
         """People keep their numbers while the inputs are equal, so an upgrade or a moved model file is no difference.
@@ -69,7 +72,12 @@ class Inputs(BaseModel):
     def _compared(self) -> dict[str, Any]:
         names = {role: Path(getattr(self.settings, role)).name for role in MODEL_ROLES}
         provenance = self.provenance | {"settings": self.provenance.get("settings", {}) | names, "versions": None}
-        return vars(self) | {"settings": self.settings.model_copy(update=names), "provenance": provenance}
+        unused = dict.fromkeys(("format_version", "outside_ids", "cast_was_found"))  # by resolving
+        return vars(self) | unused | {"settings": self.settings.model_copy(update=names), "provenance": provenance}
+
+    def rewritten(self, **fields: object) -> "Inputs":
+        """For storing again, which is always in today's format."""
+        return self.model_copy(update=fields | {"format_version": FORMAT_VERSION})
 
     def on_player_clock(self, point: Point) -> Point:
         """A stored point, with its time moved as far as remuxing has moved the pictures since it was made."""

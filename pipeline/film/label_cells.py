@@ -71,14 +71,16 @@ def names_cell(names: Iterable[str]) -> str:
     )
 
 
-def time_reader(rows: Sequence[Row], first_column: str, film: FilmInfo) -> Callable[[Row, str], float]:
-    """From a row and a column to seconds on the player's clock."""
+def time_reader(
+    rows: Sequence[Row], first_column: str, film: FilmInfo, shift_s: Callable[[Row], float] = lambda _: 0
+) -> Callable[[Row, str], float]:
+    """From a row and a column to seconds on the player's clock. `shift_s` is how far that has moved since the row."""
     origin = _timecode_origin([row[first_column] for row in rows], film)
 
     def seconds(row: Row, column: str) -> float:
         try:
             if not is_timecode(row[column]):
-                return parse_seconds(row[column])
+                return parse_seconds(row[column]) + shift_s(row)
             frames = timecode_to_frames(row[column], film.exact_rate) - timecode_to_frames(origin, film.exact_rate)
             return float(frames / film.exact_rate) + (film.start if origin == film.timecode else 0)
         except ValueError as error:

@@ -5,15 +5,13 @@ recent results are kept in a cache in OUT. Without it, people are numbered as af
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from pipeline.film.folder import OutFolder
-from pipeline.records.annotations import Correction
 from pipeline.records.results import Result
 
 _MAX_RESULTS_KEPT = 500
@@ -22,30 +20,28 @@ _BY_STATE = TypeAdapter(dict[str, list[int]])
 
 @dataclass(frozen=True)
 class Numberings:
-    path: Path
     by_state: Mapping[str, list[int]]  # people's numbers, in the order of their first tracks; the oldest state first
 
     @staticmethod
     def read(out: OutFolder) -> "Numberings":
-        path = out.path / ".numbers.json"
         with suppress(OSError, ValueError):
-            return Numberings(path, _BY_STATE.validate_json(path.read_bytes()))
-        return Numberings(path, {})
+            return Numberings(_BY_STATE.validate_json(out.numbers_file.read_bytes()))
+        return Numberings({})
 
-    def with_result(self, result: Result, corrections: Sequence[Correction]) -> "Numberings":
-        state = _state(result, corrections)
+    def with_result(self, result: Result) -> "Numberings":
+        state = _state(result)
         others = [each for each in self.by_state.items() if each[0] != state][-_MAX_RESULTS_KEPT:]
-        return Numberings(self.path, dict([*others, (state, _numbers(result))]))
+        return Numberings(dict([*others, (state, _numbers(result))]))
 
     def text(self) -> str:
         return _BY_STATE.dump_json(dict(self.by_state)).decode()
 
-    def restored(self, result: Result, corrections: Sequence[Correction]) -> Result | None:
-        """`result` with the numbers that these same people last had, unless it has them already."""
+    def restored(self, result: Result) -> Result:
+        """`result` with the numbers that these same people last had."""
         now = _numbers(result)
-        then = self.by_state.get(_state(result, corrections), now)
+        then = self.by_state.get(_state(result), now)
         if then == now or not len(set(then)) == len(then) == len(now):
-            return None
+            return result
         return _renumbered(result, dict(zip(now, then, strict=True)))
 
 
@@ -53,12 +49,11 @@ def _numbers(result: Result) -> list[int]:
     return list(dict.fromkeys(track.person for track in result.tracks if track.person))
 
 
-def _state(result: Result, corrections: Sequence[Correction]) -> str:
-    """Equal for results that have the same corrections and the same people, however those are numbered."""
+def _state(result: Result) -> str:
+    """Equal for results that have the same people, however those are numbered."""
     order = {person: place for place, person in enumerate(_numbers(result))}
     tracks = [(track.id, track.actor, order.get(track.person or 0)) for track in result.tracks]
-    answers = [(each.spot, each.action, each.name) for each in corrections]
-    return hashlib.sha256(ascii((tracks, answers)).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii(tracks).encode()).hexdigest()[:16]
 
 
 def _renumbered(result: Result, numbers: Mapping[int, int]) -> Result:

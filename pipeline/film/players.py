@@ -1,4 +1,4 @@
-"""How a player finds a film's result: a small file, named with the film's key, that says where the OUT is.
+"""How a player finds a film's result: a small pointer file, named with the film's key, says where the OUT is.
 
 Each result has one in the cache, for the players on this machine, and one in its library's DIR, for those that see
 that folder on a share.
@@ -11,10 +11,9 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
-from pipeline.faces.models import cache_folder
 from pipeline.files import batch_options
 from pipeline.files.reading import content_hash, file_stamp
-from pipeline.files.writing import read_versioned, write_all
+from pipeline.files.writing import cache_folder, read_versioned, write_all
 from pipeline.film.folder import OutFolder
 from pipeline.outputs.guide import FORMAT_VERSION, Guide, guide_of
 from pipeline.players.kodi.film_key import film_key
@@ -22,7 +21,7 @@ from pipeline.records.results import FilmInfo
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.names import as_path
 
-SIGNPOSTS = ".players"
+_POINTERS = ".players"
 _HEAD_BYTES, _KEY, _ENDING = 256, re.compile(rb'"key":"(\d+-\d+)"'), b"]}"
 _WAIT_FOR_LOCK_S = 30
 
@@ -55,17 +54,27 @@ def key_of(out: OutFolder, film: FilmInfo, earlier: Guide | None, *, may_hash: b
     return None
 
 
-def post(out: OutFolder, key: str | None, top: Path | None = None, *, only_if_lost: bool = False) -> None:
-    """`top` is a folder that holds OUT, by default its library's. `only_if_lost` spares a sign to another result."""
+def write_pointers(out: OutFolder, key: str | None, top: Path | None = None, *, only_if_lost: bool = False) -> None:
+    """`top` is a folder that holds OUT, by default its library's. `only_if_lost` spares a pointer to another result."""
     folder = out.path.resolve()
     top = top or next((each for each in folder.parents if _is_top(each)), None)
-    signs = {cache_folder(): str(folder)} | ({top: Path(os.path.relpath(folder, top)).as_posix()} if top else {})
-    for place, way in signs.items() if key else ():
-        path = place / SIGNPOSTS / str(key)
+    pointers = {cache_folder(): str(folder)} | ({top: Path(os.path.relpath(folder, top)).as_posix()} if top else {})
+    for place, way in pointers.items() if key else ():
+        path = place / _POINTERS / str(key)
         with suppress(SceneActorsError, OSError):  # a result is whole without it
             earlier = os.fsdecode(path.read_bytes()) if path.is_file() else ""
             if earlier != way and not (only_if_lost and _leads_to(place / earlier, key)):
                 write_all({path: os.fsencode(way)})
+
+
+def remove_dead_pointers(top: Path) -> None:
+    """Those to a folder under `top` that has no result now. They hold its path."""
+    for place in (top, cache_folder()):
+        for path in (place / _POINTERS).glob("*"):
+            with suppress(OSError, ValueError):
+                folder = place / os.fsdecode(path.read_bytes())
+                if folder.is_relative_to(top) and not OutFolder(folder).guide_file.exists():
+                    path.unlink()
 
 
 def _leads_to(folder: Path, key: str | None) -> bool:
@@ -74,7 +83,7 @@ def _leads_to(folder: Path, key: str | None) -> bool:
 
 def _is_top(folder: Path) -> bool:
     return os.access(folder / batch_options.FILE_NAME, os.F_OK) or (
-        os.access(folder / SIGNPOSTS, os.F_OK) and folder != cache_folder().resolve()
+        os.access(folder / _POINTERS, os.F_OK) and folder != cache_folder().resolve()
     )
 
 
@@ -90,7 +99,7 @@ def _read_key(path: Path) -> str:
 
 def prepare(out: OutFolder, top: Path | None = None) -> None:
     if (key := current_key(out)) and stored_guide(out):  # which may be on a share that cannot be written to
-        return post(out, key, top)
+        return write_pointers(out, key, top)
     with out.locked(_WAIT_FOR_LOCK_S):
         result = out.result()
         if not (key := key_of(out, result.film, stored_guide(out), may_hash=True)):
@@ -99,7 +108,7 @@ def prepare(out: OutFolder, top: Path | None = None) -> None:
             )
         with open_scan(out.scan_file(out.inputs().scan_key)) as stored:
             write_all({out.guide_file: guide_of(result, stored, key).model_dump_json()})
-        post(out, key, top)
+        write_pointers(out, key, top)
 
 
 def keep_ready(out: OutFolder, progress: Progress) -> None:
@@ -107,7 +116,7 @@ def keep_ready(out: OutFolder, progress: Progress) -> None:
     try:
         with plain_errors():
             if key := current_key(out):
-                post(out, key, only_if_lost=True)
+                write_pointers(out, key, only_if_lost=True)
             else:
                 prepare(out)
     except SceneActorsError as error:

@@ -18,15 +18,17 @@ from pipeline.faces.engine import Engine, with_settings
 from pipeline.faces.runtime import RUNTIME_VERSION
 from pipeline.files.config import read_calibration, shipped_calibration
 from pipeline.files.reading import SteadyFile
+from pipeline.files.writing import DamagedFile
 from pipeline.film.carry import pieces_for
 from pipeline.film.cast_photos import cast_photos_text
 from pipeline.film.casting import enrol_cast
-from pipeline.film.claims import claim_by_pictures
+from pipeline.film.claims import claim
 from pipeline.film.folder import OutFolder
 from pipeline.film.foreign import check_before_run
 from pipeline.film.inputs import Inputs, StoredActor
 from pipeline.film.publishing import publish
 from pipeline.film.repair import remove_damaged_scans
+from pipeline.film.resolving import LoadedFilm
 from pipeline.film.scan_history import ScanHistory, ScanName
 from pipeline.records.cast import CastEntry
 from pipeline.records.options import FROM_THE_FILM, RunOptions
@@ -82,6 +84,7 @@ class Processor:
         out: OutFolder,
         photo_cache: Path,
         *,
+        were_found: bool = False,
         overwrite: bool = False,
         rescan: bool = False,
         retry_damaged: bool = False,
@@ -92,12 +95,14 @@ class Processor:
         """`overwrite` replaces another film's results, and `rescan` a scan that is older or has damaged stretches.
 
         `retry_damaged` replaces only the latter. `on_scanned` is told what share of the film has been scanned.
+        If `entries` only `were_found` beside the film, a cast that OUT was given stays in their place.
         """
         described, source, settings = probe(film), SteadyFile.of(film), self.options.settings
         with out.locked(wait_s):
-            record = claim_by_pictures(out, film, overwrite, progress)
+            record = claim(out, film, overwrite, progress)
             remove_damaged_scans(out, progress)
             out.corrections()  # a mistake in these should not wait for the scan to show
+            earlier = self._earlier_cast(out, entries, progress) if were_found else None
             history = ScanHistory.of(out, self.engine, described, record.scanned_as, settings)
             name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
             self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned)
@@ -106,7 +111,13 @@ class Processor:
             with open_scan(out.scan_file(name.key)) as stored:
                 scan_device = stored.facts()["device"]
                 calibration = self.calibration or _calibration_from(film, stored.load(), self.engine.identity)
-            cast, photos, warnings = enrol_cast(entries, self.engine, calibration, photo_cache, progress)
+            if earlier:
+                cast, ids, files = earlier.cast, earlier.outside_ids, {}
+                warnings = [each for each in earlier.warnings if each not in earlier.calibration.warnings]
+            else:
+                actors, photos, warnings = enrol_cast(entries, self.engine, calibration, photo_cache, progress)
+                cast, ids = list(map(StoredActor.of, actors)), {entry.name: entry.ids for entry in entries if entry.ids}
+                files = {out.cast_photos_file: cast_photos_text(photos)}
             inputs = Inputs(
                 film_path=record.path,
                 film_sha256=record.sha256,
@@ -114,16 +125,35 @@ class Processor:
                 scan_key=name.key,
                 settings=settings,
                 calibration=calibration,
-                cast=[StoredActor.of(actor) for actor in cast],
+                cast=cast,
+                outside_ids=ids,
+                cast_was_found=earlier.cast_was_found if earlier else were_found,
                 warnings=warnings + calibration.warnings,
                 provenance=self._provenance(calibration, scan_device, name.scanner),
             )
             check_before_run(out, inputs)
             inputs.pieces = pieces_for(out, inputs)
-            also = {out.inputs_file: inputs.model_dump_json(), out.cast_photos_file: cast_photos_text(photos)}
-            result = publish(out, inputs, out.corrections(), also)
+            out.finished_file.unlink(missing_ok=True)  # so that `batch` does not take this run for its own
+            files[out.inputs_file] = inputs.model_dump_json()
+            result = publish(LoadedFilm(out, inputs), out.links(), progress, files, with_subtitles=False)[1]
             history.remove_before(name)
             return result
+
+    def _earlier_cast(self, out: OutFolder, found: Sequence[CastEntry], progress: Progress) -> Inputs | None:
+        """The last run's inputs, if its cast is to be kept: it was given, or is no longer beside the film."""
+        try:
+            earlier = out.inputs()
+        except DamagedFile:
+            return None
+        if not earlier.cast or (earlier.cast_was_found and found):
+            return None
+        then, now = earlier.calibration.embedder, self.engine.identity
+        if (then.sha256, then.preprocessing) != (now.sha256, now.preprocessing):
+            raise SceneActorsError(
+                f"{out.path}: its cast was read by another embedder. Give --cast again, or --no-cast to drop it."
+            )
+        progress.note("Keeping the cast of the last run. To change it, give --cast or --no-cast.")
+        return earlier
 
     def _finish_scan(
         self, source: SteadyFile, film: Film, scan_file: Path, progress: Progress, on_scanned: Callable[[float], None]

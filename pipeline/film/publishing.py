@@ -1,171 +1,175 @@
-"""Resolve a stored scan and write everything that users read. `process` and `name` both end here."""
+"""Write everything that users read, from the film's own result with its library's names laid over it.
 
-from collections.abc import Mapping, Sequence
+The published files are only outputs. OUT/.unapplied is there from before a correction is stored until they all show
+it, so whoever finds that file publishes again, and a kill at any moment loses nothing.
+"""
+
+from collections import OrderedDict
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import cached_property
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.files.writing import DamagedFile, read_versioned, write_all
-from pipeline.film.carry import carried
-from pipeline.film.folder import OutFolder
+from pipeline.base.progress import SILENT, Progress
+from pipeline.files.reading import file_stamp
+from pipeline.files.writing import DamagedFile, write_all
+from pipeline.film.carry import on_present_clock
+from pipeline.film.checksums import record_checksums
+from pipeline.film.corrections import CorrectionsFile
+from pipeline.film.folder import OutFolder, read_result
 from pipeline.film.inputs import Inputs
-from pipeline.film.links import on_present_clock, read_links
-from pipeline.film.players import key_of, post, stored_guide
-from pipeline.film.resolving import LoadedFilm, in_whole_frame, one_eye_notice
+from pipeline.film.labels import follow_result
+from pipeline.film.numbering import Numberings
+from pipeline.film.players import key_of, stored_guide, write_pointers
+from pipeline.film.resolving import LoadedFilm
+from pipeline.film.subtitles import rewrite_sidecars, sidecars_from
 from pipeline.identity.library_answers import answers_for, with_answers
-from pipeline.identity.pins import in_scanned_eye
 from pipeline.outputs.appearances import appearances_csv
 from pipeline.outputs.guide import guide_of
 from pipeline.outputs.report import report_html, views_in
-from pipeline.records.annotations import Correction
-from pipeline.records.library import FilmLinks, Link
-from pipeline.records.results import FORMAT_VERSION, FilmInfo, Result, StereoInfo, Summary, Track
-from pipeline.records.scan import Scan
+from pipeline.records.library import Answer, FilmLinks
+from pipeline.records.results import Result, Summary
 from pipeline.scanning.scan_file import open_scan
 
+_RESULTS_KEPT = 2  # a feature's takes a third of a second to read, and 100 MB to keep
+_own_results: OrderedDict[Path, tuple[list[int], Result]] = OrderedDict()
 
-@dataclass(frozen=True)
-class Draft:
-    """A result that is not yet written."""
 
-    out: OutFolder
-    inputs: Inputs
-    alone: Result  # without the library's names
-    links: Sequence[Link]
+def own_result(out: OutFolder) -> Result:
+    """What the film says with no word from its library."""
+    path = _own_file(out)
+    with suppress(DamagedFile, FileNotFoundError):
+        stamp, kept = file_stamp(path), _own_results.get(path)
+        result = kept[1] if kept and kept[0] == stamp else read_result(path)
+        if not result.library_people:
+            return _keep(path, stamp, result)
+    film = LoadedFilm(out)  # alone.json is lost or damaged
+    return film.resolve(out.corrections_table(), out.links(), out.result().tracks)
 
-    @cached_property
-    def result(self) -> Result:
-        return with_answers(self.alone, answers_for(self.alone, self.links), self.inputs.settings.min_probability)
 
-    def write(self, also: Mapping[Path, str | bytes]) -> Result:
-        """`also` holds other files that must change together with the result."""
-        out, result, alone = self.out, self.result, self.alone
-        is_same_scan, earlier = _has_inputs(out, self.inputs), stored_guide(out)
-        views = views_in(out.report_file) if is_same_scan else {}
-        with open_scan(out.scan_file(self.inputs.scan_key)) as stored:
-            report = report_html(result, stored, out.path, views)
-            guide = guide_of(result, stored, key_of(out, result.film, earlier), earlier if is_same_scan else None)
-        # One that is about to go is written too, so that a kill cannot leave it behind the result.
-        kept = {out.alone_file: alone.model_dump_json()} if result is not alone or out.alone_file.exists() else {}
-        write_all(
-            {
-                out.result_file: result.model_dump_json(),
-                out.summary_file: result.model_dump_json(include=set(Summary.model_fields), indent=1),
-                out.appearances_file: appearances_csv(result),
-                out.report_file: report,
-                out.guide_file: guide.model_dump_json(),
-                **kept,
-                **also,
-            }
-        )
-        if result is alone:
-            out.alone_file.unlink(missing_ok=True)
-        post(out, guide.key)
-        return result
+def own_stamp(out: OutFolder) -> list[int] | None:
+    with suppress(FileNotFoundError):
+        return file_stamp(_own_file(out))
+    return None
+
+
+def answers_in(own: Result, links: FilmLinks | None, inputs: Inputs) -> dict[int, Answer]:
+    """The library's answers, by the film's own number for a person."""
+    return answers_for(own, on_present_clock(links, own.film.start, inputs).links) if links else {}
+
+
+def with_library_names(own: Result, links: FilmLinks | None, inputs: Inputs) -> Result:
+    return with_answers(own, answers_in(own, links, inputs), inputs.settings.min_probability)
+
+
+def mark_unapplied(out: OutFolder) -> None:
+    """Under the edit lock, before the corrections change. The mark holds the latest change that the result shows."""
+    if not out.unapplied_file.exists():
+        write_all({out.unapplied_file: str(out.corrections_table().latest_change)})
+
+
+def applied_change(out: OutFolder) -> int:
+    with suppress(OSError, ValueError):
+        return int(out.unapplied_file.read_text())
+    return out.corrections_table().latest_change
 
 
 def publish(
-    out: OutFolder, inputs: Inputs, corrections: Sequence[Correction], also: Mapping[Path, str | bytes]
-) -> Result:
-    return draft_of(LoadedFilm(out, inputs), corrections, _shown_before(out, inputs)).write(also)
+    film: LoadedFilm,
+    links: FilmLinks | None,
+    progress: Progress = SILENT,
+    also: Mapping[Path, str] | None = None,
+    *,
+    with_subtitles: bool = True,
+) -> tuple[Result, Result]:
+    """Under the lock. Resolve the film again, and return its own result and the published one.
 
-
-def show_answers(out: OutFolder, links: FilmLinks) -> Result:
-    """Store `links` and show their names. Nothing is resolved again, so a feature film takes about a second."""
-    inputs, alone = out.inputs(), result_alone(out)
-    if is_from_older_release(alone):
-        alone = _resolved_again(out)
-    return Draft(out, inputs, alone, links.links).write({out.library_file: links.model_dump_json()})
-
-
-def is_from_older_release(result: Result) -> bool:
-    return any(track.person and track.person_probability is None for track in result.tracks)
-
-
-def result_alone(out: OutFolder) -> Result:
-    """What the film says with no word from its library."""
-    if not out.alone_file.exists():
-        result = out.result()
-        if not result.library_people:
-            return result
-    with suppress(DamagedFile):
-        return read_versioned(out.alone_file, Result, FORMAT_VERSION, "result", "")
-    return _resolved_again(out)
-
-
-def _resolved_again(out: OutFolder) -> Result:
-    film = LoadedFilm(out)
-    return draft_of(film, out.corrections(), _shown_before(out, film.inputs)).alone
-
-
-def _has_inputs(out: OutFolder, inputs: Inputs) -> bool:
-    with suppress(SceneActorsError):
-        return out.inputs() == inputs
-    return False
-
-
-def _shown_before(out: OutFolder, inputs: Inputs) -> list[Track]:
-    """The tracks as the user last saw them, if nothing but the corrections has changed since."""
+    `also` holds other files that must change together with the result.
+    """
+    out, table, before = film.out, film.out.corrections_table(), None
+    out.corrections()  # which refuses another film's
     with suppress(SceneActorsError):  # a missing or damaged result is about to be replaced
-        if _has_inputs(out, inputs):
-            return out.result().tracks
-    return []
-
-
-def draft_of(film: LoadedFilm, corrections: Sequence[Correction], shown_before: Sequence[Track]) -> Draft:
-    scan, inputs, timeline, linked = film.scan, film.inputs, film.timeline, read_links(film.out)
-    links = on_present_clock(linked, film_info(scan, inputs).start, inputs).links if linked else []
-    corrections, uncovered = carried(corrections, inputs)
-    corrections, unused = in_scanned_eye(timeline.tracks, corrections, scan.film)
-    lent = [in_scanned_eye(timeline.tracks, points, scan.film)[0] for points in _lent_names(links) if corrections]
-    resolution = film.resolver.resolve(corrections, shown_before, lent)
-    alone = Result(
-        film=film_info(scan, inputs),
-        provenance=inputs.provenance,
-        warnings=[
-            *one_eye_notice(scan.film),
-            *scan.warnings,
-            *inputs.warnings,
-            *uncovered,
-            *unused,
-            *resolution.warnings,
-        ],
-        people=resolution.people,
-        cast=resolution.cast,
-        scenes=resolution.scenes,
-        shots=resolution.shots,
-        tracks=in_whole_frame(resolution.tracks, scan.film),
+        before = own_result(out) if out.inputs() == film.inputs else None
+    own, files = film.resolve(table, links, before.tracks if before else []), dict(also or {})
+    if before and before.people != own.people:
+        numberings = Numberings.read(out).with_result(before)
+        own, files[out.numbers_file] = numberings.restored(own), numberings.text()
+    if links and links != out.links():
+        files[out.library_file] = links.model_dump_json()
+    shown = with_library_names(own, links, film.inputs)
+    # One that is about to go is written too, so that a kill cannot leave an older one.
+    if shown is not own or out.own_result_file.exists():
+        files[out.own_result_file] = own.model_dump_json()
+    _write(
+        out, film.inputs, shown, table, files, progress, is_same_run=before is not None, with_subtitles=with_subtitles
     )
-    return Draft(film.out, inputs, alone, links)
+    return _keep(_own_file(out), file_stamp(_own_file(out)), own), shown
 
 
-def _lent_names(links: Sequence[Link]) -> list[list[Correction]]:
-    """Points on each person whom the library names and the film does not."""
-    return [
-        [Correction(time_ms / 1000, x, y, "name", link.answer.name) for time_ms, x, y in link.anchors]
-        for link in links
-        if link.answer and link.answer.name and link.answer.replaces is None
-    ]
+def publish_names(out: OutFolder, links: FilmLinks, progress: Progress) -> tuple[Result, Result, bool]:
+    """Under the lock. Like `publish`, but nothing is resolved. It also says whether the published result changed."""
+    own, inputs, stored = own_result(out), out.inputs(), out.links()
+    answers = answers_in(own, links, inputs)
+    shown = with_answers(own, answers, inputs.settings.min_probability)
+    files = {} if stored == links else {out.library_file: links.model_dump_json()}
+    if answers == answers_in(own, stored, inputs) and bool(answers) == out.own_result_file.exists():
+        write_all(files)
+        return own, shown, False
+    if answers and _own_results.get(out.own_result_file, (0, None))[1] is not own:
+        files[out.own_result_file] = own.model_dump_json()
+    _write(out, inputs, shown, None, files, progress, is_same_run=True, with_subtitles=True)
+    return _keep(_own_file(out), file_stamp(_own_file(out)), own), shown, True
 
 
-def film_info(scan: Scan, inputs: Inputs) -> FilmInfo:
-    film, stereo = scan.film, None
-    if film.stereo and film.stereo_flag:
-        stereo = StereoInfo(
-            layout=film.stereo, flagged_in=film.stereo_flag, eye_width=film.width_px, eye_height=film.height_px
-        )
-    return FilmInfo(
-        path=inputs.film_path,
-        sha256=inputs.film_sha256,
-        duration=round(film.duration_s, 3),
-        start=round(film.start_s, 3),
-        width=film.frame_px[0],
-        height=film.frame_px[1],
-        fps=round(float(Fraction(film.rate)), 5),
-        rate=film.rate,
-        timecode=film.timecode,
-        stereo=stereo,
-    )
+def _write(
+    out: OutFolder,
+    inputs: Inputs,
+    shown: Result,
+    applied: CorrectionsFile | None,
+    files: Mapping[Path, str],
+    progress: Progress,
+    *,
+    is_same_run: bool,
+    with_subtitles: bool,
+) -> None:
+    """`applied` has the corrections that `shown` was resolved from, or is None if it was not resolved again."""
+    earlier = stored_guide(out)
+    views = views_in(out.report_file) if is_same_run else {}
+    with open_scan(out.scan_file(inputs.scan_key)) as stored:
+        report = report_html(shown, stored, out.path, views)
+        guide = guide_of(shown, stored, key_of(out, shown.film, earlier), earlier if is_same_run else None)
+    with out.editing():
+        was_marked = out.unapplied_file.exists()
+        mark_unapplied(out)
+        applied_text = applied.text if applied else None if was_marked else out.corrections_table().text
+        follow_result(out, shown, progress, may_rename=is_same_run)
+    if with_subtitles:
+        rewrite_sidecars(sidecars_from(out), shown, progress)
+    published = {
+        out.result_file: shown.model_dump_json(),
+        out.summary_file: shown.model_dump_json(include=set(Summary.model_fields), indent=1),
+        out.appearances_file: appearances_csv(shown),
+        out.report_file: report,
+        out.guide_file: guide.model_dump_json(),
+    }
+    write_all({**published, **files})
+    if not shown.library_people:
+        out.own_result_file.unlink(missing_ok=True)
+    record_checksums(out, out.files("needed"), with_sources=True)
+    write_pointers(out, guide.key)
+    with out.editing():
+        if out.corrections_table().text == applied_text:
+            out.unapplied_file.unlink(missing_ok=True)
+        elif applied:  # more was said meanwhile
+            write_all({out.unapplied_file: str(applied.latest_change)})
+
+
+def _own_file(out: OutFolder) -> Path:
+    return out.own_result_file if out.own_result_file.exists() else out.result_file
+
+
+def _keep(path: Path, stamp: list[int], result: Result) -> Result:
+    _own_results[path] = stamp, result
+    for older in list(_own_results)[:-_RESULTS_KEPT]:
+        _own_results.pop(older, None)
+    return result

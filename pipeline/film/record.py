@@ -11,12 +11,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from pipeline.records.annotations import Correction
+from pipeline.records.annotations import Point
 from pipeline.records.pictures import Pictures, Reading
 from pipeline.text.names import as_path
 
 FORMAT_VERSION = 2
-Point = tuple[int, int, int]  # milliseconds, x and y, as in corrections.csv
+TAG_PREFIX, _TAG_DIGITS = "film-", 16  # with no prefix, a spreadsheet could take a hash such as 12e45 for a number
 
 
 class FilmRecord(BaseModel):
@@ -92,10 +92,20 @@ class FilmRecord(BaseModel):
             return point
         return point[0] + self.origin_ms - made_at_ms, point[1], point[2]
 
+    def clock_shifts_s(self) -> dict[str, float]:
+        """For each tag of this film: how far the pictures have moved on the player's clock since it was in use."""
+        shifts_s = dict.fromkeys(self.ids, 0.0)
+        if self.pictures and self.origin_ms is not None:
+            for origin_ms in (*self.points_by_origin_ms, self.origin_ms):
+                ids = shifts_s.keys() & self.pictures.ids(origin_ms)
+                shifts_s |= dict.fromkeys(ids, (self.origin_ms - origin_ms) / 1000)
+        return {film_tag(film_id): shift_s for film_id, shift_s in shifts_s.items()}
+
     @cached_property
     def _origin_ms_by_point(self) -> dict[Point, int]:
         return {point: origin_ms for origin_ms, points in self.points_by_origin_ms.items() for point in points}
 
 
-def point_of(correction: Correction) -> Point:
-    return round(1000 * correction.time_s), round(correction.x_px), round(correction.y_px)
+def film_tag(film_id: str) -> str:
+    """How a user's file says which film it is for."""
+    return film_id and f"{TAG_PREFIX}{film_id[:_TAG_DIGITS]}"

@@ -11,33 +11,33 @@ from pathlib import Path
 from pipeline.base.progress import Progress
 from pipeline.files.reading import content_hash
 from pipeline.files.writing import DamagedFile
-from pipeline.film.checksums import Seal, read_seal, seal_files, unseal
+from pipeline.film.checksums import Checksums, forget_checksums, read_checksums, record_checksums
 from pipeline.film.folder import OutFolder
 from pipeline.scanning.scan_file import open_scan, scan_state
 
 
 def damaged_files(out: OutFolder) -> list[Path]:
     """Among those that a finished OUT must have. Nothing is written, and untouched files are not opened."""
-    seal = read_seal(out)
-    return [path for path in _needed(out, seal) if not seal.is_untouched(path) and not _is_whole(out, path, seal)]
+    known = read_checksums(out)
+    return [path for path in _needed(out, known) if not known.is_untouched(path) and not _is_whole(out, path, known)]
 
 
-def is_sealed(out: OutFolder) -> bool:
-    seal = read_seal(out)
-    return seal.scan is not None and all(map(seal.is_untouched, _needed(out, seal)))
+def is_untouched(out: OutFolder) -> bool:
+    known = read_checksums(out)
+    return known.scan is not None and all(map(known.is_untouched, _needed(out, known)))
 
 
 def repair(out: OutFolder, progress: Progress) -> bool:
     """Under the lock. Returns whether there was damage. The user's work is never touched."""
-    if is_sealed(out) and len(out.scan_keys()) == 1:
+    if is_untouched(out) and len(out.scan_keys()) == 1:
         return False
-    seal, was_finished = read_seal(out), out.finished_file.exists()
-    needed = _needed(out, seal)
-    damaged = [path for path in damaged_files(out) if was_finished or path.exists() or path.name in seal.files]
+    known, was_finished = read_checksums(out), out.finished_file.exists()
+    needed = _needed(out, known)
+    damaged = [path for path in damaged_files(out) if was_finished or path.exists() or path.name in known.files]
     damaged += [path for path in map(out.scan_file, out.scan_keys()) if path not in needed and not _scan_opens(path)]
     if not damaged:
         if all(path.exists() for path in needed):  # released, or copied from elsewhere: quick to check from now on
-            seal_files(out, needed, with_sources=True)
+            record_checksums(out, needed, with_sources=True)
         return False
     found = ", ".join(f"{path.name} is {'damaged' if path.exists() else 'missing'}" for path in damaged)
     source = "the film" if any(path.suffix == ".sqlite" for path in damaged) else "the stored scan"
@@ -48,39 +48,39 @@ def repair(out: OutFolder, progress: Progress) -> bool:
             out.remove_scan(key)
     for path in damaged:
         path.unlink(missing_ok=True)
-    unseal(out, damaged)
+    forget_checksums(out, damaged)
     return True
 
 
 def remove_damaged_scans(out: OutFolder, progress: Progress) -> None:
     """Under the lock, for a run that writes all the other files anyway."""
-    seal = read_seal(out)
+    known = read_checksums(out)
     for key in out.scan_keys():
-        if not seal.is_untouched(path := out.scan_file(key)) and not _scan_opens(path):
+        if not known.is_untouched(path := out.scan_file(key)) and not _scan_opens(path):
             progress.note(f"{out.path}: {path.name} is damaged, so it is made again. Your corrections are kept.")
             out.remove_scan(key)
-            unseal(out, [path])
+            forget_checksums(out, [path])
 
 
-def _needed(out: OutFolder, seal: Seal) -> list[Path]:
+def _needed(out: OutFolder, known: Checksums) -> list[Path]:
     """With the published scan, for as long as it is expected."""
-    key = seal.scan.key if seal.scan and out.scan_file(seal.scan.key).name in seal.files else None
-    if not (key and seal.is_untouched(out.inputs_file)):
+    key = known.scan.key if known.scan and out.scan_file(known.scan.key).name in known.files else None
+    if not (key and known.is_untouched(out.inputs_file)):
         with suppress(DamagedFile):
-            if _has_sealed_content(out.inputs_file, seal):
+            if _has_recorded_content(out.inputs_file, known):
                 key = out.inputs().scan_key
-    return [*out.published_files(), out.film_file, *([out.scan_file(key)] if key else [])]
+    return [*out.files("needed"), out.film_file, *([out.scan_file(key)] if key else [])]
 
 
-def _has_sealed_content(path: Path, seal: Seal) -> bool:
-    return path.is_file() and (path.name not in seal.files or content_hash(path) == seal.files[path.name].sha256)
+def _has_recorded_content(path: Path, known: Checksums) -> bool:
+    return path.is_file() and (path.name not in known.files or content_hash(path) == known.files[path.name].sha256)
 
 
-def _is_whole(out: OutFolder, path: Path, seal: Seal) -> bool:
-    is_as_sealed = _has_sealed_content(path, seal)
-    if is_as_sealed and path.name in seal.files:
+def _is_whole(out: OutFolder, path: Path, known: Checksums) -> bool:
+    is_as_recorded = _has_recorded_content(path, known)
+    if is_as_recorded and path.name in known.files:
         return True
-    return path.is_file() and _can_be_read(out, path) and is_as_sealed  # reading raises for a newer release's file
+    return path.is_file() and _can_be_read(out, path) and is_as_recorded  # reading raises for a newer release's file
 
 
 def _can_be_read(out: OutFolder, path: Path) -> bool:

@@ -1,16 +1,23 @@
-"""What no correction changes: a film's scan, its tracks, and who they are before the user's word.
+"""From a film's scan, cast and corrections to its own result.
 
-That is most of the cost of a result, so a command reads it once, and the app keeps it between changes.
+What no correction changes is most of the cost, so a command reads it once, and the app keeps it between changes.
 """
 
+from collections.abc import Sequence
+from fractions import Fraction
 from functools import cached_property
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_TRACKLETS
+from pipeline.film.carry import carried, on_player_clock, on_present_clock
+from pipeline.film.corrections import CorrectionsFile, Entry
 from pipeline.film.folder import OutFolder
 from pipeline.film.inputs import Inputs
+from pipeline.identity.pins import Landing, in_scanned_eye, landings
 from pipeline.identity.resolve import Resolver
-from pipeline.records.results import Track
+from pipeline.records.annotations import Correction
+from pipeline.records.library import FilmLinks, Link
+from pipeline.records.results import FilmInfo, Result, StereoInfo, Track
 from pipeline.records.scan import Film, Scan
 from pipeline.scanning.scan_file import open_scan
 from pipeline.tracking.timeline import Timeline, build_timeline
@@ -49,8 +56,65 @@ class LoadedFilm:
     def resolver(self) -> Resolver:
         return Resolver(self.timeline, self.inputs.actors(), self.inputs.calibration, self.inputs.settings)
 
+    def landings(self, entries: Sequence[Entry]) -> list[Landing | None]:
+        """The track that each row points at. Rejected tracks count too."""
+        points = on_player_clock([entry.correction for entry in entries], self.inputs)
+        return landings(self.timeline.tracks, points, self.scan.film)
 
-def in_whole_frame(tracks: list[Track], film: Film) -> list[Track]:
+    def resolve(self, table: CorrectionsFile, links: FilmLinks | None, before: Sequence[Track]) -> Result:
+        """The film's own result, without the library's names. People keep the numbers that they have in `before`."""
+        scan, inputs, tracks = self.scan, self.inputs, self.timeline.tracks
+        film = _film_info(scan, inputs)
+        corrections, uncovered = carried(table.in_force(), inputs)
+        corrections, unused = in_scanned_eye(tracks, corrections, scan.film)
+        lent = _lent_names(on_present_clock(links, film.start, inputs).links) if links and corrections else []
+        found = self.resolver.resolve(
+            corrections, before, [in_scanned_eye(tracks, each, scan.film)[0] for each in lent]
+        )
+        doubts = [*table.warnings(), *uncovered, *unused, *found.warnings]
+        return Result(
+            film=film,
+            provenance=inputs.provenance,
+            warnings=[*_one_eye_notice(scan.film), *scan.warnings, *inputs.warnings, *doubts],
+            people=found.people,
+            cast=found.cast,
+            scenes=found.scenes,
+            shots=found.shots,
+            tracks=_in_whole_frame(found.tracks, scan.film),
+        )
+
+
+def _lent_names(links: Sequence[Link]) -> list[list[Correction]]:
+    """Points on each person whom the library names and the film does not."""
+    return [
+        [Correction(time_ms / 1000, x, y, "name", link.answer.name) for time_ms, x, y in link.anchors]
+        for link in links
+        if link.answer and link.answer.name and link.answer.replaces is None
+    ]
+
+
+def _film_info(scan: Scan, inputs: Inputs) -> FilmInfo:
+    film, stereo = scan.film, None
+    if film.stereo and film.stereo_flag:
+        stereo = StereoInfo(
+            layout=film.stereo, flagged_in=film.stereo_flag, eye_width=film.width_px, eye_height=film.height_px
+        )
+    return FilmInfo(
+        path=inputs.film_path,
+        sha256=inputs.film_sha256,
+        duration=round(film.duration_s, 3),
+        start=round(film.start_s, 3),
+        width=film.frame_px[0],
+        height=film.frame_px[1],
+        fps=round(float(Fraction(film.rate)), 5),
+        rate=film.rate,
+        timecode=film.timecode,
+        stereo=stereo,
+    )
+
+
+def _in_whole_frame(tracks: list[Track], film: Film) -> list[Track]:
+    """So that boxes and corrections mean the same whether one eye was scanned or the whole frame."""
     if film.stereo is None:
         return tracks
     x_scale, y_scale = film.to_frame
@@ -61,7 +125,7 @@ def in_whole_frame(tracks: list[Track], film: Film) -> list[Track]:
     return [track.model_copy(update={"boxes": [moved(*box) for box in track.boxes]}) for track in tracks]
 
 
-def one_eye_notice(film: Film) -> list[str]:
+def _one_eye_notice(film: Film) -> list[str]:
     if film.stereo is None:
         return []
     source = "The file's own flag" if film.stereo_flag == "container" else "The name of the file or its folder"

@@ -4,30 +4,23 @@ Each set has a tag of its own, so that none overwrites another: corrections-TAG.
 film-TAG.json to say whose they are. Earlier releases wrote only the first, tagged by the start of the film's hash.
 """
 
-from __future__ import annotations
-
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pipeline.base.progress import Progress
 from pipeline.files.writing import DamagedFile, read_versioned, write_all
 from pipeline.film import record as film_record
 from pipeline.film.corrections import CorrectionsFile
+from pipeline.film.folder import SET_ASIDE, OutFolder
 from pipeline.film.record import FilmRecord
 from pipeline.records.pictures import Reading
 from pipeline.text.names import printable
 
-if TYPE_CHECKING:
-    from pipeline.film.folder import OutFolder
-
 HASH_LETTERS = 8
-_TAGGED = re.compile(r"(corrections.*?|library|film|shot-labels|scene-labels)-([0-9a-f]{8}(?:-\d+)?)(\.[^.]+)?")
 _SPENT = ".bak"
 _RECORD = "film.json"
 
@@ -50,15 +43,11 @@ class SetAside:
         return any(sha256.startswith(self.short_hash) for sha256 in sha256s)
 
 
-def is_set_aside(path: Path) -> bool:
-    return bool(_TAGGED.fullmatch(path.name.removesuffix(_SPENT)))
-
-
 def sets_in(folder: Path, names: Iterable[str] | None = None) -> list[SetAside]:
     """Newest first. `names` are the folder's files, if they have been listed already."""
     by_tag: dict[str, dict[str, Path]] = defaultdict(dict)
     for name in [path.name for path in folder.glob("*")] if names is None else names:
-        if match := _TAGGED.fullmatch(name):
+        if match := SET_ASIDE.fullmatch(name):
             by_tag[match[2]][match[1] + (match[3] or "")] = folder / name
     sets = [SetAside(folder, tag, files, _record(files.pop(_RECORD, None))) for tag, files in by_tag.items() if files]
     sets = [each for each in sets if each.files]
@@ -123,7 +112,7 @@ def _merged(earlier: Path, newer: Path) -> bytes:
 
 def _stored(files: dict[str, Path], record: FilmRecord | None, sha256: str, folder: Path) -> str:
     """Returns the tag. The record goes first, so that a kill leaves no file without its owner."""
-    taken = {match[2] for path in folder.glob("*") if (match := _TAGGED.fullmatch(path.name.removesuffix(_SPENT)))}
+    taken = {match[2] for path in folder.glob("*") if (match := SET_ASIDE.fullmatch(path.name.removesuffix(_SPENT)))}
     tag = next(tag for tag in _tags(sha256) if tag not in taken)
     folder.mkdir(parents=True, exist_ok=True)
     if record:

@@ -1,8 +1,8 @@
 """The subtitle file that `batch --subtitles` puts beside a film."""
 
 import glob
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from pipeline.files.writing import write_all
 from pipeline.film.folder import OutFolder
 from pipeline.outputs import ass, vtt
 from pipeline.outputs.captions import is_made_from, is_unedited
-from pipeline.records.results import Summary
+from pipeline.records.results import Result, Summary
 from pipeline.text.lists import some
 from pipeline.text.names import as_path, printable
 from pipeline.video.container import open_film
@@ -57,7 +57,7 @@ def write_sidecar(film: Path, out: OutFolder, format: str, progress: Progress) -
     earlier = _content(sidecar_of(film, format))
     if not (earlier and _is_current(earlier, format, out.summary())):  # which spares reading the whole result
         _keep_if_edited(sidecar_of(film, format), format, progress)
-        _write(film, out, format)
+        _write(film, out.result(), format)
     for other in FORMATS.keys() - {format}:
         if (content := _content(path := sidecar_of(film, other))) is None:
             continue
@@ -79,21 +79,17 @@ def displacement_warning(new: Mapping[str, Path]) -> str:
     )
 
 
-@contextmanager
-def keeping_sidecar(out: OutFolder, progress: Progress) -> Iterator[None]:
-    """If the film has a sidecar made from this OUT, write it again after the block. Any other is left alone."""
-    sidecars = sidecars_from(out)
-    yield
+def rewrite_sidecars(sidecars: Iterable[Sidecar], result: Result, progress: Progress) -> None:
     for sidecar in sidecars:
         try:
             with plain_errors():
-                _write(sidecar.film, out, sidecar.format)
+                _write(sidecar.film, result, sidecar.format)
         except SceneActorsError as error:
             progress.note(f"Warning: the subtitles keep the old names until the next `batch`. {error}")
 
 
-def _write(film: Path, out: OutFolder, format: str) -> None:
-    path, text = sidecar_of(film, format), FORMATS[format].subtitles(out.result()).encode()
+def _write(film: Path, result: Result, format: str) -> None:
+    path, text = sidecar_of(film, format), FORMATS[format].subtitles(result).encode()
     earlier = _content(path)
     if earlier is not None and not earlier.startswith(FORMATS[format].SIGNATURE.encode()):
         raise SceneActorsError(f"{path}: is someone else's subtitle file, so it was left alone. Move it away.")

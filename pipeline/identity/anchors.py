@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.records.library import Point
+from pipeline.records.annotations import Point
 from pipeline.records.results import Track
 from pipeline.tracking.spans import SpanIndex
 

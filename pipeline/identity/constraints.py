@@ -38,7 +38,10 @@ class Constraints:
         return Constraints(np.arange(track_count), np.zeros(track_count), {}, {})
 
     @staticmethod
-    def from_answers(answers: Mapping[int, int], shown: Sequence[Shown], nobody: int) -> "Constraints":
+    def from_answers(
+        answers: Mapping[int, int], shown: Sequence[Shown], nobody: int, said_of: Mapping[int, int]
+    ) -> "Constraints":
+        """`said_of` has, for each track that was answered with a whole person, a number for that person."""
         sizes = Counter(was.person for was in shown)
         changed = {track for track, answer in answers.items() if answer != shown[track].answer}
         losses = Counter(shown[track].person for track in changed if shown[track].answer != nobody)
@@ -64,6 +67,7 @@ class Constraints:
         dismissed = [(track, shown[track].person) for track, answer in answers.items() if answer == nobody]
         counts = Counter(person for _, person in dismissed)
         joined = {keys[track]: ("person", person) for track, person in dismissed if 2 * counts[person] > sizes[person]}
+        joined |= {keys[track]: ("said of", said_of[track]) for track, _ in dismissed if track in said_of}
         numbers: dict[Hashable, int] = {}
         seeds = [numbers.setdefault(joined.get(key, key), len(numbers)) for key in keys]
         return Constraints(np.array(seeds), regions, answers, kept)

@@ -24,8 +24,11 @@ def identities(
     cast: Sequence[Actor],
     persons: Sequence[int | None],
     corrected: Container[int] = (),
+    named: Container[int] = (),
 ) -> list[Identity]:
-    """`persons` has each track's person number, and `corrected` the tracks whose answer the user gave."""
+    """`persons` has each track's person number, `corrected` the tracks whose answer the user gave, and `named` the
+    tracks of a person whom the user named.
+    """
     names = [*(actor.name for actor in cast), None]
     answers, alone = (answers_of(each, model.parameters) for each in (posterior.final, posterior.with_context))
     meets = model.faces.cannot_link
@@ -37,7 +40,7 @@ def identities(
         candidates = [Candidate(name=names[each], probability=round(float(stated[each]), 4)) for each in best_first]
         leading = int(row[:-1].argmax()) if row[:-1].any() else None
         others = meets.indices[meets.indptr[track] : meets.indptr[track + 1]]
-        is_explained = leading is not None and not is_corrected
+        is_explained = leading is not None and not is_corrected and track not in named
         found.append(
             Identity(
                 actor=names[answer],
@@ -46,7 +49,7 @@ def identities(
                 margin=round(_margin(row[best_first]), 3),
                 candidates=[each for each in candidates if each.probability >= _MIN_CANDIDATE_PROBABILITY],
                 runner_up=next((each for each in candidates if each.name != names[answer]), None),
-                changed_by_joint_naming=bool(answer != alone[track]) and not is_corrected,
+                changed_by_joint_naming=bool(answer != alone[track]) and not is_corrected and track not in named,
                 duplicate=person is not None and any(persons[other] == person for other in others),
                 corrected=is_corrected,
                 observations=len(state.weights),

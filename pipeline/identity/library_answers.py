@@ -31,35 +31,33 @@ def tracks_by_person(result: Result) -> dict[int, list[Track]]:
     return dict(by_person)
 
 
-def is_users_word(tracks: Sequence[Track], cast: Sequence[CastMember]) -> bool:
-    """Whether a person's name, or lack of one, is from the user. A few tracks added to a photo's match are not."""
-    corrected, name = sum(track.corrected for track in tracks), tracks[0].actor
-    has_no_other_source = name is not None and not any(member.name == name and member.photos for member in cast)
-    return 2 * corrected > len(tracks) or (has_no_other_source and corrected > 0)
+def is_dismissed(tracks: Sequence[Track]) -> bool:
+    """Whether the user has said that this person is nobody in the cast."""
+    return tracks[0].actor is None and 2 * sum(track.corrected for track in tracks) > len(tracks)
 
 
-def answers_for(alone: Result, links: Sequence[Link]) -> dict[int, Answer]:
+def answers_for(own: Result, links: Sequence[Link]) -> dict[int, Answer]:
     """By person, those that still apply."""
     answered = [(link.anchors, link.answer) for link in links if link.answer]
     if not answered:
         return {}
-    finder, by_person = TrackFinder(alone.tracks), tracks_by_person(alone)
+    finder, by_person = TrackFinder(own.tracks), tracks_by_person(own)
     answers: dict[int, Answer] = {}
     for anchors, answer in answered:
         if (person := finder.person_at(anchors)) is not None:
-            tracks = by_person[person]
-            if (tracks[0].actor, is_users_word(tracks, alone.cast)) == (answer.replaces, answer.replaces_word):
+            name = by_person[person][0].actor
+            if name == answer.replaces and (name or is_dismissed(by_person[person]) == answer.replaces_word):
                 answers.setdefault(person, answer)
     return answers
 
 
-def with_answers(alone: Result, answers: dict[int, Answer], min_probability: float) -> Result:
+def with_answers(own: Result, answers: dict[int, Answer], min_probability: float) -> Result:
     if not answers:
-        return alone
-    listed = {name_key(member.name): member.name for member in alone.cast if _keeps_name(member, alone, answers)}
-    numbers = {name_key(p.name): p.id for p in alone.people if p.name and p.id not in answers}
+        return own
+    listed = {name_key(member.name): member.name for member in own.cast if _keeps_name(member, own, answers)}
+    numbers = {name_key(p.name): p.id for p in own.people if p.name and p.id not in answers}
     shown: dict[int, tuple[str | None, int]] = {}
-    for person in (person for person in alone.people if person.id in answers):  # the longest seen keeps their number
+    for person in (person for person in own.people if person.id in answers):  # the longest seen keeps their number
         if name := answers[person.id].name:
             key = name_key(name)
             shown[person.id] = listed.setdefault(key, name), numbers.setdefault(key, person.id)
@@ -67,25 +65,25 @@ def with_answers(alone: Result, answers: dict[int, Answer], min_probability: flo
             shown[person.id] = None, person.id
 
     tracks = []
-    for track in alone.tracks:
+    for track in own.tracks:
         if track.person is None or track.person not in answers:
             tracks.append(track)
         elif not answers[track.person].is_hidden:
             tracks.append(_answered(track, answers[track.person], *shown[track.person], min_probability))
     tracks = _with_duplicates(tracks, {number for person, (_, number) in shown.items() if number != person})
 
-    cast = _cast(alone, answers, shown)
+    cast = _cast(own, answers, shown)
     in_shot: dict[int, dict[int, str | None]] = defaultdict(dict)
     for track in tracks:
         if track.person is not None:
             in_shot[track.shot][track.person] = track.actor
-    shots = [_with_people(shot, in_shot[shot.id]) for shot in alone.shots]
-    scenes = [_with_people(s, {k: v for shot in s.shots for k, v in in_shot[shot].items()}) for s in alone.scenes]
+    shots = [_with_people(shot, in_shot[shot.id]) for shot in own.shots]
+    scenes = [_with_people(s, {k: v for shot in s.shots for k, v in in_shot[shot].items()}) for s in own.scenes]
     people = describe_people(tracks, shots, scenes, [Actor(member.name, role=member.role) for member in cast])
     hidden = sum(answer.is_hidden for answer in answers.values())
-    return alone.model_copy(
+    return own.model_copy(
         update={
-            "warnings": alone.warnings + ([f"People who are hidden in the whole library: {hidden}."] if hidden else []),
+            "warnings": own.warnings + ([f"People who are hidden in the whole library: {hidden}."] if hidden else []),
             "people": people,
             "cast": _with_times(cast, people),
             "scenes": scenes,
@@ -96,8 +94,8 @@ def with_answers(alone: Result, answers: dict[int, Answer], min_probability: flo
     )
 
 
-def _keeps_name(member: CastMember, alone: Result, answers: dict[int, Answer]) -> bool:
-    return not any(person.name == member.name and person.id in answers for person in alone.people)
+def _keeps_name(member: CastMember, own: Result, answers: dict[int, Answer]) -> bool:
+    return not any(person.name == member.name and person.id in answers for person in own.people)
 
 
 def _answered(track: Track, answer: Answer, name: str | None, person: int, min_probability: float) -> Track:
@@ -181,12 +179,12 @@ def _with_people(stretch: Stretch, names: dict[int, str | None]) -> Stretch:
     return stretch.model_copy(update={"people": people, "actors": actors})
 
 
-def _cast(alone: Result, answers: dict[int, Answer], shown: dict[int, tuple[str | None, int]]) -> list[CastMember]:
+def _cast(own: Result, answers: dict[int, Answer], shown: dict[int, tuple[str | None, int]]) -> list[CastMember]:
     """A renamed actor keeps their role and photos. A hidden one is not listed."""
-    answered = {person.name: person.id for person in alone.people if person.name and person.id in answers}
+    answered = {person.name: person.id for person in own.people if person.name and person.id in answers}
     answered |= {answer.listed_as: person for person, answer in answers.items() if answer.listed_as}
     cast: dict[str, CastMember] = {}
-    for member in alone.cast:
+    for member in own.cast:
         person = answered.get(member.name)
         if person is None or not answers[person].is_hidden:
             name = (person is not None and shown[person][0]) or member.name

@@ -1,8 +1,8 @@
 """The cheap, pure stage: a timeline, a cast and corrections in; names, people and scenes out."""
 
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Container, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -11,7 +11,7 @@ import numpy as np
 from calibration.model import Calibration
 from pipeline.identity.constraints import Constraints, Shown
 from pipeline.identity.describe import describe_cast, describe_people, describe_shots, describe_track
-from pipeline.identity.explain import identities
+from pipeline.identity.explain import MAX_PROBABILITY, identities
 from pipeline.identity.faces import Sighting
 from pipeline.identity.model import IdentityModel, Posterior
 from pipeline.identity.people import Numbered, answers_of, belonging, is_worth_listing, members, numbered, people_of
@@ -62,7 +62,7 @@ class Resolver:
         if any(track.id not in pins or pins[track.id].action != "reject" for track in self._timeline.tracks):
             reading, first_numbers = self._uncorrected
             if pins:
-                reading = reading.with_cast(cast).corrected(pins, from_library)
+                reading = reading.with_cast(cast).answered(pins, from_library)
             shown = {t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}
             tracks = reading.described(reading.numbers([shown, first_numbers]))
         shots, scenes = describe_shots(self._timeline, tracks, self._scenes)
@@ -107,6 +107,7 @@ class _Reading:
     answers: np.ndarray
     people: list[Hashable]
     given: Mapping[int, int]  # the user's answers, by row
+    named: frozenset[int] = frozenset()  # the rows that have their person's name, and their own doubt
 
     @staticmethod
     def of(
@@ -124,7 +125,53 @@ class _Reading:
         posterior = self.posterior.with_more_actors(len(cast) - len(self.cast))
         return _Reading.of(self.tracks, cast, self.model, posterior, self.given)
 
-    def corrected(self, pins: Mapping[int, Correction], from_library: Sequence[Sequence[Correction]]) -> "_Reading":
+    def answered(self, pins: Mapping[int, Correction], from_library: Sequence[Sequence[Correction]]) -> "_Reading":
+        """A name that was given to a whole person says who they are, and not which faces are theirs:
+
+        P(track t is Ann) = P(t is that person, by all but such names)
+        """
+        named = {id_: each for id_, each in pins.items() if each.is_name_of_person}
+        certain, lent = {track: pins[track] for track in pins.keys() - named.keys()}, self._lent(from_library, named)
+        if not named:
+            return self._corrected(certain, lent)
+        before = self._corrected(certain, lent) if certain else self
+        belongs = before._still_theirs(named, pins)
+        kept = {before.tracks[row].id for row in belongs}
+        after = self._corrected(certain | {track: named[track] for track in kept}, lent)
+        final = after.posterior.final.copy()
+        for row, probability in belongs.items():
+            others = before.posterior.final[row].copy()
+            others[before.answers[row]], others[after.answers[row]] = 0, 0
+            final[row] = others * min(1, (1 - probability) / max(others.sum(), 1e-12))
+            final[row, after.answers[row]] = probability
+            final[row, -1] += max(0, 1 - final[row].sum())
+        given = {row: answer for row, answer in after.given.items() if row not in belongs}
+        return replace(after, posterior=replace(after.posterior, final=final), given=given, named=frozenset(belongs))
+
+    def _still_theirs(self, named: Mapping[int, Correction], pins: Container[int]) -> dict[int, float]:
+        """By row, the probability of being the person who was named.
+
+        A face that is now somebody else's, as after a new photo, or nobody's, is left to the model. Every name stays
+        on at least one face.
+        """
+        belongs, sizes = belonging(self.posterior, self.answers, self.people), Counter(self.people)
+        answered = Counter(person for track, person in zip(self.tracks, self.people, strict=True) if track.id in pins)
+        listed, least = self.numbers([]), self.model.parameters.min_probability
+        by_person, kept = defaultdict(list), dict[int, float]()
+        for row, track in enumerate(self.tracks):
+            if track.id in named:
+                by_person[named[track.id].whole_person, named[track.id].name].append(row)
+        for rows in by_person.values():
+            [(most, _)] = Counter(self.people[row] for row in rows).most_common(1)
+            surest = max(rows, key=lambda row: (self.people[row] == most, belongs[row]))
+            for row in rows:
+                person = self.people[row]
+                is_theirs = person == most or (self.tracks[row].id in listed and 2 * answered[person] >= sizes[person])
+                if row == surest or (is_theirs and belongs[row] >= least):
+                    kept[row] = max(least, min(MAX_PROBABILITY, belongs[row]))
+        return kept
+
+    def _corrected(self, pins: Mapping[int, Correction], lent: Mapping[Hashable, int]) -> "_Reading":
         rows = [row for row, t in enumerate(self.tracks) if t.id not in pins or pins[t.id].action != "reject"]
         tracks, nobody = [self.tracks[row] for row in rows], len(self.cast)
         index_of = {name_key(actor.name): index for index, actor in enumerate(self.cast)}
@@ -133,22 +180,23 @@ class _Reading:
             for row, track in enumerate(tracks)
             if track.id in pins
         }
-        lent = self._lent_answers(from_library, index_of)
+        said_of = {row: person for row in given if (person := pins[tracks[row].id].whole_person) is not None}
         shown = [
             Shown(int(self.posterior.clusters[row]), person, lent.get(person, int(self.answers[row])))
             for row in rows
             for person in [self.people[row]]
         ]
-        constraints = Constraints.from_answers(given, shown, nobody)
+        constraints = Constraints.from_answers(given, shown, nobody, said_of)
         model, kept = self.model.selection(rows, self.cast), list(constraints.kept)
         posterior = model.posterior(constraints).with_rows(kept, self.posterior, [rows[row] for row in kept])
         return _Reading.of(tracks, self.cast, model, posterior, given)
 
-    def _lent_answers(
-        self, from_library: Sequence[Sequence[Correction]], index_of: Mapping[str, int]
+    def _lent(
+        self, from_library: Sequence[Sequence[Correction]], named: Mapping[int, Correction]
     ) -> dict[Hashable, int]:
-        """By unnamed person. A name that is not in the cast gets a column past the last."""
+        """The answer that each unnamed person is shown with. A name outside the cast gets a column past the last."""
         nobody, lent = len(self.cast), {}
+        index_of = {name_key(actor.name): index for index, actor in enumerate(self.cast)}
         unnamed = {t.id: self.people[row] for row, t in enumerate(self.tracks) if self.answers[row] == nobody}
         found = iter(tracks_at(self.tracks, [point for points in from_library for point in points]))
         for outside, points in enumerate(from_library, nobody + 1):
@@ -156,7 +204,9 @@ class _Reading:
             for person, count in votes.most_common(1):
                 if 2 * count >= len(points):
                     lent[person] = index_of.get(name_key(points[0].name), outside)
-        return lent
+        sizes = Counter(unnamed.values())
+        given = Counter((unnamed[track], name_key(each.name)) for track, each in named.items() if track in unnamed)
+        return lent | {person: index_of[key] for (person, key), count in given.items() if 2 * count >= sizes[person]}
 
     def numbers(self, earlier: Sequence[Mapping[int, Numbered]]) -> dict[int, Numbered]:
         """For the people who are listed. New numbers go to the longest seen first."""
@@ -175,7 +225,7 @@ class _Reading:
 
     def described(self, numbers: Mapping[int, Numbered]) -> list[Track]:
         persons = [numbers[track.id].person if track.id in numbers else None for track in self.tracks]
-        found = identities(self.model, self.posterior, self.cast, persons, self.given)
+        found = identities(self.model, self.posterior, self.cast, persons, self.given, self.named)
         states = [self.model.registry.tracks[row] for row in range(len(self.tracks))]
         belongs = belonging(self.posterior, self.answers, self.people)
         return [describe_track(*each) for each in zip(self.tracks, found, states, belongs, strict=True)]

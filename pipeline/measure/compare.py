@@ -43,7 +43,8 @@ def compare(first: Paths, second: Paths, labels: Paths, *, only: Collection[str]
         results = one.result(), other.result()
         _check_same_film(one, other)
         spelling = _by_key(name for result in results for name in _names_in(result))
-        rows, doubts = _read_shot_labels(label_file, results[0], spelling.values(), one.film_ids() + other.film_ids())
+        shifts_s = dict.fromkeys(other.clock_shifts_s(), 0.0) | one.clock_shifts_s()
+        rows, doubts = _read_shot_labels(label_file, results[0], spelling.values(), shifts_s)
         known |= spelling | _by_key(name for row in rows for name in row.actors)
         rows = [_expecting(row, only) for row in rows] if only else rows
         shift_s = _clock_shift_s(one, other)
@@ -69,11 +70,11 @@ def _check_same_film(one: OutFolder, other: OutFolder) -> None:
 
 
 def _read_shot_labels(
-    path: Path, result: Result, cast: Iterable[str], film_ids: list[str]
+    path: Path, result: Result, cast: Iterable[str], shifts_s: dict[str, float]
 ) -> tuple[list[Label], list[str]]:
     if holds_scene_labels(path):
         raise SceneActorsError(f"{path}: holds changes of scene. Give labelled shots, headed start,end,actors.")
-    return read_labels(path, result.film, list(cast), film_ids)
+    return read_labels(path, result.film, list(cast), shifts_s)
 
 
 def _names_in(result: Result) -> list[str]:

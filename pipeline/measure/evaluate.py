@@ -29,7 +29,7 @@ def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None,
     for out, label_file in paired(outs, shot_files) if shot_files else []:
         result = out.result()
         cast = [member.name for member in result.cast]
-        rows, unknown_names = read_labels(label_file, result.film, cast, out.film_ids())
+        rows, unknown_names = read_labels(label_file, result.film, cast, out.clock_shifts_s())
         if only:
             rows = [replace(row, actors=frozenset(n for n in row.actors if name_key(n) in wanted)) for row in rows]
         measured = [member.name for member in result.cast if member.status != "not measured"]

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.base.progress import Progress
+from pipeline.base.progress import SILENT, Progress
 from pipeline.film.folder import OutFolder
 from pipeline.film.inputs import Inputs
 from pipeline.film.record import FilmRecord
 from pipeline.measure.labels import read_labels
+from pipeline.people.updating import make_current
 from pipeline.records.annotations import Label
 from pipeline.records.results import Result
 from pipeline.records.scan import Scan
@@ -35,7 +36,11 @@ def listed(paths: Paths) -> list[Path]:
 
 
 def out_folders(outs: Paths) -> list[OutFolder]:
-    return [OutFolder(path.parent if path.is_file() else path) for path in listed(outs)]
+    """Each with its published files up to date."""
+    folders = [OutFolder(path.parent if path.is_file() else path) for path in listed(outs)]
+    for out in folders:
+        make_current(out, SILENT)
+    return folders
 
 
 def paired(outs: Paths, labels: Paths, flag: str = "--labels") -> list[tuple[OutFolder, Path]]:
@@ -77,8 +82,8 @@ def corrected_in(out: OutFolder, result: Result) -> list[Corrected]:
     """One entry if the user or the library has had a say in `result`, else none."""
     corrections = sum(track.corrected for track in result.tracks)
     with suppress(SceneActorsError):  # a mistake typed since is no reason to refuse the result
-        # A rejected face leaves no track to be marked.
-        corrections += sum(correction.action == "reject" for correction in out.corrections())
+        # A rejected face leaves no track to be marked, and a person's name marks none.
+        corrections += sum(each.action == "reject" or each.is_name_of_person for each in out.corrections())
     if not corrections and not result.library_people:
         return []
     return [Corrected(str(out.path), corrections, result.library_people)]
@@ -89,7 +94,7 @@ def labelled_scans(outs: Paths, labels: Paths, progress: Progress) -> list[Label
     for out, label_file in paired(outs, labels):
         inputs = out.inputs()
         cast = [actor.name for actor in inputs.cast]
-        rows, warnings = read_labels(label_file, out.summary().film, cast, out.film_ids())
+        rows, warnings = read_labels(label_file, out.summary().film, cast, out.clock_shifts_s())
         for warning in warnings:
             progress.note(f"Warning: {warning}")
         with open_scan(out.scan_file(inputs.scan_key)) as stored:

@@ -1,12 +1,11 @@
 """Label files: who has a visible face in each stretch of a film. They are typed, or are exports that were filled in."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.tables import Row, bare, read_table
-from pipeline.film.corrections import film_tag
 from pipeline.film.label_cells import COLUMNS, Spellings, is_sheet, names_in, span_of, time_reader
 from pipeline.measure import label_sheet
 from pipeline.measure.eaf import is_eaf
@@ -21,18 +20,18 @@ _FILM_TAG = re.compile(r"film-[0-9a-f]{16}")  # a typed file may have a for_film
 
 
 def read_labels(
-    path: Path, film: FilmInfo, cast: Collection[str], film_ids: Collection[str] = ()
+    path: Path, film: FilmInfo, cast: Collection[str], shifts_s: Mapping[str, float] | None = None
 ) -> tuple[list[Label], list[str]]:
     """Labels with names spelled as the cast spells them, and warnings: of other names, and of all that is left out.
 
-    Labels that the app made must be for one of `film_ids`, if any are given.
+    `shifts_s` has the tags that the app's labels may have, and how far a remux has moved the times of each.
     """
     spellings = Spellings(cast)
     if is_eaf(path):
         labels, warnings = eaf_labels(path, film, spellings)
         places = [str(path)] * len(labels)
     else:
-        by_row, warnings = _table_labels(path, film, spellings, film_ids)
+        by_row, warnings = _table_labels(path, film, spellings, shifts_s or {})
         labels, places = list(by_row.values()), [f"{path}, line {row.line}" for row in by_row]
     if late := [place for place, label in zip(places, labels, strict=True) if label.start_s >= film.duration]:
         warnings.append(
@@ -43,7 +42,7 @@ def read_labels(
 
 
 def _table_labels(
-    path: Path, film: FilmInfo, spellings: Spellings, film_ids: Collection[str]
+    path: Path, film: FilmInfo, spellings: Spellings, shifts_s: Mapping[str, float]
 ) -> tuple[dict[Row, Label], list[str]]:
     rows = read_table(path, COLUMNS, _REQUIRED)
     if not rows:
@@ -51,13 +50,13 @@ def _table_labels(
     _check_for_spilt_names(rows, spellings)
     if is_sheet(rows[0]):
         return label_sheet.sheet_labels(read_table(path, COLUMNS | label_sheet.COLUMNS, _REQUIRED), film, spellings)
-    if film_ids:
-        _check_origin(rows, film, film_ids)
+    if shifts_s:
+        _check_origin(rows, film, shifts_s)
 
     def names(row: Row, column: str) -> frozenset[str]:
         return spellings.spelt(names_in(row[column], spellings), f"{path}, line {row.line}")
 
-    seconds = time_reader(rows, "start", film)
+    seconds = time_reader(rows, "start", film, lambda row: shifts_s.get(_tag_of(row) or "", 0))
     labels = {row: Label(*span_of(row, seconds), names(row, "actors"), names(row, "optional")) for row in rows}
     return labels, _mostly_empty(rows)
 
@@ -67,9 +66,8 @@ def _tag_of(row: Row) -> str | None:
     return next(filter(_FILM_TAG.fullmatch, cells), None)
 
 
-def _check_origin(rows: list[Row], film: FilmInfo, film_ids: Collection[str]) -> None:
-    tags = {None, *map(film_tag, film_ids)}
-    if row := next((row for row in rows if _tag_of(row) not in tags), None):
+def _check_origin(rows: list[Row], film: FilmInfo, tags: Collection[str]) -> None:
+    if row := next((row for row in rows if _tag_of(row) not in (None, *tags)), None):
         raise row.error(
             f"these labels were made for another film than {film.path}. Give that film's OUT. If this is a copy of "
             "it with the same times, delete the for_film column."

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.film.corrections import film_tag
 from pipeline.film.label_cells import MISSING, NOBODY, words_in
+from pipeline.film.record import film_tag
 from pipeline.records.results import FilmInfo
 from pipeline.text.lists import some
 from pipeline.text.names import name_key

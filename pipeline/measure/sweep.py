@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
-from pipeline.faces.models import DEFAULTS, PACKS, cache_folder
+from pipeline.faces.models import DEFAULTS, PACKS
 from pipeline.files.config import config_text, load_settings
 from pipeline.files.reading import content_hash
-from pipeline.files.writing import write_all
+from pipeline.files.writing import cache_folder, write_all
 from pipeline.film.inputs import Inputs
 from pipeline.identity.resolve import Resolver
 from pipeline.measure.labelled import LabelledScan, Paths, labelled_scans, out_folders

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -56,6 +57,13 @@ class IndexPerson:
     films: int
     suggestions: list[str]
     picture: str  # a JPEG in base 64
+
+
+def is_index_page(path: Path) -> bool:
+    """So that no page of the user's is replaced. Before 0.2.2, nothing else marked a folder as a library."""
+    with suppress(OSError):
+        return b" find DIR NAME NAME</code>" in path.read_bytes()
+    return False
 
 
 def index_html(title: str, rows: Sequence[IndexRow], people: Sequence[IndexPerson], failures: Mapping[str, str]) -> str:

@@ -1,278 +1,213 @@
-"""library.sqlite: every film's people, faces and scenes, so that a question opens one file and not thousands.
+"""library.sqlite: the one owner of a library's people, their links to films, their names and their history.
 
-It holds nothing that the OUT folders and the list of changes do not, except the faces of named people whose films
-have gone. So one that is damaged, or of another version, is made again.
+It also holds each film's cast and scenes, so that a question opens one file and not thousands, and the queue of films
+whose files are to be written. DIR may be on a network share, so the journal is SQLite's default and not WAL.
 """
 
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.writing import cannot_write, check_version
-from pipeline.records.library import Answer, Link, Member, Standing, Word
-from pipeline.records.results import Summary
+from pipeline.records.library import FilmLinks, NameChange
 from pipeline.scanning.scan_file import WRITE_FAULTS
-from pipeline.text.names import name_key, roles_in
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+EACH = "IN (SELECT value FROM json_each(?))"  # for a list among a query's values
 _WAIT_S = 60
-_EACH = "(SELECT value FROM json_each(?))"
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
--- A film that has left the library has no folder. `content` is a hash of the result that its faces came from.
-CREATE TABLE IF NOT EXISTS films (
-    id INTEGER PRIMARY KEY, folder BLOB UNIQUE, path TEXT, stamp TEXT, film_id TEXT, content TEXT, space TEXT
+_SCHEMA = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE changes (tick INTEGER PRIMARY KEY, json TEXT NOT NULL);
+
+-- A film that has left has no folder and no path. `due` is the queue: above 0, the film's files are to be written.
+CREATE TABLE films (
+    id INTEGER PRIMARY KEY, key TEXT UNIQUE, folder BLOB UNIQUE, path TEXT, sha256 TEXT, stamp TEXT,
+    due INTEGER NOT NULL DEFAULT 0, start_ms INTEGER NOT NULL DEFAULT 0, hidden_ms INTEGER
 );
-CREATE INDEX IF NOT EXISTS films_by_id ON films (film_id);
-CREATE TABLE IF NOT EXISTS outlines (film INTEGER PRIMARY KEY, facts TEXT NOT NULL, scenes TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS faces (film INTEGER PRIMARY KEY, links TEXT NOT NULL, sums BLOB NOT NULL);
--- As the film's result shows them.
-CREATE TABLE IF NOT EXISTS people (
-    film INTEGER, number INTEGER, name TEXT, screen_time REAL, picture INTEGER, person TEXT, PRIMARY KEY (film, number)
+-- Folders that hold a second result of some film, and are not counted.
+CREATE TABLE copies (folder BLOB PRIMARY KEY, stamp TEXT, film INTEGER);
+CREATE TABLE outlines (film INTEGER PRIMARY KEY, facts TEXT NOT NULL, scenes TEXT NOT NULL);
+-- `content` is a hash of the result that the vectors came from. Films of one `space` can be compared.
+CREATE TABLE faces (film INTEGER PRIMARY KEY, content TEXT, space TEXT, count INTEGER, sums BLOB NOT NULL);
+
+-- A row for each name in a film's cast, and one for each of its roles.
+CREATE TABLE credits (film INTEGER, name TEXT, actor TEXT, has_photo INTEGER, is_found INTEGER, text TEXT, key TEXT);
+CREATE INDEX credits_by_film ON credits (film);
+CREATE INDEX credits_by_key ON credits (key);
+CREATE INDEX credits_by_actor ON credits (actor);
+CREATE TABLE outside_ids (id TEXT PRIMARY KEY, actor TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX outside_ids_by_actor ON outside_ids (actor);
+-- A row for each cluster in which an actor's photo has been matched. It outlasts the match, to keep the id taken.
+CREATE TABLE photos (piece TEXT PRIMARY KEY, face TEXT, actor TEXT, since INTEGER, probability REAL) WITHOUT ROWID;
+CREATE INDEX photos_by_face ON photos (face);
+CREATE INDEX photos_by_actor ON photos (actor);
+
+-- One person of one film. With no `number`, the film no longer shows them.
+CREATE TABLE links (
+    film INTEGER, link INTEGER, face TEXT, probability REAL, resembles TEXT, anchors TEXT, face_row INTEGER,
+    -- What the film says of them:
+    number INTEGER, own_name TEXT, is_dismissed INTEGER, photo TEXT, photo_since INTEGER,
+    -- What its published result shows:
+    shown_number INTEGER, screen_time REAL, picture INTEGER,
+    -- Who they are, from `settling.py`. `is_said` marks those whom the history bears on.
+    moved_to TEXT, piece TEXT, person TEXT, name TEXT, key TEXT, is_hidden INTEGER NOT NULL DEFAULT 0,
+    is_said INTEGER NOT NULL DEFAULT 0, credit TEXT, answer TEXT,
+    PRIMARY KEY (film, link)
 ) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS people_by_person ON people (person);
--- Each library id's sum over `people`, since most are extras whom no question should have to add up again.
-CREATE TABLE IF NOT EXISTS totals (
-    person TEXT PRIMARY KEY, name TEXT, screen_time REAL, only_film INTEGER
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS totals_by_time ON totals (screen_time DESC, person, name, only_film);
-CREATE INDEX IF NOT EXISTS unnamed_by_film ON totals (only_film, screen_time DESC) WHERE name IS NULL;
--- Names and roles. One with no number is listed, and was not seen.
-CREATE TABLE IF NOT EXISTS terms (film INTEGER, key TEXT, text TEXT, number INTEGER);
-CREATE INDEX IF NOT EXISTS terms_by_key ON terms (key);
-CREATE INDEX IF NOT EXISTS terms_by_film ON terms (film);
--- As the film alone knows them, and then their standing. Most are plain: unnamed, and in the cluster that they joined.
-CREATE TABLE IF NOT EXISTS members (
-    film INTEGER, link INTEGER, number INTEGER, cluster TEXT, root TEXT, probability REAL, resembles TEXT, name TEXT,
-    confidence REAL, word TEXT, answer TEXT, place TEXT, person TEXT, shown_name TEXT, is_hidden INTEGER,
-    is_carried INTEGER, is_plain INTEGER, PRIMARY KEY (film, link)
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS members_by_root ON members (root);
-CREATE INDEX IF NOT EXISTS members_of_note ON members (person, shown_name, is_hidden, place, root, is_plain)
-    WHERE NOT is_plain;
-CREATE INDEX IF NOT EXISTS members_by_place ON members (place) WHERE NOT is_plain;
-CREATE INDEX IF NOT EXISTS members_alike ON members (resembles) WHERE resembles IS NOT NULL;
--- Listed actors for whom the film alone found nobody.
-CREATE TABLE IF NOT EXISTS unfound (film INTEGER, name TEXT, has_photo INTEGER);
-CREATE INDEX IF NOT EXISTS unfound_by_film ON unfound (film);
-CREATE TABLE IF NOT EXISTS suggestions (person TEXT PRIMARY KEY, json TEXT NOT NULL);
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
+CREATE INDEX links_by_face ON links (face);
+CREATE INDEX links_by_person ON links (person);
+CREATE INDEX links_by_key ON links (key) WHERE key IS NOT NULL;
+CREATE INDEX links_by_credit ON links (film, credit) WHERE credit IS NOT NULL;
+CREATE INDEX links_moved ON links (moved_to) WHERE moved_to IS NOT NULL;
+CREATE INDEX links_said ON links (is_hidden) WHERE is_said;
+CREATE INDEX links_alike ON links (resembles) WHERE resembles IS NOT NULL;
+
+-- Everyone who is on screen, summed over `links`, since most are extras whom no question should add up again.
+CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT, screen_time REAL, only_film INTEGER) WITHOUT ROWID;
+CREATE INDEX people_by_time ON people (screen_time DESC, id, name, only_film);
+CREATE INDEX unnamed_by_film ON people (only_film, screen_time DESC) WHERE name IS NULL;
+CREATE TABLE suggestions (person TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+
+-- Every name and role to search by. One with no number is listed, and was not seen.
+CREATE VIEW terms AS
+    SELECT film, key, name AS text, name, number, person FROM links
+    WHERE key IS NOT NULL AND number IS NOT NULL AND NOT is_hidden
+    UNION ALL SELECT credits.film, credits.key, text, coalesce(links.name, credits.name), number, person
+    FROM credits LEFT JOIN links INDEXED BY links_by_credit ON links.film = credits.film AND credit = credits.name
+    WHERE credit IS NULL OR text != credits.name AND NOT is_hidden
 """
-# Rows of `totals`, from those of `people` that meet a condition. Of a name's spellings, capitals sort first.
-SUMMED = """SELECT person, min(name) AS name, round(sum(screen_time), 3) AS screen_time,
-    CASE WHEN min(film) = max(film) THEN film END AS only_film FROM people WHERE {} GROUP BY person"""
+# Rows of `people`, from the links that meet a condition.
+SUMMED = """SELECT person AS id, max(name) AS name, round(sum(screen_time), 3) AS screen_time,
+    CASE WHEN min(film) = max(film) THEN film END AS only_film FROM links
+    WHERE {} AND +person IS NOT NULL AND screen_time IS NOT NULL AND NOT is_hidden GROUP BY person"""
 
 
 @dataclass(frozen=True)
-class IndexedFilm:
+class Film:
     id: int
+    key: str
     folder: str | None  # within the library's DIR
     path: str
+    sha256: str | None
     stamp: str | None
-    film_id: str | None
-    content: str | None
+    due: int
 
 
-@dataclass(frozen=True)
-class FilmFaces:
-    film: int
-    film_id: str
-    links: list[tuple[int, str]]  # each person's link and cluster
-    sums: np.ndarray
-
-
-@contextmanager
-def open_index(path: Path | None) -> Iterator["PeopleIndex"]:
-    """None opens an empty one in memory."""
-    try:
-        with closing(sqlite3.connect(path or ":memory:", timeout=_WAIT_S)) as database:
-            version = database.execute("PRAGMA user_version").fetchone()[0]
-            check_version(path or Path(), version, FORMAT_VERSION, "index")
-            if version == 0:
-                database.executescript(_SCHEMA)
-            yield PeopleIndex(database)
-    except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorname", "").startswith(WRITE_FAULTS):
-            raise cannot_write(path or Path(), str(error)) from error
-        raise DamagedIndex(f"{path}: this index is damaged ({error}). Delete it, and it is made again.") from error
-
-
-class DamagedIndex(SceneActorsError):
+class DamagedDatabase(SceneActorsError):
     """Unlike a film's `DamagedFile`, this cannot be passed over."""
 
 
-class PeopleIndex:
-    """Nothing is stored until `commit`."""
+@contextmanager
+def open_database(path: Path | None) -> Iterator["Database"]:
+    """None opens an empty one in memory. A file may be new, or of an earlier version."""
+    try:
+        with closing(sqlite3.connect(path or ":memory:", timeout=_WAIT_S)) as connection:
+            database = Database(connection)
+            database.rows("PRAGMA secure_delete = ON")  # what is erased must not stay in the file's free pages
+            check_version(path or Path(), database.version, FORMAT_VERSION, "library")
+            if path is None:
+                database.create()
+            yield database
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorname", "").startswith(WRITE_FAULTS):
+            raise cannot_write(path or Path(), str(error)) from error
+        remedy = "Restore it, or delete it, and it is made again from library-names.json and the films."
+        raise DamagedDatabase(f"{path}: is damaged ({error}). {remedy}") from error
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+
+class Database:
+    """Nothing is stored until the connection commits."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    @property
+    def version(self) -> int:
+        return int(self.value("PRAGMA user_version"))
+
+    def create(self) -> None:
+        for statement in _SCHEMA.split(";\n"):  # one at a time, since a script would commit
+            self.rows(statement)
+        self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def cursor(self, query: str, *values: object) -> sqlite3.Cursor:
+        bound = [json.dumps(list(value)) if isinstance(value, list | set) else value for value in values]
+        return self.connection.execute(query, bound)
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        """A list among the values is bound as JSON, for `json_each`."""
-        bound = [json.dumps(value) if isinstance(value, list) else value for value in values]
-        return self._database.execute(query, bound).fetchall()
+        return self.cursor(query, *values).fetchall()
 
-    def commit(self) -> None:
-        self._database.commit()
+    def column(self, query: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.cursor(query, *values)]
 
-    def roll_back(self) -> None:
-        self._database.rollback()
+    def value(self, query: str, *values: object) -> Any:
+        return next(iter(self.column(query, *values)), None)
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        """`table` may list its columns."""
+        if rows:
+            self.connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?{', ?' * (len(rows[0]) - 1)})", rows)
 
     def fact(self, name: str) -> Any:
-        return next((json.loads(text) for (text,) in self.rows("SELECT json FROM facts WHERE name = ?", name)), None)
+        return json.loads(self.value("SELECT json FROM facts WHERE name = ?", name) or "null")
 
     def set_fact(self, name: str, value: object) -> None:
-        self.rows("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+        self.insert("facts", [(name, json.dumps(value))])
 
-    def films(self) -> list[IndexedFilm]:
-        return self._films("ORDER BY folder")
+    def tick(self) -> int:
+        """The next moment in the order of this library's changes and photos."""
+        self.set_fact("tick", tick := (self.fact("tick") or 0) + 1)
+        return tick
 
-    def film_in(self, folder: str) -> IndexedFilm | None:
-        return next(iter(self._films("WHERE folder = ?", os.fsencode(folder))), None)
+    def changes(self) -> list[NameChange]:
+        """The history, oldest first."""
+        return list(map(NameChange.model_validate_json, self.column("SELECT json FROM changes ORDER BY tick")))
 
-    def film_with_id(self, film_id: str) -> IndexedFilm | None:
-        return next(iter(self._films("WHERE film_id = ? ORDER BY folder IS NULL", film_id)), None)
+    def put_changes(self, changes: Sequence[NameChange], removed: Sequence[NameChange] = ()) -> None:
+        if changes or removed:
+            self.rows(f"DELETE FROM changes WHERE tick {EACH}", [each.tick for each in removed])
+            self.insert("changes", [(each.tick, each.model_dump_json(exclude_defaults=True)) for each in changes])
+            self.set_fact("revision", (self.fact("revision") or 0) + 1)
 
-    def _films(self, clause: str, *values: object) -> list[IndexedFilm]:
-        rows = self.rows(f"SELECT id, folder, path, stamp, film_id, content FROM films {clause}", *values)
-        return [IndexedFilm(film, folder and os.fsdecode(folder), *rest) for film, folder, *rest in rows]
+    def next_number(self) -> int:
+        """For a change. That of one which has been removed is not given again."""
+        self.set_fact("number", number := (self.fact("number") or 0) + 1)
+        return number
 
-    def new_film(self, folder: str) -> int:
-        return int(self.rows("INSERT INTO films (folder) VALUES (?) RETURNING id", os.fsencode(folder))[0][0])
+    def films(self, condition: str = "folder IS NOT NULL", *values: object) -> list[Film]:
+        query = f"SELECT id, key, folder, path, sha256, stamp, due FROM films WHERE {condition} ORDER BY folder"
+        rows = self.rows(query, *values)
+        return [Film(film, key, folder and os.fsdecode(folder), *rest) for film, key, folder, *rest in rows]
 
-    def move_film(self, film: int, folder: str | None) -> None:
-        self.rows("UPDATE films SET folder = ?, stamp = NULL WHERE id = ?", folder and os.fsencode(folder), film)
-        self._remove_shown(film)
+    def film_in(self, folder: str) -> Film | None:
+        return next(iter(self.films("folder = ?", os.fsencode(folder))), None)
 
-    def remove_film(self, film: int, *, keep_faces: bool) -> None:
-        self._remove_shown(film)
-        self._delete(film, "members", "unfound")
-        if not keep_faces:
-            self._delete(film, "faces")
-            self.rows("DELETE FROM films WHERE id = ?", film)
+    def film_with_key(self, key: str | None) -> Film | None:
+        return next(iter(self.films("key = ?", key)), None)
 
-    def put_shown(self, film: int, summary: Summary, stamp: str | None) -> None:
-        """What `find`, `people` and the index page need of a published result."""
-        self._delete(film, "outlines", "terms")
-        self.rows("UPDATE films SET path = ?, stamp = ? WHERE id = ?", summary.film.path, stamp, film)
-        facts = {
-            "duration_s": summary.film.duration,
-            "named": [person.label_with_role for person in summary.people if person.name],
-            "unnamed": sum(person.name is None for person in summary.people),
-            "without_photo": [member.name for member in summary.cast if member.status == "not measured"],
-            "warnings": len(summary.warnings),
-        }
-        scenes = [(scene.id, scene.start, scene.end, scene.actors, scene.people) for scene in summary.scenes]
-        self._insert("outlines", [(film, json.dumps(facts), json.dumps(scenes))])
-        self._put_people(film, [(p.id, p.name, p.screen_time, p.picture) for p in summary.people])
-        numbers = {person.name: person.id for person in summary.people}
-        self._insert(
-            "terms",
-            [
-                (film, name_key(text), text, numbers.get(member.name))
-                for member in summary.cast
-                for text in (member.name, *roles_in(member.role or ""))
-            ],
-        )
+    def links(self, film: Film) -> FilmLinks:
+        """As library.json is to hold them."""
+        query = """SELECT json_group_array(json_object(
+            'cluster', substr(face, 2), 'probability', probability, 'anchors', json(anchors),
+            'resembles', substr(resembles, 2), 'answer', json(answer),
+            'photo', json(CASE WHEN photo IS NOT NULL THEN json_array(photo, photo_since) END)
+        )) FROM (SELECT * FROM links WHERE film = ? AND anchors IS NOT NULL ORDER BY link)"""
+        [(start_ms, hidden_ms)] = self.rows("SELECT start_ms, hidden_ms FROM films WHERE id = ?", film.id)
+        about = {"library": self.fact("library"), "film": film.key, "start_ms": start_ms, "hidden_ms": hidden_ms}
+        return FilmLinks.model_validate({**about, "links": json.loads(self.value(query, film.id))})
 
-    def put_members(self, film: int, film_id: str, alone: Summary, links: Iterable[tuple[int, Link, int]]) -> None:
-        """Each link with its place in library.json and its person's number."""
-        self._delete(film, "members", "unfound")
-        self.rows("UPDATE films SET film_id = ? WHERE id = ?", film_id, film)
-        people, rows = {person.id: person for person in alone.people}, []
-        for place, link, number in links:
-            name, cluster = people[number].name, link.cluster
-            word, answer = (each and each.model_dump_json() for each in (link.word, link.answer))
-            joined = cluster, cluster.partition("-")[0], link.probability, link.resembles
-            standing = cluster, f"L{cluster}", None, False, False, not (name or word or answer)
-            rows.append((film, place, number, *joined, name, people[number].confidence or 1, word, answer, *standing))
-        self._insert("members", rows)
-        self._insert("unfound", [(film, each.name, each.photos > 0) for each in alone.cast if each.status != "seen"])
+    def people_in(self, film: int) -> set[str]:
+        return set(self.column("SELECT person FROM links WHERE film = ? AND +person IS NOT NULL", film))
 
-    def put_faces(self, film: int, content: str, space: str, links: list[tuple[int, str]], sums: np.ndarray) -> None:
-        self.rows("UPDATE films SET content = ?, space = ? WHERE id = ?", content, space, film)
-        self.rows("INSERT OR REPLACE INTO faces VALUES (?, ?, ?)", film, links, sums.astype("<f4").tobytes())
-
-    def relabel_faces(self, film: int, clusters: Mapping[int, str]) -> list[str]:
-        """Give some links another cluster, and return all."""
-        stored = [
-            link for (text,) in self.rows("SELECT links FROM faces WHERE film = ?", film) for link in json.loads(text)
-        ]
-        links = [(link, clusters.get(link, cluster)) for link, cluster in stored]
-        self.rows("UPDATE faces SET links = ? WHERE film = ?", links, film)
-        return [cluster for _, cluster in links]
-
-    def faces(self, space: str) -> Iterator[FilmFaces]:
-        """Of the films whose faces can be compared with each other."""
-        query = "SELECT film, film_id, links, sums FROM faces JOIN films ON id = film WHERE space = ? ORDER BY film"
-        for film, film_id, text, sums in self._database.execute(query, [space]):
-            if links := json.loads(text):
-                yield FilmFaces(film, film_id, links, np.frombuffer(sums, "<f4").reshape(len(links), -1))
-
-    def members_of_note(self, roots: Iterable[str]) -> list[tuple[Member, Standing, Answer | None]]:
-        """Whole clusters: those with these roots, and those in which anyone is not plain."""
-        rows = self.rows(
-            """SELECT film, film_id, link, number, cluster, probability, name, confidence, word, answer,
-            place, person, shown_name, is_hidden, is_carried FROM members JOIN films ON id = film
-            WHERE root IN (SELECT value FROM json_each(?) UNION SELECT root FROM members WHERE NOT is_plain)
-            ORDER BY film, link""",
-            list(roots),
-        )
-        return [
-            (
-                Member(*row[:8], word=row[8] and Word.model_validate_json(row[8])),  # type: ignore[misc]
-                Standing(row[10], row[11], row[12], bool(row[13]), is_carried=bool(row[14])),
-                row[9] and Answer.model_validate_json(row[9]),
-            )
-            for row in rows
-        ]
-
-    def put_standing(self, member: Member, standing: Standing, answer: Answer | None) -> None:
-        is_plain = not (member.name or member.word or answer or standing.person != f"L{member.cluster}")
-        self.rows(
-            """UPDATE members SET place = ?, person = ?, shown_name = ?, is_hidden = ?, is_carried = ?, answer = ?,
-            is_plain = ? WHERE film = ? AND link = ?""",
-            *(standing.cluster, standing.person, standing.name, standing.is_hidden, standing.is_carried),
-            *(answer and answer.model_dump_json(), is_plain, member.film, member.link),
-        )
-
-    def number_people(self, film: int) -> None:
-        """After the standing of any of the film's members has changed."""
-        self._put_people(film, self.rows("SELECT number, name, screen_time, picture FROM people WHERE film = ?", film))
-
-    def _put_people(self, film: int, shown: Sequence[tuple[int, str | None, float, int]]) -> None:
-        """Each gets their library id. Of several links to one person, a named one leads."""
-        query = "SELECT number, person FROM members WHERE film = ? ORDER BY shown_name IS NOT NULL, link DESC"
-        ids, before = dict(self.rows(query, film)), set(self.rows("SELECT * FROM people WHERE film = ?", film))
-        now = {(film, *row, ids.get(row[0])) for row in shown}
-        self.rows(f"DELETE FROM people WHERE film = ? AND number IN {_EACH}", film, [row[1] for row in before - now])
-        self._insert("people", sorted(now - before))
-        changed = list({person for *_, person in before ^ now if person})
-        self.rows(f"DELETE FROM totals WHERE person IN {_EACH}", changed)
-        self.rows("INSERT INTO totals " + SUMMED.format(f"person IN {_EACH}"), changed)
-
-    def _remove_shown(self, film: int) -> None:
-        self._delete(film, "outlines", "terms")
-        self._put_people(film, [])
-
-    def put_suggestions(self, by_person: Mapping[str, Sequence[str]]) -> None:
-        self.rows("DELETE FROM suggestions")
-        self._insert("suggestions", [(person, json.dumps(each)) for person, each in by_person.items()])
-
-    def _insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
-        if rows:
-            self._database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
-
-    def _delete(self, film: int, *tables: str) -> None:
-        for table in tables:
-            self.rows(f"DELETE FROM {table} WHERE film = ?", film)
+    def recount(self, people: Iterable[str]) -> None:
+        """After their links have changed. The suggestions and the index page are then due as well."""
+        if ids := set(people):
+            self.rows(f"DELETE FROM people WHERE id {EACH}", ids)
+            self.rows("INSERT INTO people " + SUMMED.format(f"person {EACH}"), ids)
+            self.set_fact("is_index_due", True)

@@ -13,12 +13,13 @@ from typing import TypeVar
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.files.writing import DamagedFile
-from pipeline.film.folder import OutFolder, listed_outs
-from pipeline.people.choosing import NotChosen, choose
-from pipeline.people.database import PeopleIndex, open_index
-from pipeline.people.home import Home, no_results, title_of
-from pipeline.people.queries import films_under, ids_in
-from pipeline.people.updating import ask
+from pipeline.film.folder import OutFolder, is_one_film, listed_outs
+from pipeline.people.database import EACH, Database, open_database
+from pipeline.people.library import Library, no_results, title_of
+from pipeline.people.outlines import put_summary
+from pipeline.people.queries import films_under
+from pipeline.people.searching import NotChosen, choose
+from pipeline.people.updating import WAIT_FOR_FILM_S, apply_corrections, asking, make_current, write_queue
 from pipeline.records.results import Person, Result, Summary
 from pipeline.text.lists import some
 from pipeline.text.names import as_path, is_placeholder, printable
@@ -31,7 +32,8 @@ _FILMS_FOR_A_BAR = 50
 class GatheredFilm:
     out: OutFolder
     title: str  # the film's path in the library; for a lone OUT, the film's file name
-    ids: Mapping[int, str] = field(default_factory=dict)  # the library's, by the film's own number for a person
+    ids: Mapping[int, str] = field(default_factory=dict)  # the library's, by the number that the result shows
+    labels: Mapping[int, str] = field(default_factory=dict)  # likewise, the library's names
     chosen: frozenset[int] | None = None  # the numbers that --person means here; None without it
     chosen_keys: frozenset[str] = frozenset()  # name_key of the names and roles that it means, seen here or not
 
@@ -51,46 +53,53 @@ class GatheredFilm:
     def shared_label(self, person: Person) -> str | None:
         """A name, or else the library's id. Either means the same person in every film."""
         if person.name and not is_placeholder(person.name):
-            return person.label
+            return self.labels.get(person.id, person.label)
         return f"Person {self.ids[person.id]}" if person.id in self.ids else None
 
 
-def is_one_film(source: Path) -> bool:
-    """Also for an OUT that is unfinished or mistyped, so that reading it says what is wrong."""
-    if OutFolder(source).result_file.exists() or not source.is_dir():
-        return True
-    return [path for path, _ in listed_outs(source)] == [source]
-
-
-def gather(
-    source: Path, people: Sequence[str], catch_up: Callable[[OutFolder, Progress], None], progress: Progress
-) -> list[GatheredFilm]:
-    """In order of path. No result is kept in memory. `catch_up` applies the corrections that an OUT has waiting."""
+def gather(source: Path, people: Sequence[str], progress: Progress) -> list[GatheredFilm]:
+    """In order of path, each with its published files up to date. No result is kept in memory."""
     if is_one_film(source):
-        catch_up(out := OutFolder(source), progress)
+        make_current(out := OutFolder(source), progress)
         film = GatheredFilm(out, "")
         films = [replace(film, title=printable(as_path(film.summary().film.path).name))]
         # A film's own result has its library's names. Only the library knows ids, and that Ann is no part of Anna.
-        home = Home.around(source) if people else None
+        library = Library.around(source) if people else None
     else:
-        films, home = _finished(source, catch_up, progress), Home.around(source)
-    if home and home.changes_file.exists():
+        films, library = _finished(source, progress), Library.around(source)
+    if library and library.exists():
         try:
-            return ask(home, progress, lambda index: _from_library(home, index, source, films, people, progress))
+            with asking(library, progress) as database:
+                return _from_library(library, database, source, films, people, progress)
         except NotChosen:
             raise
         except SceneActorsError as error:
-            if os.access(home.path, os.W_OK):
+            if os.access(library.path, os.W_OK):
                 raise
             progress.note(f"Warning: the library's people are not up to date, and are left unlinked. {error}")
     if not people:
         return films
-    with open_index(None) as index:
-        rows = {}
-        for film, summary in read_each(films, GatheredFilm.summary, progress):
-            rows[row := index.new_film(str(film.out.path))] = film
-            index.put_shown(row, summary, None)
-        return _chosen(index, rows, people, source, progress)
+    with open_database(None) as database:
+        summaries = read_each(films, GatheredFilm.summary, progress)
+        rows = {put_summary(database, str(film.out.path), summary): film for film, summary in summaries}
+        return _chosen(database, rows, people, source, progress)
+
+
+def in_library(database: Database, films: Mapping[int, GatheredFilm]) -> dict[int, GatheredFilm]:
+    """With the library's ids and names. A name that two people have gets the id added."""
+    query = "SELECT key FROM links WHERE key IS NOT NULL AND number GROUP BY key HAVING min(person) != max(person)"
+    shared, linked = set(database.column(query)), {}
+    for row, film in films.items():
+        query = "SELECT shown_number, person, name, key FROM links WHERE film = ? AND shown_number AND person NOT NULL"
+        people = database.rows(query, row)
+        labels = {number: f"{name} ({id_})" if key in shared else name for number, id_, name, key in people if name}
+        linked[row] = replace(film, ids={number: id_ for number, id_, *_ in people}, labels=labels)
+    return linked
+
+
+def shown_numbers(database: Database, film: int, own_numbers: set[int]) -> set[int]:
+    query = f"SELECT shown_number FROM links WHERE film = ? AND shown_number AND number {EACH}"
+    return set(database.column(query, film, own_numbers))
 
 
 def read_each(
@@ -113,17 +122,17 @@ def read_each(
             advance_to(done)
 
 
-def _finished(source: Path, catch_up: Callable[[OutFolder, Progress], None], progress: Progress) -> list[GatheredFilm]:
-    top, films, unfinished = (Home.around(source) or Home(source.resolve())).path, [], []
+def _finished(source: Path, progress: Progress) -> list[GatheredFilm]:
+    top, films, unfinished = (Library.around(source) or Library(source.resolve())).path, [], []
     within = source.resolve().relative_to(top)
     for path, names in listed_outs(source):
-        film = GatheredFilm(OutFolder(path), printable(title_of((within / path.relative_to(source)).as_posix())))
+        film = GatheredFilm(OutFolder(path), title_of((within / path.relative_to(source)).as_posix()))
         if film.out.result_file.name not in names:
             unfinished += [film.title] * (path != source)
             continue
         try:
             with plain_errors():
-                catch_up(film.out, progress)
+                apply_corrections(film.out, progress, WAIT_FOR_FILM_S)
             films.append(film)
         except SceneActorsError as error:  # its names may be ones that the user has said are wrong
             progress.note(f"Warning: {film.title} is left out, since its corrections cannot be applied. {error}")
@@ -135,36 +144,40 @@ def _finished(source: Path, catch_up: Callable[[OutFolder, Progress], None], pro
 
 
 def _from_library(
-    home: Home,
-    index: PeopleIndex,
+    library: Library,
+    database: Database,
     source: Path,
     films: Sequence[GatheredFilm],
     people: Sequence[str],
     progress: Progress,
 ) -> list[GatheredFilm]:
-    indexed = {film.folder: row for row, film in films_under(home, index, source).items()}
-    within, rows = source.resolve().relative_to(home.path), {}
+    if due := [film.folder or "" for film in films_under(library, database, source).values() if film.due]:
+        write_queue(library, SILENT, due)
+    known = {film.folder: film for film in films_under(library, database, source).values()}
+    within, rows = source.resolve().relative_to(library.path), {}
     for film in films:
-        row = indexed.get(str(within / film.out.path.relative_to(source)))
-        if row is not None:
-            rows[row] = replace(film, ids=ids_in(index, row))
+        row = known.get(str(within / film.out.path.relative_to(source)))
+        if row and not row.due:
+            rows[row.id] = film
         else:
-            progress.note(f"Warning: {film.title} is left out, since it is not in this library's index.")
+            cause = "its result cannot be given the library's names" if row else "the library does not count it"
+            progress.note(f"Warning: {film.title} is left out, since {cause}.")
     if not rows:
         raise no_results(source)
-    return _chosen(index, rows, people, source, progress) if people else list(rows.values())
+    rows = in_library(database, rows)
+    return _chosen(database, rows, people, source, progress) if people else list(rows.values())
 
 
 def _chosen(
-    index: PeopleIndex, films: Mapping[int, GatheredFilm], people: Sequence[str], source: Path, progress: Progress
+    database: Database, films: Mapping[int, GatheredFilm], people: Sequence[str], source: Path, progress: Progress
 ) -> list[GatheredFilm]:
     titles = {row: film.title for row, film in films.items()}
-    answers = [choose(index, titles, text, source, progress) for text in people]
+    answers = [choose(database, titles, text, source, progress) for text in people]
     unseen = [text for text, answer in zip(people, answers, strict=True) if not answer.numbers]
     if 0 < len(unseen) < len(people):
         progress.note(f"Warning: there is no appearance of {some(unseen)}.")
-    keys = frozenset(key for answer in answers for key in answer.keys)
-    return [
-        replace(film, chosen=frozenset(n for each in answers for n in each.numbers.get(row, ())), chosen_keys=keys)
-        for row, film in films.items()
-    ]
+    keys, chosen = frozenset(key for answer in answers for key in answer.keys), []
+    for row, film in films.items():
+        numbers = shown_numbers(database, row, {number for each in answers for number in each.numbers.get(row, ())})
+        chosen.append(replace(film, chosen=frozenset(numbers), chosen_keys=keys))
+    return chosen

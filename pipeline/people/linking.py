@@ -1,218 +1,217 @@
-"""Read one film into the index: find its known people again, and give each new one a cluster."""
+"""Read one film into the database: find its known people again, and give each new one a cluster."""
 
 import hashlib
-import os
-import uuid
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from pipeline.base.progress import Progress
-from pipeline.files.writing import write_all
+from pipeline.film.carry import on_present_clock
 from pipeline.film.folder import OutFolder
-from pipeline.film.inputs import Inputs
-from pipeline.film.links import on_present_clock, read_links
-from pipeline.film.publishing import is_from_older_release, result_alone, show_answers
+from pipeline.film.history import film_changes
+from pipeline.film.publishing import answers_in
 from pipeline.identity.anchors import TrackFinder, anchors_of
 from pipeline.identity.faces import Galleries
-from pipeline.identity.library_answers import answers_for, is_users_word, tracks_by_person, with_answers
+from pipeline.identity.library_answers import is_dismissed, tracks_by_person
 from pipeline.identity.registry import TrackRegistry
-from pipeline.people.database import IndexedFilm, PeopleIndex
-from pipeline.people.gallery import LibraryGallery
-from pipeline.people.home import Home, add_change, stamp_of
-from pipeline.people.settling import OLDER_CONTENT, current_standings, stamp_after_showing
-from pipeline.people.standing import Decisions, root_of
-from pipeline.people.words import heard_at, last_said, rows_of, word_for
-from pipeline.records.library import Answer, FilmLinks, Link, NameChanges
+from pipeline.people.casts import put_cast
+from pipeline.people.database import Database, Film
+from pipeline.people.gallery import MAX_PEOPLE, matches, put_faces
+from pipeline.people.hearing import hear, said_by_user
+from pipeline.people.ids import new_clusters, note_clusters
+from pipeline.people.outlines import put_outline
+from pipeline.people.settling import faces_of, settle
+from pipeline.records.library import Answer, FilmLinks, Link, NameChange
 from pipeline.records.parameters import Parameters
-from pipeline.records.results import Result, Track
+from pipeline.records.results import Result
 from pipeline.records.scan import face_arrays
 from pipeline.scanning.scan_file import open_scan
-from pipeline.text.names import name_key
+from pipeline.text.clock import now
+from pipeline.text.names import is_placeholder, name_key
 
 _MAX_POOLED_TRACKS = 200  # more would not move a person's pooled face
+_LINKS = """links (
+    film, link, face, probability, resembles, anchors, face_row, number, own_name, is_dismissed, photo, photo_since
+)"""
 
 
 class Linker:
-    """For one update of one library, under its lock."""
+    """For one reading of one film, under its OUT's lock. People go by their numbers in the film's own result."""
 
-    def __init__(self, home: Home, index: PeopleIndex, changes: NameChanges, progress: Progress) -> None:
-        self._home, self._index, self._changes, self._progress = home, index, changes, progress
-        self._galleries: dict[str, LibraryGallery] = {}
-        self._names: dict[str, str] = {}  # name keys by cluster
-        self._former_names: set[tuple[str, str]] = set()
+    def __init__(self, database: Database, film: Film, out: OutFolder, own: Result, progress: Progress) -> None:
+        self._database, self._film, self._out, self._own, self._progress = database, film, out, own, progress
+        self._inputs, self._tracks = out.inputs(), tracks_by_person(own)
+        self._people = {person.id: person for person in own.people}  # the longest seen first
+        self._links: list[Link] = []  # with those of people whom the film no longer shows
+        self._linked: dict[int, list[Link]] = defaultdict(list)  # a merge or a new scan gives a person several
+        self._actors: dict[str, str] = {}  # keys by name
 
-    def read(self, folder: str) -> None:
-        """Under the OUT's lock."""
-        out = self._home.out(folder)
-        inputs, alone = out.inputs(), result_alone(out)
-        stored = read_links(out)
-        is_ours = stored is not None and stored.library == self._changes.library
-        content, space = _content(alone), _space(inputs)
-        film, film_id, content_before = self._row(folder, out, stored.film if stored and is_ours else None, content)
-        blank = FilmLinks(library=self._changes.library, film=film_id, start_ms=0, links=[])
-        earlier = on_present_clock(stored or blank, alone.film.start, inputs)
-        links, brought = (earlier.links, {}) if is_ours else ([], answers_for(alone, earlier.links))
-        finder, tracks = TrackFinder(alone.tracks), tracks_by_person(alone)
-        by_person = {person.id: tracks[person.id] for person in alone.people}  # the longest seen get the lowest keys
-        numbers = [finder.person_at(link.anchors) for link in links]
+    def read(self, backup: FilmLinks | None) -> None:
+        database, film, own = self._database, self._film, self._own
+        faces_before, people_before = faces_of(database, film.id), database.people_in(film.id)
+        brought = self._find_known(backup)
+        known = set(self._linked)
+        self._actors = put_cast(database, film, self._inputs, {person.name for person in own.people})
+        face_rows = self._link_new(brought)
+        changes = film_changes(self._out, own)
+        said = said_by_user(changes, own, self._inputs)
+        photos = {
+            number: self._photo(number, self._actors[person.name], number in known)
+            for number, person in self._people.items()
+            if person.name and person.name in self._actors and number not in said
+        }
+        self._put_links(face_rows, photos)
+        put_outline(database, film.id, own, own)
+        hear(database, film, changes, said, self._linked, self._actors)
+        settle(database, faces_before | faces_of(database, film.id))
+        self._take_up(brought)
+        self._warn_of_late_photos(photos)
+        database.recount(people_before)
 
-        if content != content_before or set(by_person) - set(numbers):
-            people = _pooled(out, inputs, by_person)
-            self._link_new(inputs, by_person, people, links, numbers, brought)
-            firsts = [(place := numbers.index(number), links[place].cluster) for number in by_person]
-            self._index.put_faces(film, content, space, firsts, people.sums)
-            if space in self._galleries:
-                self._galleries[space].add([cluster for _, cluster in firsts], people)
+    def _find_known(self, backup: FilmLinks | None) -> dict[int, Answer]:
+        """Returns the names that the film had in another library, if it has come from one."""
+        known, finder = self._database.links(self._film), TrackFinder(self._own.tracks)
+        is_ours = backup is not None and backup.library == known.library
+        if backup and is_ours and len(backup.links) > len(known.links):  # links are only added, so it is the later
+            known = backup
+            note_clusters(self._database, [link.cluster for link in known.links])
+        known = on_present_clock(known, self._own.film.start, self._inputs)
+        about = self._own.film.path, self._own.film.sha256, known.start_ms, known.hidden_ms, self._film.id
+        self._database.rows("UPDATE films SET path = ?, sha256 = ?, start_ms = ?, hidden_ms = ? WHERE id = ?", *about)
+        self._links = list(known.links)
+        for link in sorted(self._links, key=lambda link: link.answer is None):  # one that has a name leads
+            if (number := finder.person_at(link.anchors)) is not None:
+                self._linked[number].append(link)
+        return {} if is_ours else answers_in(self._own, backup, self._inputs)
 
-        found = [(place, links[place], number) for place, number in enumerate(numbers) if number is not None]
-        rows, changes = rows_of(out), self._changes.changes
-        heard = heard_at(rows, earlier.heard if is_ours else None, changes)
-        said = last_said(rows, heard, inputs, finder)
-        for _, link, number in found:
-            own = by_person[number]
-            is_said = is_users_word(own, alone.cast)
-            link.word = word_for(link, own[0].actor, said.get(number), len(changes)) if is_said else None
-        now = earlier.model_copy(update={"library": blank.library, "film": film_id, "links": links, "heard": heard})
-        if now != stored:
-            write_all({out.library_file: now.model_dump_json()})
-        summary, stamp = out.summary(), stamp_of(out.path)
-        if summary.people != with_answers(alone, answers_for(alone, links), inputs.settings.min_probability).people:
-            summary = show_answers(out, now)  # as after library.json was lost, or came back
-            stamp = stamp_after_showing(out, content)
-        self._index.put_members(film, film_id, alone, found)
-        self._index.put_shown(film, summary, stamp)
-        for change in changes:
-            if change.is_automatic and change.target == film_id and not change.is_undone:
-                change.is_undone = True  # the film is back to speak for itself
-                self._home.save(self._changes)
-
-    def _row(self, folder: str, out: OutFolder, stored_id: str | None, content: str) -> tuple[int, str, str | None]:
-        """The film's row, its id, and the content whose faces that row has."""
-        index, here = self._index, self._index.film_in(folder)
-        film_id = stored_id or (here.film_id if here and here.content == content else None)  # library.json was lost
-        holder = index.film_with_id(film_id) if film_id else None
-        if holder and holder.folder not in (None, folder) and self._holds(holder):
-            film_id = None  # this folder is a copy of that one
-        film_id = film_id or hashlib.sha256(os.fsencode(folder) + out.film_ids()[0].encode()).hexdigest()[:8]
-        known = index.film_with_id(film_id)
-        if known and known.folder not in (None, folder) and self._holds(known):  # it was here once, and has moved
-            film_id, known = uuid.uuid4().hex[:8], None
-        if here and here != known:
-            index.move_film(here.id, None)
-        if known is None:
-            return index.new_film(folder), film_id, None
-        index.move_film(known.id, folder)
-        return known.id, film_id, known.content
-
-    def _holds(self, film: IndexedFilm) -> bool:
-        """Whether the film is still in the folder that the index has for it. Two may have changed places."""
-        links = read_links(self._home.out(film.folder or ""))
-        return links is not None and links.film == film.film_id
-
-    def _link_new(
-        self,
-        inputs: Inputs,
-        by_person: Mapping[int, Sequence[Track]],
-        people: Galleries,
-        links: list[Link],
-        numbers: list[int | None],
-        brought: Mapping[int, Answer],
-    ) -> None:
-        """Add to `links` and `numbers`. `brought` has the names that the film had in another library."""
-        new = {row: number for row, number in enumerate(by_person) if number not in numbers}
-        if not new:
-            return
-        gallery, names = self._gallery(_space(inputs)), {}
-        for row, number in new.items():
-            name = by_person[number][0].actor or (brought[number].name if number in brought else None)
-            names[row] = name_key(name) if name else None
-        taken = {link.cluster for link, number in zip(links, numbers, strict=True) if number is not None}
-        matches = gallery.matches(people, names, taken, self._names, inputs.calibration.same_person, self._former_names)
-        for row, number in new.items():
-            match, anchors = matches.get(row), anchors_of(by_person[number])
+    def _link_new(self, brought: Mapping[int, Answer]) -> dict[str, int]:
+        """Also stores the faces, and returns each cluster's row among them."""
+        database, film, content, space = self._database, self._film.id, self._content(), self._space()
+        new = [number for number in self._people if number not in self._linked]
+        if not new and database.value("SELECT content FROM faces WHERE film = ?", film) == content:
+            return dict(database.rows("SELECT substr(face, 2), face_row FROM links WHERE film = ?", film))
+        named = {number for number, own in self._linked.items() if own[0].answer} | brought.keys()
+        chosen = set(sorted(self._people, key=lambda n: not (n in named or self._people[n].name))[:MAX_PEOPLE])
+        compared = [number for number in self._people if number in chosen]
+        people = self._pooled(compared)
+        wanted = {row: self._keys(number, brought.get(number)) for row, number in enumerate(compared) if number in new}
+        taken = {f"L{link.cluster}" for own in self._linked.values() for link in own}
+        taken |= {
+            to for face, to in database.rows("SELECT face, moved_to FROM links WHERE film = ?", film) if face in taken
+        }
+        found = matches(database, space, people, wanted, taken, self._inputs.calibration.same_person) if wanted else {}
+        by_number = {compared[row]: match for row, match in found.items()}
+        fresh = iter(new_clusters(database, len(new) - sum(match.joins for match in found.values())))
+        for number in new:
+            match, anchors = by_number.get(number), anchors_of(self._tracks[number])
             if match and match.joins:
-                link = Link(cluster=match.cluster, probability=round(match.probability, 4), anchors=anchors)
+                link = Link(cluster=match.face[1:], probability=round(match.probability, 4), anchors=anchors)
             else:
-                resembles = match.cluster if match else None
                 link = Link(
-                    cluster=str(self._changes.next_cluster), probability=1, anchors=anchors, resembles=resembles
+                    cluster=str(next(fresh)),
+                    probability=1,
+                    anchors=anchors,
+                    resembles=match.face[1:] if match else None,
                 )
-                self._changes.next_cluster += 1
-            if number in brought and link.cluster not in self._names:
-                self._take_up(brought[number], link.cluster)
-            if name := names[row]:
-                self._names.setdefault(link.cluster, name)
-                self._former_names.add((link.cluster, name))
-            links.append(link)
-            numbers.append(number)
-        self._home.save(self._changes)  # before any film holds the new keys
+            self._links.append(link)
+            self._linked[number].append(link)
+        put_faces(database, film, content, space, people)
+        return {self._linked[number][0].cluster: row for row, number in enumerate(compared)}
 
-    def _take_up(self, answer: Answer, cluster: str) -> None:
-        what = "hidden" if answer.is_hidden else answer.name or "unnamed"
-        description = f"{answer.replaces or f'L{cluster}'} is {what}, as in the library that the film came from"
-        add_change(
-            self._changes,
-            action="hide" if answer.is_hidden else "name" if answer.name else "unname",
-            description=description,
-            clusters=[] if answer.replaces else [cluster],
-            old_name=answer.replaces,
-            roots=[root_of(cluster)] if answer.replaces else [],
-            name=answer.name,
-            is_automatic=True,
-        )
-        self._progress.note(f"{description}.")
+    def _keys(self, number: int, brought: Answer | None) -> set[str]:
+        """Of the names that this person already has, and of their actor."""
+        names = [name for name in (self._people[number].name, brought and brought.name) if name]
+        return {
+            key for name in names if not is_placeholder(name) for key in (name_key(name), self._actors.get(name)) if key
+        }
 
-    def _gallery(self, space: str) -> LibraryGallery:
-        """Loaded only when someone is new, and then kept up."""
-        if space not in self._galleries:
-            decisions = Decisions(self._changes.changes)
-            found = current_standings(self._index, decisions)
-            places = {(each.member.film, each.member.link): each.standing.cluster for each in found}
-            self._names |= {each.standing.cluster: name_key(each.standing.name) for each in found if each.standing.name}
-            self._names |= decisions.names()
-            self._former_names |= {(each.standing.cluster, name_key(each.member.name or "")) for each in found}
-            gallery = self._galleries[space] = LibraryGallery()
-            for film in self._index.faces(space):
-                clusters = [
-                    places.get((film.film, link)) or decisions.place(cluster, film.film_id)
-                    for link, cluster in film.links
-                ]
-                gallery.add(clusters, Galleries(film.sums))
-        return self._galleries[space]
+    def _photo(self, number: int, actor: str, was_known: bool) -> tuple[str, int]:
+        """The piece that the actor's photo puts this person in, and since when."""
+        database, link = self._database, self._linked[number][0]
+        face = f"L{link.cluster}"
+        pieces = database.rows("SELECT piece, since FROM photos WHERE face = ? AND actor = ?", face, actor)
+        if not pieces:
+            choices = [*filter(None, [link.photo]), (f"A{link.cluster}", 0), (f"A{link.cluster}-{self._film.key}", 0)]
+            free = (each for each in choices if not database.value("SELECT 1 FROM photos WHERE piece = ?", each[0]))
+            piece, since = next(free, None) or (f"A{new_clusters(database, 1)[0]}", 0)
+            pieces = [(piece, since or database.tick())]
+            probability = (self._people[number].confidence or 1) * link.probability
+            database.insert("photos", [(piece, face, actor, pieces[0][1], probability)])
+        [(piece, since)] = pieces
+        if link.photo and link.photo[0] == piece:
+            database.set_fact("tick", max(link.photo[1], database.fact("tick") or 0))  # it may be from a backup
+            return link.photo
+        return piece, database.tick() if was_known else since
 
+    def _put_links(self, face_rows: Mapping[str, int], photos: Mapping[int, tuple[str, int]]) -> None:
+        numbers, rows = {id(own[0]): number for number, own in self._linked.items()}, []
+        for place, link in enumerate(self._links):
+            number, anchors = numbers.get(id(link)), json.dumps(link.anchors, separators=(",", ":"))
+            joined = f"L{link.cluster}", link.probability, link.resembles and f"L{link.resembles}"
+            own = (number, self._people[number].name, is_dismissed(self._tracks[number])) if number else (None,) * 3
+            photo = photos.get(number or 0, (None, 0))
+            rows.append((self._film.id, place, *joined, anchors, face_rows.get(link.cluster), *own, *photo))
+        self._database.rows("DELETE FROM links WHERE film = ?", self._film.id)
+        self._database.insert(_LINKS, rows)
 
-def highest_cluster(links: FilmLinks) -> int:
-    return max((int(root_of(link.cluster)) for link in links.links), default=0)
+    def _take_up(self, brought: Mapping[int, Answer]) -> None:
+        database, changes = self._database, []
+        query = "SELECT number, piece, name, is_hidden FROM links WHERE film = ? AND number IS NOT NULL"
+        for number, piece, name, is_hidden in database.rows(query, self._film.id) if brought else ():
+            answer = brought.get(number)
+            if answer and name == answer.replaces and (name, is_hidden) != (answer.name, answer.is_hidden):
+                what = "hidden" if answer.is_hidden else answer.name or "unnamed"
+                change = NameChange(
+                    number=database.next_number(),
+                    tick=database.tick(),
+                    date=now(),
+                    action="hide" if answer.is_hidden else "name" if answer.name else "unname",
+                    description=f"{name or piece} is {what}, as in the library that the film came from",
+                    is_automatic=True,
+                    name=answer.name,
+                    pieces=[piece],
+                )
+                self._progress.note(f"{change.description}.")
+                changes.append(change)
+        if changes:
+            database.put_changes(changes)
+            settle(database)
 
+    def _warn_of_late_photos(self, photos: Mapping[int, tuple[str, int]]) -> None:
+        query = "SELECT number, own_name, person, name, is_hidden FROM links WHERE film = ? AND piece != photo"
+        for number, own_name, person, name, is_hidden in self._database.rows(query, self._film.id):
+            if self._linked[number][0].photo != photos[number] and (
+                is_hidden or name_key(name or "") != name_key(own_name)
+            ):
+                outcome = "They stay hidden." if is_hidden else "Your name for them stands; `name` can change it."
+                self._progress.note(f"Warning: a photo says that {name or person} is {own_name}. {outcome}")
 
-def _content(alone: Result) -> str:
-    """Changes when any person's views do."""
-    views = [(track.person, track.views, track.n_eff, track.quality) for track in alone.tracks]
-    digest = hashlib.sha256(repr([alone.provenance.get("calibration"), views]).encode()).hexdigest()
-    return OLDER_CONTENT + digest if is_from_older_release(alone) else digest
+    def _content(self) -> str:
+        """Changes when any person's views do."""
+        views = [(track.person, track.views, track.n_eff, track.quality) for track in self._own.tracks]
+        return hashlib.sha256(repr([self._own.provenance.get("calibration"), views]).encode()).hexdigest()
 
+    def _space(self) -> str:
+        """Equal for films whose faces can be compared. A calibration from one film says nothing of any other."""
+        calibration = self._inputs.calibration
+        source = calibration if calibration.kind == "film" else calibration.embedder.preprocessing
+        return hashlib.sha256((calibration.embedder.sha256 + source.model_dump_json()).encode()).hexdigest()[:16]
 
-def _space(inputs: Inputs) -> str:
-    """Equal for films whose faces can be compared. A calibration from one film says nothing of any other."""
-    calibration = inputs.calibration
-    source = calibration if calibration.kind == "film" else calibration.embedder.preprocessing
-    return hashlib.sha256((calibration.embedder.sha256 + source.model_dump_json()).encode()).hexdigest()[:16]
-
-
-def _pooled(out: OutFolder, inputs: Inputs, by_person: Mapping[int, Sequence[Track]]) -> Galleries:
-    """Each person's gallery: the views that the discounter stored, weighed by the registry."""
-    if not by_person:
-        return Galleries(np.zeros((0, 0)))
-    with open_scan(out.scan_file(inputs.scan_key)) as stored:
-        faces = stored.faces()
-    parameters = Parameters.of(inputs.settings)
-    registry = TrackRegistry(inputs.calibration, (), parameters)
-    chosen = [tracks[:: 1 + len(tracks) // _MAX_POOLED_TRACKS] for tracks in by_person.values()]
-    views = [(track.id, view) for tracks in chosen for track in tracks for view in track.views]
-    signatures = inputs.calibration.signature.signatures(*face_arrays([faces[view] for _, view in views]))
-    for (track, _), signature in zip(views, signatures, strict=True):
-        registry.observe_signature(track, signature)
-    strengths = parameters.evidence_scale * np.array([track.n_eff for tracks in chosen for track in tracks])
-    owners = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
-    return Galleries.of_tracks(registry.signatures(), strengths).summed(owners)
+    def _pooled(self, numbers: Sequence[int]) -> Galleries:
+        """Each person's gallery: the views that the discounter stored, weighed by the registry."""
+        if not numbers:
+            return Galleries(np.zeros((0, 0)))
+        with open_scan(self._out.scan_file(self._inputs.scan_key)) as stored:
+            faces = stored.faces()
+        calibration, parameters = self._inputs.calibration, Parameters.of(self._inputs.settings)
+        registry = TrackRegistry(calibration, (), parameters)
+        chosen = [tracks[:: 1 + len(tracks) // _MAX_POOLED_TRACKS] for tracks in map(self._tracks.__getitem__, numbers)]
+        views = [(track.id, view) for tracks in chosen for track in tracks for view in track.views]
+        signatures = calibration.signature.signatures(*face_arrays([faces[view] for _, view in views]))
+        for (track, _), signature in zip(views, signatures, strict=True):
+            registry.observe_signature(track, signature)
+        strengths = parameters.evidence_scale * np.array([track.n_eff for tracks in chosen for track in tracks])
+        owners = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
+        return Galleries.of_tracks(registry.signatures(), strengths).summed(owners)

@@ -1,21 +1,23 @@
-"""What the index can say at once: who is in the library, and in which scenes."""
+"""Who is in the library, and whom an id or a name means."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, suggestion
-from pipeline.people.database import SUMMED, IndexedFilm, PeopleIndex
-from pipeline.people.home import Home
+from pipeline.people.database import SUMMED, Database, Film
+from pipeline.people.identities import Identities
+from pipeline.people.library import Library
 from pipeline.records.library import LibraryPerson
+from pipeline.text.lists import some
 from pipeline.text.names import name_key
 from pipeline.text.shell import command
 
-_UNNAMED = "(name IS NULL OR name GLOB 'Person [0-9]*')"
-_CONDITIONS = {"all": "TRUE", "named": f"NOT {_UNNAMED}", "unnamed": _UNNAMED}
+_CONDITIONS = {"all": "TRUE", "named": "name IS NOT NULL", "unnamed": "name IS NULL"}
 _ID = re.compile(r"([la]) ?(\d+(?:-[0-9a-f]{8})*)")
+_PEOPLE_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -25,73 +27,69 @@ class Who:
     id: str
     name: str | None
     is_hidden: bool
-    piece: str | None = None  # the cluster that was asked for, if only its name made it part of this person
+    piece: str | None = None  # the id that was asked for, if only its name made it part of this person
 
     @property
     def label(self) -> str:
         return f"{self.name} ({self.id})" if self.name else self.id
 
 
-def films_under(home: Home, index: PeopleIndex, folder: Path) -> dict[int, IndexedFilm]:
+def films_under(library: Library, database: Database, folder: Path) -> dict[int, Film]:
     """By row. `folder` is the library's DIR or one inside it."""
-    within = folder.resolve().relative_to(home.path).parts
-    films = (film for film in index.films() if film.folder is not None and film.path is not None)
+    within = folder.resolve().relative_to(library.path).parts
+    films = database.films("folder IS NOT NULL AND path IS NOT NULL")
     return {film.id: film for film in films if not within or Path(film.folder or "").parts[: len(within)] == within}
 
 
-def ids_in(index: PeopleIndex, film: int) -> dict[int, str]:
-    """The library's ids, by the film's own number for a person."""
-    return dict(index.rows("SELECT number, person FROM people WHERE film = ? AND person IS NOT NULL", film))
-
-
 class Listing:
-    """The people of some films. `films` says what to call each film that counts."""
+    """The people of some films, longest seen first. `films` says what to call each film that counts."""
 
-    def __init__(self, index: PeopleIndex, films: dict[int, str]) -> None:
-        self._index, self._films, self._table = index, films, "totals"
-        if len(films) < index.rows("SELECT count(*) FROM films WHERE folder IS NOT NULL AND path IS NOT NULL")[0][0]:
-            within = f"film IN ({', '.join(map(str, films))}) AND +person IS NOT NULL"  # + keeps to the films' index
-            self._table = f"({SUMMED.format(within)})"
+    def __init__(self, database: Database, films: Mapping[int, str]) -> None:
+        self._database, self._films, self._table = database, films, "people"
+        if len(films) < database.value("SELECT count(*) FROM films WHERE path IS NOT NULL"):
+            self._table = f"({SUMMED.format('film IN (' + ', '.join(map(str, films)) + ')')})"
 
     def count(self) -> int:
-        return int(self._index.rows(f"SELECT count(*) FROM {self._table}")[0][0])
-
-    def longest_unnamed(self) -> str | None:
-        return next((person for person, *_ in self._longest("name IS NULL", 1)), None)
-
-    def people(self, limit: int | None = None) -> list[LibraryPerson]:
-        """Longest first, as are each one's films."""
-        suggested = dict(self._index.rows("SELECT person, json FROM suggestions"))
-        return [
-            LibraryPerson(
-                person,
-                name,
-                time_s,
-                self._films_of(person) if only_film is None else [self._films[only_film]],
-                json.loads(suggested[person]) if person in suggested else [],
-            )
-            for person, name, time_s, only_film in self._longest("TRUE", limit)
-        ]
+        return int(self._database.value(f"SELECT count(*) FROM {self._table}"))
 
     def ids(self, which: str, skip: int, count: int) -> list[str]:
-        """One page of "all", the "named" or the "unnamed", longest first."""
-        return [person for person, *_ in self._longest(_CONDITIONS[which], count, skip)]
+        """One page of "all", the "named" or the "unnamed"."""
+        query = (
+            f"SELECT id FROM {self._table} WHERE {_CONDITIONS[which]} ORDER BY screen_time DESC, id LIMIT ? OFFSET ?"
+        )
+        return self._database.column(query, count, skip)
 
-    def _longest(
-        self, condition: str, limit: int | None, skip: int = 0
-    ) -> list[tuple[str, str | None, float, int | None]]:
-        query = f"SELECT * FROM {self._table} WHERE {condition} ORDER BY screen_time DESC, person LIMIT ? OFFSET ?"
-        return self._index.rows(query, -1 if limit is None else limit, skip)
+    def people(self, limit: int = -1) -> list[LibraryPerson]:
+        return [LibraryPerson(**each) for part in self.as_json(limit) for each in json.loads(f"[{part}]")]
 
-    def _films_of(self, person: str) -> list[str]:
-        rows = self._index.rows("SELECT film FROM people WHERE person = ? ORDER BY screen_time DESC, film", person)
-        return [self._films[film] for (film,) in dict.fromkeys(rows) if film in self._films]
+    def as_json(self, limit: int = -1) -> Iterator[str]:
+        """Objects with commas between them, some thousands at a time. SQLite writes them far faster than Python."""
+        database = self._database
+        database.rows("CREATE TEMP TABLE IF NOT EXISTS called (film INTEGER PRIMARY KEY, json TEXT)")
+        database.rows("DELETE FROM called")
+        database.insert("called", [(film, json.dumps(name)) for film, name in self._films.items()])
+        database.connection.commit()
+        rows = database.cursor(
+            f"""SELECT printf(
+                '{{"id": "%s", "name": %s, "screen_time": %s, "films": [%s], "suggestions": %s}}',
+                id, json_quote(name), screen_time,
+                CASE WHEN only_film IS NOT NULL THEN (SELECT json FROM called WHERE film = only_film) ELSE (
+                    SELECT group_concat(json, ', ') FROM (
+                        SELECT json FROM links CROSS JOIN called USING (film)
+                        WHERE person = each.id AND screen_time IS NOT NULL
+                        GROUP BY links.film ORDER BY sum(screen_time) DESC, links.film
+                    )
+                ) END,
+                coalesce((SELECT json FROM suggestions WHERE person = id AND name IS NULL), '[]')
+            ) FROM {self._table} AS each ORDER BY screen_time DESC, id LIMIT ?""",
+            limit,
+        )
+        while part := ", ".join([text for (text,) in rows.fetchmany(_PEOPLE_AT_ONCE)]):
+            yield part if part.isascii() else re.sub(r"[^\0-~]+", lambda found: json.dumps(found[0])[1:-1], part)
 
 
-def hidden_people(index: PeopleIndex) -> list[Who]:
-    rows = index.rows(
-        "SELECT DISTINCT person, shown_name FROM members WHERE NOT is_plain AND is_hidden ORDER BY person"
-    )
+def hidden_people(database: Database) -> list[Who]:
+    rows = database.rows("SELECT DISTINCT person, name FROM links WHERE is_said AND is_hidden = 1 ORDER BY person")
     return [Who(person, name, True) for person, name in rows]
 
 
@@ -103,57 +101,54 @@ def is_number_in_film(text: str) -> bool:
     return bool(re.fullmatch(r"(person|p|track|t|)[ :#-]*\d+", name_key(text)))
 
 
-def by_id(index: PeopleIndex, text: str) -> Who | None:
+def by_id(database: Database, text: str) -> Who | None:
     """An id that was merged into another still finds its person."""
     if not (match := _ID.fullmatch(name_key(text))):
         return None
-    person, cluster = match[1].upper() + match[2], match[2]
-    rows = index.rows(
-        """SELECT person, shown_name, is_hidden, place FROM members WHERE (film, link) IN (
-            SELECT film, link FROM members WHERE root = ?3
-            UNION SELECT film, link FROM members WHERE NOT is_plain AND person = ?1
-            UNION SELECT film, link FROM members WHERE NOT is_plain AND place = ?2
-        ) AND (person = ?1 OR ?2 IN (place, cluster) AND (?1 LIKE 'L%' OR name IS NOT NULL AND word IS NULL))
-        ORDER BY person != ?1, place != ?2, place LIKE '%-%', is_hidden, shown_name""",
-        person,
-        cluster,
-        cluster.partition("-")[0],
+    asked, columns = match[1].upper() + match[2], "person, name, is_hidden, piece"
+    rows = database.rows(f"SELECT {columns} FROM links WHERE person = ? LIMIT 1", asked)
+    if rows:
+        return Who(rows[0][0], rows[0][1], bool(rows[0][2]))
+    face = database.value("SELECT face FROM photos WHERE piece = ?", asked) or asked
+    place = Identities(database.changes()).place(face)
+    rows = database.rows(
+        f"""SELECT {columns} FROM links WHERE (face = ?1 OR moved_to = ?2 OR face = ?2) AND (?3 LIKE 'L%' OR photo = ?3)
+        ORDER BY piece != ?3, piece != ?2, moved_to IS NOT NULL LIMIT 1""",
+        *(face, place, asked),
     )
-    if not rows:
-        return None
-    found, name, is_hidden, place = rows[0]
-    return Who(found, name, bool(is_hidden), place if name and place == cluster != found[1:] else None)
+    return next(
+        (Who(id_, name, bool(hidden), asked if name and piece == asked else None) for id_, name, hidden, piece in rows),
+        None,
+    )
 
 
-def by_name(index: PeopleIndex, text: str) -> Who | None:
-    key = name_key(text)
-    return next((who for who in _named(index) if name_key(who.name or "") == key), None)
+def by_name(database: Database, text: str, folder: Path) -> Who | None:
+    """Someone whose films have all gone counts only if nobody on screen has the name."""
+    query = """SELECT person, name, is_hidden, max(number IS NOT NULL) FROM links
+        WHERE key = ? AND +person IS NOT NULL GROUP BY person"""
+    rows = database.rows(query, name_key(text))
+    found = [Who(person, name, bool(hidden)) for person, name, hidden, seen in rows if seen == max(r[3] for r in rows)]
+    if found[1:]:
+        raise several_people(text, [who.id for who in found], folder)
+    return next(iter(found), None)
 
 
-def one_person(index: PeopleIndex, text: str, folder: Path) -> Who:
-    if who := by_id(index, text) or by_name(index, text):
+def several_people(text: str, ids: list[str], folder: Path) -> SceneActorsError:
+    return SceneActorsError(
+        f'{folder}: "{text}" is the name of {len(ids)} people: {some(sorted(ids), 12)}. '
+        f"Give the id instead. To tell them apart: {command('people', folder)}"
+    )
+
+
+def one_person(database: Database, text: str, folder: Path) -> Who:
+    if who := by_id(database, text) or by_name(database, text, folder):
         return who
     if is_number_in_film(text):
         raise SceneActorsError(
             f'{folder}: "{text}" is a number within one film. Give that film\'s folder, '
             f"or an id such as L1 from: {command('people', folder)}"
         )
-    hint = suggestion(text, (who.name or "" for who in _named(index)))
+    hint = suggestion(text, database.column("SELECT DISTINCT name FROM links WHERE key IS NOT NULL"))
     raise SceneActorsError(
         f'{folder}: nobody in it is "{text}".{hint} Give an id or a name from: {command("people", folder)}'
     )
-
-
-def _named(index: PeopleIndex) -> list[Who]:
-    query = """SELECT person, min(shown_name), min(is_hidden) FROM members
-        WHERE NOT is_plain AND shown_name IS NOT NULL GROUP BY person"""
-    return [Who(person, name, bool(is_hidden)) for person, name, is_hidden in index.rows(query)]
-
-
-def scenes_with(
-    index: PeopleIndex, film: int, people: Sequence[set[int]]
-) -> Iterator[tuple[int, float, float, list[str]]]:
-    """Each scene's number, start, end and actors, where someone of every set is present."""
-    for *scene, present in json.loads(index.rows("SELECT scenes FROM outlines WHERE film = ?", film)[0][0]):
-        if all(not numbers.isdisjoint(present) for numbers in people):
-            yield tuple(scene)

@@ -1,184 +1,96 @@
-"""Work out who everyone now is, and rewrite the results of just those films in which that has changed."""
+"""Store who everyone is, in the transaction that changed it, and queue the films whose names change.
+
+Only the clusters that the history bears on, and those of a film that was just read, are worked out again.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Collection, Sequence
 
-from pipeline.base.errors import SceneActorsError, plain_errors
-from pipeline.base.progress import Progress
-from pipeline.film.folder import OutFolder
-from pipeline.film.links import read_links
-from pipeline.film.publishing import show_answers
-from pipeline.film.subtitles import keeping_sidecar
-from pipeline.people.database import IndexedFilm, PeopleIndex
-from pipeline.people.home import Home, add_change, stamp_of, title_of
-from pipeline.people.standing import Decisions, standings
-from pipeline.records.library import Answer, Member, NameChanges, Standing
-from pipeline.text.names import name_key, printable
+from pipeline.people.database import EACH, Database
+from pipeline.people.identities import Identities, Identity, Member, Photo
+from pipeline.records.library import Answer, NameChange
+from pipeline.text.names import is_placeholder, name_key
 
-WAIT_FOR_FILM_S = 2
-OLDER_CONTENT = "older:"
-_JUST_GONE = """SELECT id FROM films WHERE folder IS NULL
-    AND (id IN (SELECT film FROM members WHERE film = id) OR id NOT IN (SELECT film FROM faces))"""
+_SETTLED = ("moved_to", "piece", "person", "name", "key", "is_hidden", "is_said", "credit", "answer")
 
 
-@dataclass(frozen=True)
-class Placed:
-    member: Member
-    standing: Standing
-    stored_standing: Standing
-    stored_answer: Answer | None
+def faces_of(database: Database, film: int) -> set[str]:
+    """Those on which a film bears: its own people's, and the others that its actors' photos have matched."""
+    by_cast = "SELECT face FROM photos WHERE actor IN (SELECT actor FROM credits WHERE film = ?1)"
+    return set(database.column(f"SELECT face FROM links WHERE film = ?1 UNION {by_cast}", film))
 
 
-def current_standings(index: PeopleIndex, decisions: Decisions) -> list[Placed]:
-    """Of all whom a name or a change touches."""
-
-    @cache
-    def listing(film: int) -> list[str]:
-        return [name for (name,) in index.rows("SELECT name FROM unfound WHERE film = ?", film)]
-
-    rows = index.members_of_note(decisions.roots)
-    found = standings([member for member, *_ in rows], decisions, listing)
-    return [Placed(member, standing, *stored) for (member, *stored), standing in zip(rows, found, strict=True)]  # type: ignore[arg-type]
-
-
-def let_go(home: Home, index: PeopleIndex, changes: NameChanges) -> None:
-    """Forget the films that have left, but not the names that the user gave in them, nor those people's faces."""
-    gone = {film for (film,) in index.rows(_JUST_GONE)}
-    if not gone:
-        return
-    decisions, places = Decisions(changes.changes), defaultdict[int, dict[int, str]](dict)
-    for each in current_standings(index, decisions):
-        cluster, name = each.standing.cluster, each.standing.name
-        if each.member.film in gone:
-            places[each.member.film][each.member.link] = cluster
-            if each.member.word and name and not decisions.of_cluster(cluster):
-                description = f"{each.standing.person} stays {name}, though the film that said so has gone"
-                action = "hide" if each.standing.is_hidden else "name"
-                add_change(
-                    changes,
-                    action=action,
-                    description=description,
-                    clusters=[cluster],
-                    name=name,
-                    target=each.member.film_id,
-                    is_automatic=True,
-                )
-    home.save(changes)
-    decisions = Decisions(changes.changes)
-    for film in gone:
-        clusters = index.relabel_faces(film, places[film])
-        index.remove_film(film, keep_faces=any(map(decisions.of_cluster, clusters)))
-    index.commit()
-
-
-def settle(home: Home, index: PeopleIndex, changes: NameChanges, progress: Progress) -> tuple[list[str], bool]:
-    """The folders whose results changed, and whether every one that should did."""
-    by_film = defaultdict(list)
-    for each in current_standings(index, Decisions(changes.changes)):
-        by_film[each.member.film].append(each)
-    answers = {film: _answers(placed) for film, placed in by_film.items()}
-    due = {
-        film for film in by_film if any(each.stored_answer != answers[film][each.member.link] for each in by_film[film])
-    }
-    for warning in dict.fromkeys(filter(None, (_against_photo(each) for film in due for each in by_film[film]))):
-        progress.note(warning)
-    for film in by_film.keys() - due:
-        _store(index, film, by_film[film], answers[film])
-    index.commit()
-    changed = []
-    with (progress if len(due) > 1 else Progress()).stage("Naming", len(due), "films") as advance_to:
-        for done, entry in enumerate((each for each in index.films() if each.id in due), 1):
-            try:
-                with plain_errors():
-                    _show(home, index, entry, by_film[entry.id], answers[entry.id], progress)
-                changed.append(entry.folder or "")
-            except SceneActorsError as error:
-                index.roll_back()
-                title = printable(title_of(entry.folder or ""))
-                progress.note(f"Warning: {title} gets the library's names at the next `people` or `batch`. {error}")
-            advance_to(done)
-    return changed, len(changed) == len(due)
-
-
-def _against_photo(placed: Placed) -> str | None:
-    """When a new photo first gives another name to someone whom the library has named or hidden."""
-    member, before, now = placed.member, placed.stored_answer, placed.standing
-    if before is None or before.replaces or member.word or member.name is None:
-        return None
-    if not before.is_hidden and name_key(before.name or "") == name_key(member.name):
-        return None
-    said = f"Warning: a photo says that {before.name or f'L{member.cluster}'} is {member.name}."
-    if now.is_hidden:
-        return f"{said} They stay hidden."
-    if now.name == member.name:
-        return f"{said} Films that have the photo go by it, unless you named the person there. `people` lists both."
-    return f"{said} Your name for them stands; `name` can change it."
-
-
-def _answers(placed: Sequence[Placed]) -> dict[int, Answer | None]:
-    """By link. Where a new scan has made one person of several, a named one speaks for all."""
-    leads: dict[int, Placed] = {}
-    for each in sorted(placed, key=lambda each: (each.standing.name is None, each.member.link)):
-        leads.setdefault(each.member.number, each)
-    return {each.member.link: _answer(leads[each.member.number]) for each in placed}
-
-
-def _answer(placed: Placed) -> Answer | None:
-    member, standing = placed.member, placed.standing
-    if standing.name == member.name and not standing.is_hidden:
-        return None
-    answer = Answer(
-        name=standing.name,
-        is_hidden=standing.is_hidden,
-        probability=round(standing.probability, 4),
-        listed_as=standing.listed_as,
-        replaces=member.name,
-        replaces_word=member.word is not None,
+def settle(database: Database, faces: Collection[str] = ()) -> None:
+    changes = [change for change in database.changes() if not change.is_undone]
+    actors, mentioned = _mentioned(database, changes)
+    faces = {*faces, *mentioned, *database.column("SELECT face FROM links WHERE is_said")}
+    rows = database.rows(
+        f"""SELECT film, link, is_dismissed, (SELECT key FROM films WHERE id = film), face, probability, own_name,
+        CASE WHEN number THEN photo END, photo_since, {", ".join(_SETTLED)} FROM links WHERE face {EACH}""",
+        faces,
     )
-    # A second source for the same name is no reason to rewrite a film.
-    before = placed.stored_answer
-    return before if before and before.model_copy(update={"probability": answer.probability}) == answer else answer
+    actors |= set(database.column(f"SELECT actor FROM photos WHERE face {EACH}", faces))
+    members = [Member(*row[3:9]) for row in rows]
+    found = _identities(database, changes, actors).identify(members)
+    moved, people, due = [], set[str](), set[int]()
+    for (film, link, is_dismissed, *row), member, identity in zip(rows, members, found, strict=True):
+        before = dict(zip(_SETTLED, row[6:], strict=True))
+        if (now := _settled(member, identity, bool(is_dismissed))) != before:
+            moved.append({**now, "film": film, "link": link})
+            people |= {now["person"], before["person"] or now["person"]}
+            due |= {film} if now["answer"] != before["answer"] else set()
+    update = f"UPDATE links SET {', '.join(f'{c} = :{c}' for c in _SETTLED)} WHERE film = :film AND link = :link"
+    database.connection.executemany(update, moved)
+    database.rows(f"UPDATE films SET due = due + 1 WHERE folder IS NOT NULL AND id {EACH}", due)
+    database.recount(people)
 
 
-def _store(index: PeopleIndex, film: int, placed: Sequence[Placed], answers: dict[int, Answer | None]) -> None:
-    moved = [
-        each
-        for each in placed
-        if (replace(each.standing, probability=1, listed_as=None), answers[each.member.link])
-        != (each.stored_standing, each.stored_answer)
-    ]
-    for each in moved:
-        index.put_standing(each.member, each.standing, answers[each.member.link])
-    if moved:
-        index.number_people(film)
+def _mentioned(database: Database, changes: Sequence[NameChange]) -> tuple[set[str], set[str]]:
+    """The actors and the faces that the changes speak of, by id or by name."""
+    namings = [naming for change in changes for naming in change.namings]
+    pieces = {piece for change in changes for piece in (*change.pieces, *change.others, change.into or "")}
+    pieces |= {piece for naming in namings for piece in (*naming.pieces, naming.actor or "")}
+    keys = {name_key(name or "") for name in (*(each.name for each in changes), *(each.name for each in namings))}
+    actors = {piece for piece in pieces if ":" in piece}
+    actors |= set(database.column(f"SELECT actor FROM credits WHERE text = name AND key {EACH}", keys))
+    actors |= set(database.column(f"SELECT actor FROM photos WHERE piece {EACH}", pieces))
+    return actors, pieces | set(database.column(f"SELECT face FROM photos WHERE actor {EACH}", actors))
 
 
-def _show(
-    home: Home,
-    index: PeopleIndex,
-    film: IndexedFilm,
-    placed: Sequence[Placed],
-    answers: dict[int, Answer | None],
-    progress: Progress,
-) -> None:
-    out = home.out(film.folder or "")
-    changed = SceneActorsError(f"{out.path}: has changed, or cannot be read.")
-    if stamp_of(out.path) != film.stamp:  # before the lock makes a folder that has gone
-        raise changed
-    with out.locked(WAIT_FOR_FILM_S), keeping_sidecar(out, progress):
-        links = read_links(out)
-        if links is None or stamp_of(out.path) != film.stamp:
-            raise changed
-        for link, answer in answers.items():
-            links.links[link].answer = answer
-        result = show_answers(out, links)
-        _store(index, film.id, placed, answers)
-        index.put_shown(film.id, result, stamp_after_showing(out, film.content or ""))
-    index.commit()
+def _identities(database: Database, changes: Sequence[NameChange], actors: set[str]) -> Identities:
+    spellings, unfound = defaultdict(list), {}
+    query = f"""SELECT actor, name, is_found, (SELECT key FROM films WHERE id = film) FROM credits
+        WHERE text = name AND actor {EACH} ORDER BY has_photo DESC, film"""
+    for actor, name, is_found, film in database.rows(query, actors):
+        spellings[actor].append(name)
+        if not is_found:
+            unfound[film, actor] = name
+    photos = [Photo(*row) for row in database.rows(f"SELECT * FROM photos WHERE actor {EACH}", actors)]
+    return Identities(changes, photos, spellings, unfound)
 
 
-def stamp_after_showing(out: OutFolder, content: str) -> str:
-    """An older release's result has just been resolved again, so the index must not count it as read."""
-    return "" if content.startswith(OLDER_CONTENT) else stamp_of(out.path)
+def _settled(member: Member, identity: Identity, is_dismissed: bool) -> dict:
+    person, own_name = identity.person, None if is_placeholder(member.name or "") else member.name
+    # An actor whom only photos have named keeps each film's own spelling.
+    is_as_in_film = person.name == own_name or (identity.piece == member.photo and not person.is_typed)
+    answer = None
+    if person.is_hidden or not is_as_in_film:
+        answer = Answer(
+            name=person.name,
+            is_hidden=person.is_hidden,
+            probability=round(identity.probability, 4),
+            listed_as=None if member.name else identity.credit,
+            replaces=member.name,
+            replaces_word=is_dismissed,
+        ).model_dump_json()
+    return {
+        "moved_to": identity.place if identity.place != member.face else None,
+        "piece": identity.piece,
+        "person": person.id,
+        "name": person.name,
+        "key": person.name and name_key(person.name),
+        "is_hidden": person.is_hidden,
+        "is_said": identity.is_said,
+        "credit": (own_name or identity.credit) if person.name else None,
+        "answer": answer,
+    }

@@ -1,53 +1,87 @@
-"""Store whom each unnamed person may be: by face first, and then by being in the same films as a listed actor."""
+"""Whom each unnamed person may be: by face first, and then by being in the same films as a listed actor."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
-from pipeline.people.database import PeopleIndex
-from pipeline.people.suggest import MAX_ALTERNATIVES, by_shared_films
-from pipeline.text.names import name_key
+import numpy as np
+from scipy.sparse import csr_array
 
+from pipeline.people.database import Database
+
+_MAX_ALTERNATIVES = 3  # where more actors share the same films, the films say nothing of who is who
+_MIN_OVERLAP = 0.5
 # In a cluster with a photo's owner, or nearly in another cluster. CROSS JOIN makes the smaller table lead.
-_BY_FACE = """SELECT DISTINCT own.person, other.shown_name FROM (
-        SELECT DISTINCT root, place, shown_name FROM members
-        WHERE NOT is_plain AND shown_name IS NOT NULL AND NOT is_hidden
-    ) other CROSS JOIN members own ON own.root = other.root AND own.place = other.place WHERE own.shown_name IS NULL
-    UNION ALL SELECT DISTINCT own.person, coalesce(other.shown_name, other.person) FROM members own
-    CROSS JOIN members other ON other.root = own.resembles AND other.place = own.resembles
-    WHERE own.resembles IS NOT NULL AND own.shown_name IS NULL AND NOT other.is_hidden
-    AND own.person != other.person AND own.place NOT LIKE '%-%'"""
-_IN_SEVERAL_FILMS = """SELECT person, film, totals.screen_time FROM totals CROSS JOIN people USING (person)
-    WHERE totals.name IS NULL AND only_film IS NULL"""
-_LONGEST_IN_ONE_FILM = """SELECT person, only_film, screen_time FROM totals WHERE name IS NULL AND only_film = ?
+_BY_FACE = """SELECT DISTINCT own.person, other.name FROM (
+        SELECT DISTINCT face, moved_to, name FROM links WHERE key IS NOT NULL AND NOT is_hidden
+    ) other CROSS JOIN links own ON own.face = other.face AND own.moved_to IS other.moved_to WHERE own.name IS NULL
+    UNION ALL SELECT DISTINCT own.person, coalesce(other.name, other.person) FROM links own
+    CROSS JOIN links other ON other.face = own.resembles AND other.moved_to IS NULL
+    WHERE own.resembles IS NOT NULL AND own.name IS NULL AND NOT other.is_hidden
+    AND own.person != other.person AND own.piece NOT LIKE '%-%'"""
+_WITHOUT_PHOTO = """SELECT key, name, film FROM credits WHERE NOT has_photo AND text = name
+    AND NOT EXISTS (SELECT 1 FROM links WHERE links.key = credits.key)"""
+_IN_SEVERAL_FILMS = """SELECT id, film, people.screen_time FROM people CROSS JOIN links ON person = id
+    WHERE people.name IS NULL AND only_film IS NULL AND number IS NOT NULL"""
+_LONGEST_IN_ONE_FILM = """SELECT id, only_film, screen_time FROM people WHERE name IS NULL AND only_film = ?
     ORDER BY screen_time DESC LIMIT ?"""
 
 
-def suggest(index: PeopleIndex) -> None:
+def suggest(database: Database) -> None:
     suggested = defaultdict(list)
-    for person, other in index.rows(_BY_FACE):
+    for person, other in database.rows(_BY_FACE):
         suggested[person].append(other)
-
-    listed, films, times_s = _listed_without_photo(index), defaultdict(set), {}
-    for person, film, time_s in _unnamed(index, set[int]().union(*listed.values())):
+    listed, spellings, films, times_s = defaultdict(set), dict[str, str](), defaultdict(set), {}
+    for key, name, film in database.rows(_WITHOUT_PHOTO):
+        listed[spellings.setdefault(key, name)].add(film)
+    for person, film, time_s in _unnamed(database, set[int]().union(*listed.values())):
         films[person].add(film)
         times_s[person] = time_s
-    for person, actors in by_shared_films(listed, films, times_s).items():
+    for person, actors in _by_shared_films(listed, films, times_s).items():
         suggested[person] += actors
-    index.put_suggestions({person: list(dict.fromkeys(each)) for person, each in suggested.items()})
+    database.rows("DELETE FROM suggestions")
+    database.insert("suggestions", [(person, json.dumps([*dict.fromkeys(own)])) for person, own in suggested.items()])
 
 
-def _listed_without_photo(index: PeopleIndex) -> dict[str, set[int]]:
-    """The films of each actor whose name nobody in the library has."""
-    named = index.rows("SELECT DISTINCT shown_name FROM members WHERE NOT is_plain AND shown_name IS NOT NULL")
-    known, listed, spellings = {name_key(name) for (name,) in named}, defaultdict(set), dict[str, str]()
-    for film, name in index.rows("SELECT film, name FROM unfound WHERE NOT has_photo"):
-        if (key := name_key(name)) not in known:
-            listed[spellings.setdefault(key, name)].add(film)
-    return listed
-
-
-def _unnamed(index: PeopleIndex, listing_films: Iterable[int]) -> Iterator[tuple[str, int, float]]:
+def _unnamed(database: Database, listing_films: Iterable[int]) -> Iterator[tuple[str, int, float]]:
     """Person, film and total screen time. Those in just one film all overlap alike, so only the longest seen count."""
-    yield from index.rows(_IN_SEVERAL_FILMS)
+    yield from database.rows(_IN_SEVERAL_FILMS)
     for film in listing_films:
-        yield from index.rows(_LONGEST_IN_ONE_FILM, film, MAX_ALTERNATIVES)
+        yield from database.rows(_LONGEST_IN_ONE_FILM, film, _MAX_ALTERNATIVES)
+
+
+def _by_shared_films(
+    actors: Mapping[str, Set[int]], people: Mapping[str, Set[int]], screen_times_s: Mapping[str, float]
+) -> dict[str, list[str]]:
+    """Actors by person. Each must be the other's best overlap: the share of their films that are common to both.
+
+    Of people who overlap equally, the longest seen are offered, as a listed actor is seldom an extra.
+    """
+    if not actors or not people:
+        return {}
+    names, ids = list(actors), list(people)
+    width = 1 + max(film for films in (*actors.values(), *people.values()) for film in films)
+    listed, seen = _incidence(list(actors.values()), width), _incidence(list(people.values()), width)
+    both = (listed @ seen.T).tocoo()
+    overlaps = both.data / (listed.sum(axis=1)[both.row] + seen.sum(axis=1)[both.col] - both.data)
+    actors_best, peoples_best = np.zeros(len(names)), np.zeros(len(ids))
+    np.maximum.at(actors_best, both.row, overlaps)
+    np.maximum.at(peoples_best, both.col, overlaps)
+    is_best = (overlaps >= _MIN_OVERLAP) & (overlaps == actors_best[both.row]) & (overlaps == peoples_best[both.col])
+    is_best &= np.bincount(both.col[is_best], minlength=len(ids))[both.col] <= _MAX_ALTERNATIVES
+    rivals = np.bincount(both.col[is_best], minlength=len(ids))
+
+    candidates = defaultdict(list)
+    for actor, person in zip(both.row[is_best].tolist(), both.col[is_best].tolist(), strict=True):
+        candidates[actor].append(person)
+    suggested = defaultdict(list)
+    for actor, own in sorted(candidates.items()):
+        own.sort(key=lambda person: -screen_times_s[ids[person]])
+        for person in own[: rivals[own[0]]]:
+            suggested[ids[person]].append(names[actor])
+    return suggested
+
+
+def _incidence(rows: Sequence[Set[int]], width: int) -> csr_array:
+    films = [film for row in rows for film in row]
+    return csr_array((np.ones(len(films)), films, np.cumsum([0, *map(len, rows)])), shape=(len(rows), width))

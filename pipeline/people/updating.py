@@ -1,159 +1,272 @@
-"""Keep a library's index, and the names in its films, in step with its OUT folders and its changes.
+"""Keep the database in step with the films, and the films' published files in step with the database.
 
-Every command that needs the index comes through here, so a run that was stopped is finished by the next.
+`take_in` reads each film whose own result or changes are new. `write_queue` then publishes each film whose names have
+changed. Either can be stopped at any moment, and the next command carries on.
+
+The functions import the model of identity only when they need it, since a question to a current database does not.
 """
 
-import hashlib
 import os
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
-from pipeline.film.links import read_links
-from pipeline.people.database import DamagedIndex, PeopleIndex, open_index
-from pipeline.people.home import Home, no_results, title_of
-from pipeline.records.library import NameChanges
+from pipeline.files.writing import InUse, holding
+from pipeline.film.folder import OutFolder, is_named_by_us
+from pipeline.people.database import Database, Film
+from pipeline.people.library import Library, stamp_of, title_of
+from pipeline.records.library import FilmLinks
+from pipeline.records.results import Result
 from pipeline.text.lists import some
-from pipeline.text.names import printable
 
-Outcome = TypeVar("Outcome")
+if TYPE_CHECKING:
+    from pipeline.film.resolving import LoadedFilm
+
+WAIT_FOR_FILM_S = 2
 _FILMS_FOR_A_BAR = 4
 
 
-@dataclass(frozen=True)
-class Library:
-    """Under the library's lock."""
+def library_of(out: OutFolder) -> Library | None:
+    return Library.around(out.path.resolve().parent)
 
-    home: Home
-    index: PeopleIndex
-    changes: NameChanges
-    progress: Progress
 
-    def update(self) -> list[str]:
-        """Returns the folders whose names changed."""
-        # These load the model of identity, which a question to a fresh index does not need.
-        from pipeline.people.pages import write_pages
-        from pipeline.people.settling import let_go, settle
-        from pipeline.people.suggesting import suggest
+def current_links(out: OutFolder) -> FilmLinks | None:
+    """The library's names for this film as they are now, of which library.json may be an earlier copy."""
+    backup, library = out.links(), library_of(out)
+    if backup and library:
+        with library.reading() as database:
+            if (
+                database
+                and (film := database.film_in(library.folder_of(out)))
+                and film.key == backup.film
+                and film.stamp
+            ):
+                return database.links(film)
+    return backup
 
-        self._read(self.home.stamps(SILENT))
-        if self.index.fact("settled") == _digest(self.changes):
-            return []
-        let_go(self.home, self.index, self.changes)
-        changed, is_whole = settle(self.home, self.index, self.changes, self.progress)
-        suggest(self.index)
-        write_pages(self.home, self.index)
-        self.index.set_fact("settled", _digest(self.changes) if is_whole else None)
-        self.index.commit()
-        is_read = not self.index.rows("SELECT 1 FROM films WHERE stamp = ''")
-        return changed if is_read or not changed else list(dict.fromkeys(changed + self.update()))
 
-    def _read(self, stamps: Mapping[str, str]) -> None:
-        from pipeline.people.linking import Linker, highest_cluster
-        from pipeline.people.settling import WAIT_FOR_FILM_S
+def apply_corrections(out: OutFolder, progress: Progress, wait_s: float, film: "LoadedFilm | None" = None) -> bool:
+    """Resolve and publish a film that is marked as behind its corrections. Returns whether it was."""
+    was_behind = out.unapplied_file.exists()
+    while out.unapplied_file.exists():
+        from pipeline.film.publishing import publish
+        from pipeline.film.resolving import LoadedFilm
 
-        indexed = {film.folder: film for film in self.index.films() if film.folder is not None}
-        for folder in indexed.keys() - stamps.keys():
-            self.index.move_film(indexed[folder].id, None)
-            self.index.set_fact("settled", None)
-        self.index.commit()
-        stale = [folder for folder in stamps if folder not in indexed or indexed[folder].stamp != stamps[folder]]
-        if not stale:
-            return
-        linked = set()
-        for folder in stale:
-            with suppress(SceneActorsError, OSError):  # reading it will say why
-                if (links := read_links(self.home.out(folder))) and links.library == self.changes.library:
-                    linked.add(folder)
-                    self.changes.next_cluster = max(self.changes.next_cluster, highest_cluster(links) + 1)
-        stale.sort(key=lambda folder: folder not in linked)  # new people are compared with all the known ones
+        with out.locked(wait_s):
+            if out.unapplied_file.exists():
+                publish(film if film and film.is_current() else LoadedFilm(out), current_links(out), progress)
+    return was_behind
 
-        linker = Linker(self.home, self.index, self.changes, self.progress)
-        shown = self.progress if len(stale) >= _FILMS_FOR_A_BAR else SILENT
+
+def update_film(out: OutFolder, progress: Progress) -> Result | None:
+    """After a film's result has changed, bring its library up to date. Returns the result if that changed it again."""
+    was_behind, library = apply_corrections(out, progress, WAIT_FOR_FILM_S), library_of(out)
+    changed = []
+    try:
+        with plain_errors():
+            changed = update(library, progress) if library else []
+    except SceneActorsError as error:
+        progress.note(f"Warning: the library's other films are not up to date. {error}")
+    others = [folder for folder in changed if library and folder != library.folder_of(out)]
+    if others:
+        progress.outcome(f"In the library, names also changed in {titles(others)}.")
+    return out.result() if was_behind or others != changed else None
+
+
+def make_current(out: OutFolder, progress: Progress) -> None:
+    """Before a film's published files are read. Nothing is written unless they are out of date."""
+    is_due = apply_corrections(out, progress, WAIT_FOR_FILM_S)
+    if library := library_of(out):
+        with library.reading() as database:
+            film = database and database.film_in(library.folder_of(out))
+        if film and (is_due or film.due):
+            take_in(library, progress, [film.folder or ""])
+            write_queue(library, progress, [film.folder or ""])
+
+
+def update(library: Library, progress: Progress) -> list[str]:
+    """Returns the folders whose results changed."""
+    take_in(library, progress)
+    return write_queue(library, progress)
+
+
+@contextmanager
+def asking(library: Library, progress: Progress) -> Iterator[Database]:
+    """A current database. While nothing has changed, nothing is locked or written.
+
+    The queue is left to whoever is writing it, since the database has the new names already.
+    """
+    stamps = library.stamps(progress)
+    with library.reading() as database:
+        due = {film.folder for film in database.films("due")} if database else set()
+        is_due = bool(due or (database and database.fact("is_index_due")))
+        is_in_hand = is_due and _is_queue_taken(library)
+        if database and library.is_backed_up(database) and is_due == is_in_hand:
+            stale, gone = _out_of_step(database, stamps)
+            if not gone and set(stale) <= due:
+                yield database
+                return
+    take_in(library, progress)
+    if not is_in_hand and (changed := write_queue(library, progress)):
+        progress.note(f"The library's names changed the results of {titles(changed)}.")
+    with library.reading() as database:
+        assert database
+        yield database
+
+
+def take_in(library: Library, progress: Progress, only: Collection[str] | None = None) -> None:
+    """Read the films that are new or have changed, or `only` these, and let go of those that have left."""
+    from pipeline.people.films import let_go
+
+    with library.editing(progress) as database:
+        stale, gone = (list(only), []) if only is not None else _out_of_step(database, library.stamps(SILENT))
+        # A film that has moved must claim its row first, and new people are to be compared with all the known ones.
+        stale.sort(key=lambda f: (not library.out(f).library_file.exists(), not is_named_by_us(library.out(f).path)))
+        shown = progress if len(stale) >= _FILMS_FOR_A_BAR else SILENT
         with shown.stage("Comparing people", len(stale), "films") as advance_to:
             for done, folder in enumerate(stale, 1):
-                try:
-                    with plain_errors(), self.home.out(folder).locked(WAIT_FOR_FILM_S):
-                        linker.read(folder)
-                    self.index.set_fact("settled", None)
-                except SceneActorsError as error:
-                    self.index.roll_back()
-                    self.progress.note(
-                        f"Warning: the people of {printable(title_of(folder))} are not up to date. {error}"
-                    )
-                    self._list_only(folder)
-                self.index.commit()
+                _take_in_film(library, database, folder, progress)
                 advance_to(done)
-        if self.index.rows("SELECT count(DISTINCT space) FROM films WHERE folder IS NOT NULL")[0][0] > 1:
-            self.progress.note(
+        if only is None:
+            left = database.films("path IS NOT NULL AND folder IS NULL") + [database.film_in(each) for each in gone]
+            for film in filter(None, left):
+                let_go(database, film.id)
+            database.connection.executemany("DELETE FROM copies WHERE folder = ?", [[os.fsencode(f)] for f in gone])
+            library.commit(database)
+        spaces = "SELECT count(DISTINCT space) FROM faces JOIN films ON id = film WHERE folder IS NOT NULL AND count"
+        if stale and database.value(spaces) > 1:
+            progress.note(
                 "Warning: some films' people cannot be compared. Use one embedder, and no --calibration film."
             )
 
-    def _list_only(self, folder: str) -> None:
-        """A result can be searched without its scan."""
-        with suppress(SceneActorsError, OSError):
-            summary = self.home.out(folder).summary()
-            known = self.index.film_in(folder)
-            self.index.put_shown(known.id if known else self.index.new_film(folder), summary, None)
+
+def write_queue(
+    library: Library,
+    progress: Progress,
+    only: Collection[str] | None = None,
+    should_pause: Callable[[], object] = lambda: False,
+) -> list[str]:
+    """Publish the films that are due, or `only` these. Returns the folders whose results changed."""
+    changed: list[str] = []
+    with ExitStack() as stack:
+        with suppress(InUse):  # two may write it at once; the lock only tells `asking` that it need not
+            stack.enter_context(holding(library.queue_lock_file, 0))
+        database = stack.enter_context(library.reading())
+        assert database
+        due = [film for film in database.films("due AND folder IS NOT NULL") if only is None or film.folder in only]
+        with (progress if len(due) >= _FILMS_FOR_A_BAR else SILENT).stage("Naming", len(due), "films") as advance_to:
+            for done, folder in enumerate((film.folder or "" for film in due), 1):
+                if should_pause():
+                    return changed
+                try:
+                    with plain_errors():
+                        changed += [folder] * _publish(library, database, folder, progress)
+                except SceneActorsError as error:
+                    database.connection.rollback()
+                    progress.note(f"Warning: {title_of(folder)} gets the library's names later. {error}")
+                advance_to(done)
+        while only is None and database.fact("is_index_due") and not should_pause():
+            _write_index(library, database)
+    return changed
 
 
-def with_library(home: Home, progress: Progress, work: Callable[[Library], Outcome]) -> Outcome:
-    """Do `work` under the library's lock. It starts with `update`, and may be started twice if the index is damaged."""
-    with home.locked(progress):
-        changes = home.changes()
-        if not home.changes_file.exists():
-            home.save(changes)
-        try:
-            with open_index(home.index_file) as index:
-                if index.fact("library") in (None, changes.library):
-                    return _work_on(Library(home, index, changes, progress), work)
-        except DamagedIndex:
-            progress.note(f"{home.index_file}: was damaged, so it is being made again.")
-        for suffix in ("", "-journal"):
-            home.index_file.with_name(home.index_file.name + suffix).unlink(missing_ok=True)
-        with open_index(home.index_file) as index:
-            return _work_on(Library(home, index, home.changes(), progress), work)
+def titles(folders: Collection[str]) -> str:
+    return some(list(map(title_of, folders)))
 
 
-def _work_on(library: Library, work: Callable[[Library], Outcome]) -> Outcome:
-    library.index.set_fact("library", library.changes.library)
-    library.index.commit()
-    return work(library)
+def _is_queue_taken(library: Library) -> bool:
+    with suppress(InUse), holding(library.queue_lock_file, 0):
+        return False
+    return True
 
 
-def require_results(home: Home, stamps: Mapping[str, str]) -> None:
-    """Before a folder that was only mistyped is made a library."""
-    if not stamps and not home.changes_file.exists():
-        raise no_results(home.path)
+def _write_index(library: Library, database: Database) -> None:
+    """With no lock, so that a change need not wait. If one comes meanwhile, the index stays due."""
+    from pipeline.people.index_page import write_index_pages
+    from pipeline.people.suggesting import suggest
+
+    others_writes = database.value("PRAGMA data_version")
+    suggest(database)
+    database.connection.commit()
+    write_index_pages(library, database)
+    database.rows("BEGIN IMMEDIATE")
+    database.set_fact("is_index_due", database.value("PRAGMA data_version") != others_writes)
+    database.connection.commit()
 
 
-def can_answer(home: Home) -> bool:
-    """Whether there is an index that can be kept up to date."""
-    return home.changes_file.exists() and home.index_file.exists() and os.access(home.index_file, os.W_OK)
+def _out_of_step(database: Database, stamps: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """The folders that have changed since they were read, and those that have gone."""
+    query = """SELECT folder, stamp FROM films WHERE folder IS NOT NULL OR path IS NOT NULL UNION ALL
+        SELECT copies.folder, copies.stamp FROM copies"""
+    read = {os.fsdecode(folder or b""): stamp for folder, stamp in database.rows(query)}
+    gone = [folder for folder in read if folder not in stamps]
+    originals = database.rows("SELECT copies.folder, films.folder FROM copies JOIN films ON id = film")
+    heirs = {os.fsdecode(copy) for copy, folder in originals if os.fsdecode(folder or b"") not in stamps}
+    return [folder for folder, stamp in stamps.items() if read.get(folder) != stamp or folder in heirs], gone
 
 
-def ask(home: Home, progress: Progress, question: Callable[[PeopleIndex], Outcome]) -> Outcome:
-    """Answer from the index. While that is up to date, nothing is locked or written."""
-    stamps = home.stamps(progress)
-    if home.index_file.exists() and home.changes_file.exists():
-        with suppress(DamagedIndex), open_index(home.index_file) as index:
-            indexed = {film.folder: film.stamp for film in index.films() if film.folder is not None}
-            if indexed == stamps and index.fact("settled") == _digest(home.changes()):
-                return question(index)
-    require_results(home, stamps)
+def _take_in_film(library: Library, database: Database, folder: str, progress: Progress) -> None:
+    from pipeline.film.publishing import mark_unapplied, own_result
+    from pipeline.people.films import film_for
+    from pipeline.people.linking import Linker
+    from pipeline.people.outlines import put_summary
+    from pipeline.upgrade.results import lacks_person_probabilities
 
-    def updated(library: Library) -> Outcome:
-        if changed := library.update():
-            progress.note(
-                f"The library's names changed the results of {some([printable(title_of(f)) for f in changed])}."
-            )
-        return question(library.index)
+    out = library.out(folder)
+    try:
+        with plain_errors():
+            if not out.unapplied_file.exists() and lacks_person_probabilities(own_result(out)):
+                with out.editing():
+                    mark_unapplied(out)
+            apply_corrections(out, progress, WAIT_FOR_FILM_S)
+            with out.locked(WAIT_FOR_FILM_S):
+                stamp, own, backup = stamp_of(out), own_result(out), out.links()
+                if out.unapplied_file.exists():  # a correction has just come, and whoever made it will apply it
+                    return
+                out.corrections()  # which refuses another film's
+                if film := film_for(library, database, folder, own.film, backup):
+                    Linker(database, film, out, own, progress).read(backup)
+                    database.rows("UPDATE films SET stamp = ?, due = due + 1 WHERE id = ?", stamp, film.id)
+                else:
+                    progress.note(f"{out.path}: is a second result of the same film, so it is not counted.")
+    except SceneActorsError as error:
+        database.connection.rollback()
+        progress.note(f"Warning: the people of {title_of(folder)} are not up to date. {error}")
+        with suppress(SceneActorsError, OSError):  # a result can be searched without its scan
+            if database.film_in(folder) is None:
+                put_summary(database, folder, out.summary())
+    library.commit(database)
 
-    return with_library(home, progress, updated)
+
+def _publish(library: Library, database: Database, folder: str, progress: Progress) -> bool:
+    from pipeline.film.publishing import publish_names
+    from pipeline.people.outlines import put_outline
+
+    def as_read() -> Film | None:
+        film = database.film_in(folder)
+        return film if film and film.stamp == stamp_of(out) else None
+
+    out = library.out(folder)
+    if out.result_file.exists() and not as_read():
+        take_in(library, SILENT, [folder])
+    if not out.result_file.exists():  # before the lock makes a folder that has gone
+        raise SceneActorsError(f"{out.path}: has no result now.")
+    with out.locked(WAIT_FOR_FILM_S):
+        if (film := as_read()) is None:
+            raise SceneActorsError(f"{out.path}: has changed, or cannot be read.")
+        if not film.due:  # another run has just written it
+            return False
+        labels = _labels_saved_ns(out)
+        own, shown, is_changed = publish_names(out, database.links(film), progress)
+        put_outline(database, film.id, own, shown)
+        database.rows("UPDATE films SET due = 0 WHERE id = ? AND due = ?", film.id, film.due)
+        if not out.unapplied_file.exists() and _labels_saved_ns(out) == labels:  # or else it is to be read again
+            database.rows("UPDATE films SET stamp = ? WHERE id = ?", stamp_of(out), film.id)
+        database.connection.commit()
+    return is_changed
 
 
-def _digest(changes: NameChanges) -> str:
-    return hashlib.sha256(changes.model_dump_json(exclude={"next_cluster"}).encode()).hexdigest()
+def _labels_saved_ns(out: OutFolder) -> int:
+    return out.shot_labels_file.stat().st_mtime_ns if out.shot_labels_file.exists() else 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Action = Literal["name", "unknown", "reject"]  # it has this name; it is nobody in the cast; it is no face
+Point = tuple[int, int, int]  # milliseconds, x and y, as in corrections.csv
 
 
 @dataclass(frozen=True)
@@ -16,21 +17,27 @@ class Correction:
     action: Action
     name: str = ""
     note: str = ""
+    # Equal for the rows that were said of one whole person. Such a name does not confirm that this face is theirs.
+    whole_person: int | None = None
 
     @property
-    def spot(self) -> tuple[int, int, int]:
-        """Milliseconds, x and y, as they are stored."""
+    def is_name_of_person(self) -> bool:
+        return self.action == "name" and self.whole_person is not None
+
+    @property
+    def spot(self) -> Point:
         return round(1000 * self.time_s), round(self.x_px), round(self.y_px)
 
 
 @dataclass(frozen=True)
 class Change:
-    """The corrections that one command made. Rows that were typed, or are older than the history, have no number."""
+    """The corrections that one command made, or one label, which has none. Rows that were typed, have no number."""
 
     number: int | None
     date: str  # ISO 8601, unless a spreadsheet has rewritten it; empty if it is not known
     corrections: tuple[Correction, ...]
     is_undone: bool = False
+    description: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ class CastEntry:
     name: str
     role: str | None = None
     photos: list[Path] = field(default_factory=list)
-    ids: dict[str, str] = field(default_factory=dict)  # by database: "tmdb", "imdb" or "tvdb"
+    ids: dict[str, str] = field(default_factory=dict)  # by database: "tmdb", "imdb", "tvdb" or "jellyfin"
     is_listed: bool = True  # False if only a folder of photos, and no list of this film's people, has the name
 
 

@@ -1,8 +1,8 @@
-"""People across a library: what each film's library.json and the library's own list of changes hold.
+"""People across a library, as its backups and the API hold them.
 
 A *cluster* is the people of several films who have one face. Its key is a number, such as "5", or for one film's
-person who was set apart from it, that number and the film's id, such as "5-3fa2c1d0". The number is the
-*root*, and none is given out twice.
+person who was set apart from it, that number and the film's key, such as "5-3fa2c1d0". A person is made of *pieces*,
+each with an id: "L5" is cluster 5, and "A5" those in it whom a photo names.
 """
 
 from dataclasses import dataclass
@@ -10,19 +10,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-LINKS_VERSION = CHANGES_VERSION = 1
+from pipeline.records.annotations import Point
 
-Point = tuple[int, int, int]  # milliseconds, x and y, as in corrections.csv
-Moment = tuple[int, int]  # how many changes the library had had, and nanoseconds since 1970
-
-
-class Word(BaseModel):
-    """What the film's own corrections say of a person. Against the library's changes, the later one holds."""
-
-    name: str | None  # None is nobody in the cast
-    after_change: int
-    made_ns: int
-    disputes: bool  # it replaced a name that the library had given, so it speaks for this film alone
+LINKS_VERSION = HISTORY_VERSION = 2
 
 
 class Answer(BaseModel):
@@ -32,7 +22,7 @@ class Answer(BaseModel):
     is_hidden: bool
     probability: float
     listed_as: str | None = None  # in the film's own cast, which has their role
-    # It lapses once the film's own answer is no longer this.
+    # It lapses once the film's own answer is no longer this name, or this "nobody in the cast" by the user.
     replaces: str | None
     replaces_word: bool
 
@@ -44,70 +34,62 @@ class Link(BaseModel):
     probability: float
     anchors: list[Point]  # which outlive track and person numbers
     resembles: str | None = None  # a cluster that was too doubtful to join
-    word: Word | None = None
+    photo: tuple[str, int] | None = None  # the piece that a photo puts them in, and when that was first seen
     answer: Answer | None = None
 
 
 class FilmLinks(BaseModel):
+    """library.json."""
+
     format_version: int = LINKS_VERSION
     library: str
     film: str
     start_ms: int  # of the first picture when the anchors were taken, which a remux can move
     hidden_ms: int | None = None  # of the pictures before that one, which a remux can bring to light
     links: list[Link]
-    heard: dict[str, Moment] = {}  # when the library first read each of the film's corrections
+
+
+class Naming(BaseModel):
+    """What one of a film's corrections says of one of its people."""
+
+    pieces: list[str]
+    name: str | None  # None is nobody in the cast
+    actor: str | None = None  # if the film lists that name
+    probability: float = 1.0  # that the film's person is in those pieces
 
 
 class NameChange(BaseModel):
-    """Something that the user said of a person in every film."""
+    """One entry of a library's history."""
 
-    number: int
+    number: int | None  # None for a film's change from before it joined this history
     date: str  # ISO 8601
-    action: Literal["name", "hide", "unname", "merge", "split"]
+    action: Literal["name", "hide", "unname", "merge", "split", "correct", "label"]
     description: str
-    clusters: list[str]  # given the name, merged into `target`, or split
-    films: list[str] = []  # the ids of those that showed the person: there, it overrules photos and earlier words
-    old_name: str | None = None
-    roots: list[str] = []  # `old_name` changes for these faces only, since someone else may come to have it
-    name: str | None = None  # for a split: the name that the rest keep
-    target: str | None = None  # for a merge a cluster; otherwise the id of the film that was split off, or left
-    is_undone: bool = False
-    is_automatic: bool = False  # it keeps a name whose source has left the library, until that returns
-
-
-class NameChanges(BaseModel):
-    format_version: int = CHANGES_VERSION
-    library: str
-    next_cluster: int = 1
-    changes: list[NameChange] = []
-
-
-@dataclass(frozen=True)
-class Member:
-    """A link as the index holds it, with what the film itself says of that person."""
-
-    film: int  # its row in the index
-    film_id: str
-    link: int
-    number: int  # the person's, in the film alone
-    cluster: str
-    probability: float
-    name: str | None
-    confidence: float
-    word: Word | None
-
-
-@dataclass(frozen=True)
-class Standing:
-    """Who a member is in the library."""
-
-    cluster: str
-    person: str
+    tick: int = 0  # orders the changes, and the photos that came between them
+    undone: int = 0  # the latest undo has the highest number
+    is_automatic: bool = False  # it keeps a name that a film brought from elsewhere
     name: str | None = None
-    is_hidden: bool = False
-    probability: float = 1.0
-    is_carried: bool = False  # the name goes with the face to every film, as a photo's does not
-    listed_as: str | None = None
+    pieces: list[str] = []  # whom it is about
+    others: list[str] = []  # the rest of that person, if they are still that person or are called `was`
+    was: str | None = None
+    into: str | None = None  # the piece or the actor that they become one with
+    film: str | None = None  # the key of the film that was split off, corrected or labelled
+    film_change: str | None = None  # which of that film's own changes this is
+    namings: list[Naming] = []
+
+    @property
+    def is_undone(self) -> bool:
+        return self.undone > 0
+
+
+class History(BaseModel):
+    """library-names.json."""
+
+    format_version: int = HISTORY_VERSION
+    library: str
+    revision: int = 0  # rises with every change, so that the later of two copies can be told
+    series: int = 0  # see `people/ids.py`
+    changes: list[NameChange] = []
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,13 @@ from pathlib import Path
 
 from pipeline.files.discs import DVD_MENU, disc_home
 from pipeline.records.cast import CastEntry
+from pipeline.sources.credits import one_entry_each
 from pipeline.sources.extras import Shelf, has_extras_name, named_extras
+from pipeline.sources.film_folders import FilmFolders
 from pipeline.sources.folders import IgnoreFile, beside, is_hidden
-from pipeline.sources.homes import Homes
 from pipeline.sources.nfo import Nfo, load_nfo
 from pipeline.sources.titles import is_same_title, is_video, part_in, title_of, without_label
-from pipeline.text.names import joined_roles, name_key, printable
+from pipeline.text.names import printable
 
 _SHOW_NFOS = ("season.nfo", "tvshow.nfo")
 _DISC_NFOS = ("VIDEO_TS.nfo", "index.nfo", "movie.nfo")
@@ -68,58 +69,54 @@ class CastLists:
         self._folders: dict[Path, _Folder] = {}
         self._nfos: dict[Path, Nfo] = {}
 
-    def listed(self, film: Path, homes: Homes) -> list[CastEntry]:
+    def listed(self, film: Path, folders: FilmFolders) -> list[CastEntry]:
         """The film's own list, and for an episode the season's and the show's after it."""
-        shows = [path for home in homes.all for name in _SHOW_NFOS if (path := beside(home, name))]
-        entries: dict[str, CastEntry] = {}
-        for cast in (self._own(film, homes), *(self._nfo(path).cast for path in shows)):
-            for entry in cast:
-                known = entries.setdefault(name_key(entry.name), CastEntry(entry.name))
-                known.role, known.ids = joined_roles(known.role, entry.role), entry.ids | known.ids
-        return list(entries.values())
+        shows = [path for home in folders.all for name in _SHOW_NFOS if (path := beside(home, name))]
+        casts = self._own(film, folders), *(self._nfo(path).cast for path in shows)
+        return one_entry_each([entry for cast in casts for entry in cast])
 
-    def listed_for_another(self, homes: Homes) -> list[CastEntry]:
+    def listed_for_another(self, folders: FilmFolders) -> list[CastEntry]:
         """For a film with no list: the people of a movie.nfo beside it that is another film's."""
-        folder = self._folder(homes.own[0])
+        folder = self._folder(folders.own[0])
         path = beside(folder.path, "movie.nfo")
         return self._nfo(path).cast if path and self._subject(path, folder) else []
 
-    def own_nfos(self, film: Path, homes: Homes) -> Iterator[Nfo]:
+    def own_nfos(self, film: Path, folders: FilmFolders) -> Iterator[Nfo]:
         """Those that may be about the film, the likeliest first."""
-        return map(self._nfo, filter(None, self._candidates(film, homes)))
+        return map(self._nfo, filter(None, self._candidates(film, folders)))
 
-    def show_nfos(self, homes: Homes) -> Iterator[Nfo]:
-        return (self._nfo(path) for home in homes.all if (path := beside(home, "tvshow.nfo")))
+    def show_nfos(self, folders: FilmFolders) -> Iterator[Nfo]:
+        return (self._nfo(path) for home in folders.all if (path := beside(home, "tvshow.nfo")))
 
-    def _own(self, film: Path, homes: Homes) -> list[CastEntry]:
+    def _own(self, film: Path, folders: FilmFolders) -> list[CastEntry]:
         """A release note often has the film's name and lists nobody. A damaged list is the last resort."""
         saved: list[CastEntry] = []
-        for nfo in self.own_nfos(film, homes):
+        for nfo in self.own_nfos(film, folders):
             if nfo.cast and not nfo.fault:
                 return nfo.cast
             saved = saved or nfo.cast
         return saved
 
-    def _candidates(self, film: Path, homes: Homes) -> Iterator[Path | None]:
+    def _candidates(self, film: Path, folders: FilmFolders) -> Iterator[Path | None]:
         yield beside(film.parent, f"{film.stem}.nfo")
-        if homes.is_disc:
-            yield from (beside(home, name) for home in (*homes.on_disc, homes.own[0]) for name in _DISC_NFOS)
-        name = homes.own[0].name if homes.is_disc else film.stem
+        if folders.is_disc:
+            yield from (beside(home, name) for home in (*folders.on_disc, folders.own[0]) for name in _DISC_NFOS)
+        name = folders.own[0].name if folders.is_disc else film.stem
         is_alone = True
-        for folder in map(self._folder, homes.own):
+        for folder in map(self._folder, folders.own):
             titles = [title for title in dict.fromkeys(folder.titles_of(name)) if title]
             yield from (path for title in titles for path in folder.nfos.get(title, []))
-            is_alone = is_alone and self._is_alone(film, homes, folder)
+            is_alone = is_alone and self._is_alone(film, folders, folder)
             movie = beside(folder.path, "movie.nfo")
             if is_alone:
                 yield movie
-                yield from self._named_otherwise(folder, homes.is_disc or not titles, titles)
+                yield from self._named_otherwise(folder, folders.is_disc or not titles, titles)
             elif movie and self._subject(movie, folder) in titles:
                 yield movie
 
-    def _is_alone(self, film: Path, homes: Homes, folder: _Folder) -> bool:
-        if folder.path == homes.own[0]:
-            return homes.is_disc or len(folder.titles) <= 1
+    def _is_alone(self, film: Path, folders: FilmFolders, folder: _Folder) -> bool:
+        if folder.path == folders.own[0]:
+            return folders.is_disc or len(folder.titles) <= 1
         return folder.titles <= {folder.titles_of(film.stem)[-1], title_of(folder.path.name)}
 
     def _named_otherwise(self, folder: _Folder, is_nameless: bool, titles: list[str]) -> list[Path]:

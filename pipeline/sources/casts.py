@@ -2,23 +2,24 @@
 
 import os
 import re
+from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from pipeline.base.progress import SILENT, Progress
 from pipeline.records.cast import CastEntry
 from pipeline.sources.cast_folder import check_cast_size, index_people, is_by_initial, photos_in, read_cast_folder
 from pipeline.sources.cast_lists import CastLists
+from pipeline.sources.film_folders import FilmFolders
 from pipeline.sources.folders import beside
-from pipeline.sources.homes import Homes
-from pipeline.text.names import name_from_file, name_key
+from pipeline.text.names import name_from_file, name_key, printable
 
 _CODE_PAGES = (
     *(f"cp{number}" for number in (*range(1250, 1258), 437, 850, 866, 874, 932, 936, 949, 950)),
     *("iso8859-2", "koi8-r", "euc-jp", "mac-roman"),
 )
 _JELLYFIN_DATA_FOLDERS = ("/var/lib/jellyfin", "~/.local/share/jellyfin")
+_Index = dict[str, tuple[str, list[Path]]]  # by name key: the name, and its files and folders
 
 
 class CastFinder:
@@ -28,52 +29,63 @@ class CastFinder:
         self._common = common
         self._lists = CastLists()
         self.warnings = self._lists.warnings  # what was wrong with the NFOs read so far, each once
-        self._indexes: dict[Path, dict[str, tuple[str, list[Path]]]] = {}
+        self._indexes: dict[Path, _Index] = {}
         # A server's people are far too many to try against a film that lists none of them.
         self._without_a_list = [common] if common and not is_by_initial(common) else []
 
     def cast_of(self, film: Path, listed: list[CastEntry] | None = None) -> list[CastEntry]:
         """`listed` or the NFO's people, with photos from every source; else all whom the film's own sources hold."""
         film = film.absolute()
-        homes = Homes.of(film)
-        own = [folder for home in homes.all if (folder := beside(home, ".actors")) and folder.is_dir()]
+        folders = FilmFolders.of(film)
+        own = [folder for home in folders.all if (folder := beside(home, ".actors")) and folder.is_dir()]
         shared = [folder for folder in (self._common, _jellyfin_people(film)) if folder]
-        entries = listed or self._lists.listed(film, homes) or self._everyone_in(own, homes)
+        entries = listed or self._lists.listed(film, folders) or self._everyone_in(own, folders)
         check_cast_size(film, len(entries))
         indexes = [self._index(folder) for folder in dict.fromkeys(own + shared)]
         for entry in entries:
             keys = _keys_on_disk(entry.name)
-            entry.photos = photos_in(
-                [place for index in indexes for key in keys if key in index for place in index[key][1]]
-            )
+            places = [place for index in indexes for key in keys if key in index for place in index[key][1]]
+            entry.photos = [*photos_in(places), *entry.photos]
+        self._warn_of_namesakes(film, entries, indexes)
         check_cast_size(film, len(entries), sum(len(entry.photos) for entry in entries))
         return entries
 
     def listed_for(self, film: Path) -> list[CastEntry]:
         """The people of the film's NFOs, without photos."""
-        return self._lists.listed(film.absolute(), Homes.of(film.absolute()))
+        return self._lists.listed(film.absolute(), FilmFolders.of(film.absolute()))
 
-    def _everyone_in(self, own: list[Path], homes: Homes) -> list[CastEntry]:
-        others = {key for entry in self._lists.listed_for_another(homes) for key in _keys_on_disk(entry.name)}
+    def _warn_of_namesakes(self, film: Path, entries: list[CastEntry], indexes: list[_Index]) -> None:
+        by_name = defaultdict(list)
+        for entry in entries:
+            by_name[name_key(entry.name.partition(" (")[0])].append(entry)
+        for key, (first, *others) in by_name.items():
+            if others and first.ids and not first.photos and any(key in index for index in indexes):
+                said = f'its cast has namesakes, so their photo is not used. Name it for one, such as "{first.name}".'
+                self.warnings.append(printable(f"{film}: {said}"))
+
+    def _everyone_in(self, own: list[Path], folders: FilmFolders) -> list[CastEntry]:
+        others = {key for entry in self._lists.listed_for_another(folders) for key in _keys_on_disk(entry.name)}
         names = {key: name for folder in own for key, (name, _) in self._index(folder).items() if key not in others}
         names |= {key: name for folder in self._without_a_list for key, (name, _) in self._index(folder).items()}
         return [CastEntry(name, is_listed=False) for _, name in sorted(names.items())]
 
-    def _index(self, folder: Path) -> dict[str, tuple[str, list[Path]]]:
+    def _index(self, folder: Path) -> _Index:
         if folder not in self._indexes:
             self._indexes[folder] = index_people(folder)
         return self._indexes[folder]
 
 
 def cast_for_one_film(film: Path, folder: Path | None, progress: Progress = SILENT) -> list[CastEntry]:
-    """A folder given for one film is its whole cast, and the NFO only adds roles."""
+    """A folder given for one film is its whole cast, and the NFO only adds roles and ids."""
     if folder is None or is_by_initial(folder):
         finder = CastFinder(folder)
         entries = finder.cast_of(film)
     else:
         finder = CastFinder()
-        roles = {name_key(entry.name): entry.role for entry in finder.listed_for(film)}
-        entries = [replace(entry, role=roles.get(name_key(entry.name))) for entry in read_cast_folder(folder)]
+        listed, entries = {name_key(entry.name): entry for entry in finder.listed_for(film)}, read_cast_folder(folder)
+        for entry in entries:
+            if credit := listed.get(name_key(entry.name)):
+                entry.role, entry.ids = credit.role, credit.ids
     for warning in finder.warnings:
         progress.note(f"Warning: {warning}")
     return entries
@@ -94,5 +106,5 @@ def _keys_on_disk(name: str) -> list[str]:
 
 def _jellyfin_people(film: Path) -> Path | None:
     configured = [os.environ["JELLYFIN_DATA_DIR"]] if os.environ.get("JELLYFIN_DATA_DIR") else []
-    homes = [*map(Path, configured), *film.parents, *(Path(home).expanduser() for home in _JELLYFIN_DATA_FOLDERS)]
-    return next((people for home in homes if os.access(people := home / "metadata" / "People", os.R_OK)), None)
+    folders = [*map(Path, configured), *film.parents, *(Path(home).expanduser() for home in _JELLYFIN_DATA_FOLDERS)]
+    return next((people for home in folders if os.access(people := home / "metadata" / "People", os.R_OK)), None)

@@ -1,5 +1,6 @@
 """A run's films and their casts, from the library's folders or from Jellyfin."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from pipeline.base.progress import Progress
 from pipeline.files.batch_options import BatchOptions
 from pipeline.records.cast import CastEntry
 from pipeline.sources.casts import CastFinder
+from pipeline.sources.credits import one_entry_each
 from pipeline.sources.films import Survey, find_films
 from pipeline.sources.jellyfin.client import Client
 from pipeline.sources.jellyfin.films import server_films
@@ -17,7 +19,7 @@ from pipeline.sources.jellyfin.items import Person
 from pipeline.sources.jellyfin.paths import PathMaps
 from pipeline.sources.jellyfin.portraits import Portraits
 from pipeline.text.lists import some
-from pipeline.text.names import joined_roles, name_key, printable, tidy
+from pipeline.text.names import is_generic, name_key, printable, tidy
 
 _NOT_ON_THE_SERVER = "in LIBRARY, but not on the server"
 
@@ -29,6 +31,7 @@ class Catalogue:
     finder: CastFinder
     portraits: Portraits
     people: dict[Path, list[Person]] = field(default_factory=dict)  # by film, as the server lists them
+    telling_ids: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
     @staticmethod
@@ -45,6 +48,7 @@ class Catalogue:
                 listing = server_films(client, PathMaps(options.path_maps), library, options.extras, progress)
             catalogue.places = {film: listing.films[film].place for film in sorted(listing.films)}
             catalogue.people = {film: listed.people for film, listed in listing.films.items()}
+            catalogue.telling_ids = _telling_ids(person for people in catalogue.people.values() for person in people)
             catalogue.left_out, catalogue.notes, counted = listing.left_out, listing.notes, listing.left_out_here
             _check_outside(out, {film.parent for film in listing.films})
         elif library:
@@ -71,23 +75,29 @@ class Catalogue:
 
     def cast_of(self, film: Path) -> list[CastEntry]:
         """The server's list takes the place of an NFO. Its portraits are added to the photos on disk."""
-        credits: dict[str, list[Person]] = {}
-        for person in self.people.get(film, ()):
-            if key := name_key(person.name):
-                credits.setdefault(key, []).append(person)
-        if not credits:
-            return self.finder.cast_of(film)
-        entries = [
-            CastEntry(tidy(own[0].name), joined_roles(*(tidy(person.role) for person in own)))
-            for own in credits.values()
+        credits = [
+            CastEntry(name, tidy(person.role), self.portraits.photos_of(person), self._ids_of(person))
+            for person in self.people.get(film, ())
+            if name_key(name := tidy(person.name))
         ]
-        for entry, own in zip(self.finder.cast_of(film, entries), credits.values(), strict=True):
-            entry.photos += dict.fromkeys(photo for person in own for photo in self.portraits.photos_of(person))
-        return entries
+        return self.finder.cast_of(film, one_entry_each(credits))
+
+    def _ids_of(self, person: Person) -> dict[str, str]:
+        return {"jellyfin": person.id} if person.id in self.telling_ids else {}
 
     def warnings(self) -> list[str]:
         """Complete once every cast has been asked for."""
         return [*self.notes, *self.finder.warnings]
+
+
+def _telling_ids(people: Iterable[Person]) -> set[str]:
+    """The ids that part namesakes or join spellings. The rest say no more than the name that they come from."""
+    ids_by_name, names_by_id = defaultdict(set), defaultdict(set)
+    for person in (each for each in people if each.id and not is_generic(each.name)):
+        ids_by_name[person.name].add(person.id)
+        names_by_id[person.id].add(name_key(person.name))
+    of_namesakes = {each for ids in ids_by_name.values() if len(ids) > 1 for each in ids}
+    return of_namesakes | {each for each, names in names_by_id.items() if len(names) > 1}
 
 
 def _check_outside(out: Path, folders: Iterable[Path]) -> None:

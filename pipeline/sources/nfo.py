@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from pipeline.base.limits import MAX_CAST_SIZE, MAX_TEXT_FILE_BYTES
 from pipeline.files.typed import decode
 from pipeline.records.cast import CastEntry
 from pipeline.sources.loose_markup import events
-from pipeline.text.names import joined_roles, tidy
+from pipeline.text.names import joined_roles, name_key, tidy
 
 _DATABASES = ("tmdb", "imdb", "tvdb")
 _FIELDS = ("name", "role", "type", "profile", *(f"{database}id" for database in _DATABASES))
@@ -177,6 +177,9 @@ def _nfo(actors: list[Fields], heading: dict[str, str], fault: str | None = None
     cast = list(islice(listed, MAX_CAST_SIZE + 1))
     if len(cast) > MAX_CAST_SIZE:
         return Nfo(fault=_TOO_MANY)
+    names = Counter(pair for pair, _ in {(pair, name_key(entry.name)) for entry in cast for pair in entry.ids.items()})
+    for entry in cast:  # an id that one list gives to several names is a scraper's filler, and would join strangers
+        entry.ids = {database: value for database, value in entry.ids.items() if names[database, value] == 1}
     year = re.match(r"\s*(\d{4})", heading.get("year") or heading.get("premiered") or "")
     return Nfo(cast, [*filter(None, map(heading.get, _TITLES))], fault, year[1] if year else "")
 

@@ -1,6 +1,7 @@
 """Times as people write them: seconds and clock times."""
 
 import re
+from datetime import datetime
 
 from pipeline.text.names import normalised
 
@@ -26,3 +27,8 @@ def clock(seconds: float, decimals: int = 0) -> str:
     """H:MM:SS, with a fraction if asked for."""
     whole, fraction = divmod(round(seconds * 10**decimals), 10**decimals)
     return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}" + (f".{fraction:0{decimals}}" if decimals else "")
+
+
+def now() -> str:
+    """The date of a change, in ISO 8601."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")

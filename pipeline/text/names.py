@@ -18,6 +18,13 @@ _BYTE_ESCAPES = {_STAND_IN + byte: rf"\x{byte:02x}" for byte in range(0x80, 0x10
 _ROLE_SEPARATOR = " / "
 _KEYS_KEPT = 2**17  # a large library's names, each of which is compared many times
 _MAX_WORD = 256
+# What a cast list or a file is called when it is nobody in particular. Each film has its own.
+_GENERIC = re.compile(
+    r"(the )?(narrator|unknown( actor| actress)?|unnamed|uncredited|anonymous|various( artists| actors)?"
+    r"|n/?a|none|tb[ad]|(him|her)?self|themselves|host|presenter|announcer|interviewer|interviewee|guest|speaker|voices?"
+    r"|extras?|cast|actor|actress|person|man|woman|boy|girl|child|baby|mother|father|mum|mom|dad|bride|groom)"
+    r"|.*[ #]\d{1,2}|[\W\d]*"
+)
 
 
 def tidy(name: str) -> str:
@@ -48,6 +55,11 @@ def placeholder_number(name: str) -> int | None:
 
 def is_placeholder(name: str) -> bool:
     return placeholder_number(name) is not None
+
+
+def is_generic(name: str) -> bool:
+    """Whether it is a name such as "Narrator" or "Guard 2", which means somebody else in every film."""
+    return is_placeholder(name) or bool(_GENERIC.fullmatch(name_key(name)))
 
 
 def printable(text: object) -> str:

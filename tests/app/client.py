@@ -2,11 +2,11 @@
 
 from werkzeug.test import Client
 
-from pipeline.app.desk import Desk
+from pipeline.app.films import ServedFilms
 from pipeline.app.guard import Guard
 from pipeline.app.now_playing import link_to_jellyfin
 from pipeline.app.server import make_app
-from pipeline.app.shelf import Shelf
+from pipeline.app.worker import Worker
 from pipeline.base.progress import SILENT
 
 ADDRESS = "http://127.0.0.1:8437"
@@ -14,10 +14,11 @@ ADDRESS = "http://127.0.0.1:8437"
 
 class App:
     def __init__(self, folder, host="127.0.0.1", jellyfin=None, path_maps=None):
-        self.shelf = Shelf(folder, SILENT)
-        self.desk = Desk(self.shelf)
-        link = link_to_jellyfin(self.shelf, jellyfin, path_maps or {})
-        self.client = Client(Guard(make_app(self.shelf, self.desk, link), "secret", host))
+        self.served = ServedFilms(folder, SILENT)
+        self.worker = Worker(self.served)
+        self.worker.finish()
+        link = link_to_jellyfin(self.served, jellyfin, path_maps or {})
+        self.client = Client(Guard(make_app(self.served, self.worker, link), "secret", host))
 
     def request(self, path, content=None, **options):
         method = "GET" if content is None else "POST"
@@ -30,16 +31,16 @@ class App:
         return reply.json
 
     def tab(self, title=None):
-        films = self.shelf.films().values()
+        films = self.served.all().values()
         return Tab(self, next(film.id for film in films if title in (None, film.out.path.name.removesuffix("-actors"))))
 
     def change(self, action, person="", **more):
         reply = self.ask("changes", {"action": action, "person": person, **more})
-        self.desk.finish()
+        self.worker.finish()
         return reply
 
     def said(self):
-        self.desk.finish()
+        self.worker.finish()
         return [line for notice in self.ask("state")["notices"] for line in notice["lines"]]
 
 
@@ -49,6 +50,7 @@ class Tab:
     def __init__(self, app, film):
         self.app, self.id, self.path = app, film, f"films/{film}"
         self.data = app.ask(self.path)
+        self.labels = app.request(f"{self.path}/labels").json.get("shots", {})
 
     def answer_for(self, action="name", name="", *, person=None, tracks=()):
         tracks = list(tracks) or [track["id"] for track in self.data["tracks"] if track["person"] == person]
@@ -63,4 +65,7 @@ class Tab:
 
     def label(self, shot, actors=(), optional=(), starts_scene=False):
         label = None if actors is None else {"actors": actors, "optional": optional, "starts_scene": starts_scene}
-        return self.app.request(f"{self.path}/labels/{shot}", {"edition": self.data["edition"], "label": label})
+        content = {"edition": self.data["edition"], "label": label, "replaces": self.labels.get(str(shot))}
+        reply = self.app.request(f"{self.path}/labels/{shot}", content)
+        self.labels |= {str(shot): label} if reply.status_code == 200 else {}
+        return reply

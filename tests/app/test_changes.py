@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pipeline import api
-from pipeline.changes import deferred
 from pipeline.film.folder import OutFolder
+from pipeline.film.resolving import LoadedFilm
 from tests.app.client import App
 from tests.library.made_library import add_film, listed, names
 from tests.synthetic import ANN
@@ -19,12 +19,12 @@ from tests.synthetic import ANN
 def results_held_back(app):
     """As on a feature film, where several answers can come before the first one's result."""
     release = threading.Event()
-    app.desk._worker.submit(release.wait)
+    app.worker._thread.submit(release.wait)
     try:
         yield
     finally:
         release.set()
-    app.desk.finish()
+    app.worker.finish()
 
 
 def actors(out):
@@ -37,7 +37,7 @@ def test_a_change_is_stored_before_its_result_and_says_what_it_did(out):
         saved = app.tab().answer(name="Zoë", tracks=[8])
         assert saved["change"]["description"] == "Zoë, 1 track (was Person 6)"
         assert ([each.name for each in OutFolder(out).corrections()], actors(out)[8]) == (["Zoë"], None)
-        assert (app.desk.is_busy, app.tab().data["applied_change"]) == (True, 0)
+        assert (app.worker.is_busy, app.tab().data["applied_change"]) == (True, 0)
     assert app.said() == [
         "Person 6 became Zoë: 1 track, 2.0 s.",
         "Other tracks changed as a consequence:",
@@ -51,19 +51,19 @@ def test_a_result_that_a_kill_left_behind_is_finished_by_the_next_start(out, tmp
     with results_held_back(app):
         app.tab().answer(name="Zoë", person=6)
         killed = shutil.copytree(out, tmp_path / "killed")
-    App(killed).desk.finish()
+    App(killed).worker.finish()
     assert (actors(killed)[8], OutFolder(killed).unapplied_file.exists()) == ("Zoë", False)
 
 
 def test_a_change_can_be_undone_after_a_restart_and_people_get_their_numbers_back(out):
     before, app = (out / "actors.json").read_bytes(), App(out)
     app.tab().answer(name="Actor A", person=1)
-    app.desk.finish()
+    app.worker.finish()
     merged, again = (out / "actors.json").read_bytes(), App(out)
     assert [change["number"] for change in again.ask("films/film/history")] == [1]
     for is_redo, expected in ((False, before), (True, merged)):
         assert again.tab().undo(1, is_redo)["change"]["is_undone"] != is_redo
-        again.desk.finish()
+        again.worker.finish()
         assert (out / "actors.json").read_bytes() == expected
 
 
@@ -99,17 +99,19 @@ def test_tabs_and_the_command_line_lose_nothing(tmp_path):
     assert sorted(change.number for change in api.history(out)) == list(range(1, 10))
 
 
-def test_a_result_that_the_command_line_overtook_is_not_written_over_it(out, monkeypatch):
-    app, draft_with = App(out), deferred.draft_with
+def test_a_correction_that_comes_while_a_result_is_made_is_not_lost(out, monkeypatch):
+    app, resolve = App(out), LoadedFilm.resolve
+    tab = app.tab()
 
     def overtaken(*arguments):
-        monkeypatch.setattr(deferred, "draft_with", draft_with)
-        api.name(out, "Actor A", "From the command")
-        return draft_with(*arguments)
+        monkeypatch.setattr(LoadedFilm, "resolve", resolve)
+        tab.answer(name="From the app", person=6)
+        return resolve(*arguments)
 
-    monkeypatch.setattr(deferred, "draft_with", overtaken)
-    app.tab().answer(name="From the app", person=6)
-    app.desk.finish()
+    monkeypatch.setattr(app.worker, "warm", lambda _: None)
+    monkeypatch.setattr(app.worker, "after_film_change", lambda _: None)
+    monkeypatch.setattr(LoadedFilm, "resolve", overtaken)
+    api.name(out, "Actor A", "From the command")
     assert {"From the command", "From the app"} <= set(actors(out).values())
 
 
@@ -128,10 +130,10 @@ def test_a_failure_to_write_the_result_is_shown_and_loses_nothing(out):
     app.tab().answer(name="Zoë", person=6)
     assert "Your change is saved, but the results do not show it yet" in app.said()[-1]
     assert "Zoë" not in [person["name"] for person in app.tab().data["people"]]
-    app.desk.finish()
+    app.worker.finish()
     (out / "appearances.csv").rmdir()
     app.tab()
-    app.desk.finish()
+    app.worker.finish()
     assert actors(out)[8] == "Zoë"
 
 
@@ -139,9 +141,9 @@ def test_another_persons_label_merges_and_a_new_one_splits(tmp_path):
     out = add_film(tmp_path, "a", range(5))
     app = App(out)
     app.tab().answer(name="person 5", person=1)
-    app.desk.finish()
+    app.worker.finish()
     app.tab().answer("split", tracks=[1])
-    app.desk.finish()
+    app.worker.finish()
     assert OutFolder(out).result().labels() == {number: f"Person {number}" for number in (2, 3, 4, 5, 6)}
 
 
@@ -150,7 +152,7 @@ def test_two_films_merged_people_are_not_taken_for_one(tmp_path):
     api.people(tmp_path)
     for out in outs:
         api.name(out, 2, "Person 1")
-    assert sorted(listed(tmp_path).values()) == [("Person 1 (a)", "a"), ("Person 1 (b)", "b")]
+    assert sorted(listed(tmp_path).values()) == [(None, "a"), (None, "b")]
 
 
 ANSWERS = st.tuples(
@@ -167,7 +169,7 @@ def test_the_app_and_the_command_give_the_same_result(tmp_path_factory, answers)
     by_command, app = shutil.copytree(by_app, top / "copy"), App(by_app)
     for (action, name), track in answers:
         app.tab().answer(action, name, tracks=[track])
-        app.desk.finish()
+        app.worker.finish()
         api.name(by_command, f"track:{track}", name or None, reject=action == "reject", unknown=action == "unknown")
         assert OutFolder(by_app).result() == OutFolder(by_command).result()
 
@@ -193,7 +195,7 @@ def test_a_name_given_in_one_film_carries_and_a_later_one_for_the_library_holds(
         add_film(tmp_path, title, [0])
     app = App(tmp_path)
     app.tab("a").answer(name="Ann", person=1)
-    assert "In the library, names also changed in b." in app.said()
+    assert "Results changed in b." in app.said()
     app.tab("a").answer(name="Anna", person=1)
     app.change("name", "L1", name="Anne")
     assert names(tmp_path) == {"a": ["Anne"], "b": ["Anne"]}
@@ -215,11 +217,11 @@ def test_a_films_answer_waits_for_the_librarys_change_that_frees_its_name(tmp_pa
     add_film(tmp_path, "b", [0])
     app = App(tmp_path)
     app.tab("a").answer(name="Ann", person=1)
-    app.desk.finish()
+    app.worker.finish()
     tab = app.tab("a")
     app.ask("changes", {"action": "name", "person": "Ann", "name": "Bea"})
     tab.answer(name="Ann", person=2)
-    app.desk.finish()
+    app.worker.finish()
     assert names(tmp_path) == {"a": ["Bea", "Ann"], "b": ["Bea"]}
 
 
@@ -232,7 +234,7 @@ def test_commands_finish_what_a_kill_left_behind(tmp_path):
         one, other = (shutil.copytree(tmp_path / "live", tmp_path / name) for name in ("one", "other"))
     assert "Old" in api.export(one / "a-actors", "vtt", tmp_path / "a.vtt").read_text()
     api.name(other, "L1", "New")
-    App(other).desk.finish()
+    App(other).worker.finish()
     assert names(other) == {"a": ["New"], "b": ["New"]}
 
 

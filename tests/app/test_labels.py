@@ -44,7 +44,7 @@ def test_names_stay_text_and_whole(awkward_out):
     assert labels(awkward_out)["5"]["actors"] == names
     assert (scored(awkward_out).total.hit, scored(awkward_out).total.missed) == (1, 2)
     api.name(awkward_out, "Ann; Jr., the elder", "Ann")
-    assert labels(awkward_out)["5"]["actors"] == names
+    assert labels(awkward_out)["5"]["actors"] == [AWKWARD_NAME, "Ann", "Zoë"]
     tab.label(6, ["=1+1"])
     assert ",'=1+1," in (awkward_out / "shot-labels.csv").read_text()
     assert "would be read back" in tab.label(6, ["None"]).json["error"]
@@ -85,7 +85,7 @@ def test_labels_leave_and_return_with_their_film(film, clip, cast, out):
     assert (out / "shot-labels.csv").read_bytes() == saved
 
 
-@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("version", ["1", "99"])
 def test_the_released_formats_open_and_a_newer_one_is_refused(version, out):
     samples = Path(__file__).parent.parent / "fixtures/0.2.3"
     shutil.copy(samples / "cast-photos.json", out)

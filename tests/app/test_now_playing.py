@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline import api
+from pipeline.app.films import ServedFilms
 from pipeline.app.now_playing import NO_SERVER, link_to_jellyfin
-from pipeline.app.shelf import Shelf
 from pipeline.base.progress import SILENT, TerminalProgress
 from pipeline.files.batch_options import BatchOptions, write_batch_options
 from pipeline.film.folder import OutFolder
@@ -52,7 +52,7 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for module in ("library.jellyfin.watching", "app.now_playing"):
+    for module in ("sources.jellyfin.watching", "app.now_playing"):
         monkeypatch.setattr(f"pipeline.{module}.monotonic", clock)
     return clock
 
@@ -98,7 +98,7 @@ class Phone:
         """The film's path within the library, or the kind of message."""
         if "message" in (player := self.player()):
             return player["message"]["kind"]
-        return self.app.shelf.films()[player["film"]].path.replace("\\", "/").rpartition("/films/")[2]
+        return self.app.served.all()[player["film"]].path.replace("\\", "/").rpartition("/films/")[2]
 
 
 @pytest.fixture
@@ -277,7 +277,7 @@ def test_a_name_that_is_given_in_the_app_reaches_the_page(server, clock, tmp_pat
 
     before = seen()
     phone.app.tab().answer("name", "Zoë", person=1)
-    phone.app.desk.finish()
+    phone.app.worker.finish()
     assert (before[1], seen()[1], seen()[0] != before[0]) == (None, "Zoë", True)
 
 
@@ -311,7 +311,7 @@ def remembering(server, tmp_path):
 @pytest.mark.parametrize("inside", ["", "a.mkv-actors"])
 def test_what_batch_remembered_is_used_until_it_is_replaced(inside, remembering, server):
     def linked(address, maps):
-        link = link_to_jellyfin(Shelf(remembering / inside, SILENT), address, maps)
+        link = link_to_jellyfin(ServedFilms(remembering / inside, SILENT), address, maps)
         return link.client.address, *(str(link.maps.local(server_path(each))) for each in ("/tv/x", "/media/x"))
 
     assert linked(None, {}) == (server.url, "/a/x", "/b/x")
@@ -327,7 +327,7 @@ def test_a_fault_stops_the_app_only_if_jellyfin_was_asked_for(remembering, serve
     (remembering / "batch.json").write_text("{")
     assert "batch.json" in App(remembering).ask("now-playing")["message"]["text"]
     (remembering / "batch.json").unlink()
-    assert link_to_jellyfin(Shelf(remembering, SILENT), None, {}) is NO_SERVER
+    assert link_to_jellyfin(ServedFilms(remembering, SILENT), None, {}) is NO_SERVER
     assert App(remembering).ask("now-playing")["message"]["kind"] == "not set up"
     with pytest.raises(api.SceneActorsError, match="Add --jellyfin"):
         api.serve(remembering, path_maps={"/media": "/b"}, browser=False)

@@ -72,7 +72,7 @@ def test_two_runs_of_one_film_are_not_pooled(command, full, half, labels):
 
 def test_the_apps_labels_score_only_their_own_film(full, half, tmp_path):
     out, other = OutFolder(full), synthetic_out(tmp_path / "other", FILM, "b" * 64)
-    ShotLabels(out, out.result()).store(out.result().shots[0], ShotLabel(["Ann"], [], False))
+    ShotLabels(out, out.result()).with_label(out.result().shots[0], ShotLabel(["Ann"], [], False), 1, "").save()
     for command in (api.evaluate, api.sweep, lambda run, labels: api.compare(run, run, labels)):
         with pytest.raises(api.SceneActorsError, match=r"shot-labels.csv, line 2: .* for another film"):
             command(other, out.shot_labels_file)

@@ -157,7 +157,7 @@ def test_exporting_again_loses_no_work(format, has_cache, out, tmp_path):
 
 def test_it_is_never_taken_for_the_apps_own_labels(out):
     folder = OutFolder(out)
-    with pytest.raises(api.SceneActorsError, match="the app keeps its own"):
+    with pytest.raises(api.SceneActorsError, match="would be lost"):
         api.export(out, "labels", folder.shot_labels_file)
     filled(out).rename(folder.shot_labels_file)
     with pytest.raises(api.SceneActorsError, match="is an exported sheet"):

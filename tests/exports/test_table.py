@@ -63,7 +63,7 @@ def test_corrections_are_declared_even_where_they_leave_no_track(out):
     assert not tables(out)[2].has_corrections.any()
     api.name(out, 3, reject=True)
     assert tables(out)[0].has_corrections.all()
-    api.name(out, 2, "Di")
+    api.name(out, f"track:{next(t.id for t in api.name(out).tracks if t.person == 2)}", "Di")
     row = tables(out)[0].set_index("name").loc["Di"]
     assert row[["status", "screen_time_low_s", "corrected_tracks"]].tolist() == ["seen", 4, 1]
 

@@ -94,7 +94,7 @@ def test_a_person_given_two_names_is_divided_between_them():
     assert actors(resolved(film, corrections=typed))[:2] == ["Cy", "Di"]
     shown = [Shown(0, "a", 2)] * 6
     model = modelled(film)
-    cluster_of = cluster_tracks(model.faces, Constraints.from_answers({0: 0, 1: 1}, shown, 2), model.parameters)
+    cluster_of = cluster_tracks(model.faces, Constraints.from_answers({0: 0, 1: 1}, shown, 2, {}), model.parameters)
     assert cluster_of[0] != cluster_of[1]
     assert cluster_of.tolist() == cluster_of[:2].tolist() * 3
     assert not link(model.faces, cluster_of, np.array([0, 1]), model.parameters)[1].odds(2).sum()
@@ -103,13 +103,13 @@ def test_a_person_given_two_names_is_divided_between_them():
 def test_corrections_merge_no_clusters():
     model = modelled(scan(*close_ups([person(0)] * 4)))
     shown = [Shown(0, "a", 1), Shown(0, "a", 1), Shown(1, "b", 1), Shown(1, "b", 1)]
-    cluster_of = cluster_tracks(model.faces, Constraints.from_answers({0: 0}, shown, 1), model.parameters)
+    cluster_of = cluster_tracks(model.faces, Constraints.from_answers({0: 0}, shown, 1, {}), model.parameters)
     assert cluster_of[0] == cluster_of[1] != cluster_of[2] == cluster_of[3]
 
 
 @pytest.mark.parametrize(("people", "takes_along"), [("aaab", True), ("aabb", False), ("abbb", False), ("abcd", True)])
 def test_a_name_goes_to_a_whole_cluster_only_if_it_was_mostly_that_person(people, takes_along):
-    seeds = Constraints.from_answers({0: 0}, [Shown(0, each, 1) for each in people], nobody=1).seeds
+    seeds = Constraints.from_answers({0: 0}, [Shown(0, each, 1) for each in people], 1, {}).seeds
     assert seeds.tolist() == ([0, 0, 0, 0] if takes_along else [0, 1, 1, 1])
 
 

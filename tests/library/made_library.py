@@ -8,6 +8,7 @@ from pipeline import api
 from pipeline.film.folder import OutFolder
 from pipeline.film.inputs import Inputs, StoredActor
 from pipeline.film.publishing import publish
+from pipeline.film.resolving import LoadedFilm
 from pipeline.records.settings import Settings
 from pipeline.scanning.scan_file import open_scan
 from tests import synthetic
@@ -16,7 +17,7 @@ from tests.synthetic import CALIBRATION, close_ups, person, two_shots, views_of
 _FIRST_SPARE, _SPARES = 20, 100
 
 
-def add_film(top, title, people, cast=(), shots_each=3, calibration=CALIBRATION, together=False):
+def add_film(top, title, people, cast=(), shots_each=3, calibration=CALIBRATION, together=False, ids=None):
     """`people` are numbers or directions. Each has close-ups of their own, and the first is seen longest."""
     seed = int(hashlib.sha256(title.encode()).hexdigest()[:8], 16)
     shots = []
@@ -39,11 +40,12 @@ def add_film(top, title, people, cast=(), shots_each=3, calibration=CALIBRATION,
         settings=Settings(),
         calibration=calibration,
         cast=[StoredActor.of(actor) for actor in cast],
+        outside_ids=ids or {},
         warnings=[],
         provenance={"detector": {"name": "none"}, "embedder": {"name": "none"}, "calibration": {"kind": "photos"}},
     )
     with out.locked():
-        publish(out, inputs, out.corrections(), {out.inputs_file: inputs.model_dump_json()})
+        publish(LoadedFilm(out, inputs), out.links(), also={out.inputs_file: inputs.model_dump_json()})
     return out.path
 
 

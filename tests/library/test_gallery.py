@@ -1,6 +1,7 @@
 """Who joins whom across films, from pooled faces alone."""
 
 import tracemalloc
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 from calibration.signatures import unit
 from pipeline.identity.faces import Galleries
 from pipeline.people.across import LibraryParameters, same_person
-from pipeline.people.gallery import LibraryGallery
+from pipeline.people.database import open_database
+from pipeline.people.gallery import matches, put_faces
 from tests.synthetic import CALIBRATION, DIMENSIONS, QUALITY, like, person
 
 CURVE = CALIBRATION.same_person
@@ -22,12 +24,21 @@ def film(*directions, tracks=1):
     return Galleries.of_tracks(signatures, np.ones(len(owners))).summed(owners)
 
 
-def joins(known, new, name=None, names=None):
-    gallery = LibraryGallery()
-    for clusters, people in known:
-        gallery.add(clusters, people)
-    matches = gallery.matches(new, dict.fromkeys(range(len(new.sums)), name), (), names or {}, CURVE)
-    return {row: match.cluster for row, match in matches.items() if match.joins}
+@contextmanager
+def library_of(films, names=()):
+    """Each film is its clusters and their faces. `names` has name keys by cluster."""
+    with open_database(None) as database:
+        for row, (clusters, people) in enumerate(films):
+            put_faces(database, row, None, "space", people)
+            links = [(row, link, cluster, link, dict(names).get(cluster)) for link, cluster in enumerate(clusters)]
+            database.insert("links (film, link, face, face_row, key)", links)
+        yield database
+
+
+def joins(known, new, name=None, names=()):
+    with library_of(known, names) as database:
+        found = matches(database, "space", new, dict.fromkeys(range(len(new.sums)), {name} - {None}), (), CURVE)
+    return {row: match.face for row, match in found.items() if match.joins}
 
 
 def probabilities(ours, theirs):
@@ -57,19 +68,22 @@ def test_features_that_share_only_their_lead_join_in_a_large_library(extras):
 
 
 def test_a_crowd_is_found_again_without_a_table_of_all_its_pairs_with_the_library():
-    rng, gallery, films, crowd = np.random.default_rng(0), LibraryGallery(), 600, 100
-    for number in range(films):
-        last = film(*unit(rng.normal(size=(crowd, DIMENSIONS))), tracks=2)
-        gallery.add([str(number * crowd + row) for row in range(crowd)], last)
-        if number == 0:
-            first = last
-    new = Galleries(np.vstack([first.sums, last.sums]))
-    tracemalloc.start()
-    matches = gallery.matches(new, dict.fromkeys(range(2 * crowd)), (), {}, CURVE)
-    peak_bytes = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert [int(matches[row].cluster) for row in (0, crowd - 1, 2 * crowd - 1)] == [0, crowd - 1, films * crowd - 1]
-    assert peak_bytes < 0.5 * len(new.sums) * films * crowd * np.float32().itemsize
+    rng, crowd = np.random.default_rng(0), 100
+    films = [
+        (
+            [str(number * crowd + row) for row in range(crowd)],
+            film(*unit(rng.normal(size=(crowd, DIMENSIONS))), tracks=2),
+        )
+        for number in range(600)
+    ]
+    new = Galleries(np.vstack([films[0][1].sums, films[-1][1].sums]))
+    with library_of(films) as database:
+        tracemalloc.start()
+        found = matches(database, "space", new, dict.fromkeys(range(2 * crowd), frozenset()), (), CURVE)
+        peak_bytes = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert [int(found[row].face) for row in (0, crowd - 1, 2 * crowd - 1)] == [0, crowd - 1, len(films) * crowd - 1]
+    assert peak_bytes < 0.5 * len(new.sums) * len(films) * crowd * np.float32().itemsize
 
 
 def test_only_the_closer_of_two_look_alikes_joins():

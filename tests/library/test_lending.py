@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.records.cast import CastEntry
-from pipeline.sources.lending import MAX_LENT_PHOTOS, lend_photos
+from pipeline.sources.credits import MAX_LENT_PHOTOS, lend_photos
 from pipeline.sources.nfo import load_nfo
 
 

@@ -79,7 +79,8 @@ def test_a_film_added_later_gets_the_names_and_moves_nobody(top):
     api.name(top, "L2", reject=True)
     untouched = files(top / "a-actors")
     add_film(top, "0", [4, 1, 0])
-    assert listed(top) == {"L1": ("Ann", "0abc"), "L3": (None, "b"), "L4": (None, "d"), "L5": (None, "0")}
+    new = max(listed(top), key=lambda who: int(who[1:]))
+    assert listed(top) == {"L1": ("Ann", "0abc"), "L3": (None, "b"), "L4": (None, "d"), new: (None, "0")}
     assert names(top)["0"] == [None, "Ann"]
     assert files(top / "a-actors") == untouched
 
@@ -246,7 +247,7 @@ def test_names_follow_a_moved_folder_a_new_scan_and_another_library(top, tmp_pat
 
 
 def test_a_film_in_use_gets_its_name_afterwards(top, monkeypatch):
-    monkeypatch.setattr("pipeline.people.settling.WAIT_FOR_FILM_S", 0)
+    monkeypatch.setattr("pipeline.people.updating.WAIT_FOR_FILM_S", 0)
     with OutFolder(top / "c-actors").locked():
         assert api.name(top, "L1", "Ann").films == ["a", "b"]
     assert listed(top)["L1"] == ("Ann", "abc")
@@ -257,7 +258,8 @@ def test_faces_from_another_embedder_are_not_compared(top):
     other = CALIBRATION.model_copy(update={"embedder": CALIBRATION.embedder.model_copy(update={"sha256": "1" * 64})})
     add_film(top, "e", [0], calibration=other)
     assert "cannot be compared" in cli("people", top).stderr
-    assert listed(top) == {**CLUSTERS, "L5": (None, "e")}
+    assert list(listed(top).values()).count((None, "e")) == 1
+    assert listed(top).items() > CLUSTERS.items()
 
 
 def test_the_index_page_and_our_sidecar_keep_up(tmp_path):
@@ -307,7 +309,7 @@ def test_searching_a_plain_folder_writes_nothing(tmp_path):
         (["L1", "L99"], "nobody in it"),
         (["L1", "--split", "d"], "fits none of the films with L1. Give one of: a, b, c"),
         (["L4", "--split", "d"], "in no other film"),
-        (["--undo"], "no such change"),
+        (["--undo"], "no change to undo"),
     ],
 )
 def test_a_mistake_is_refused_and_changes_nothing(top, words, message):

@@ -3,8 +3,7 @@ import shutil
 import pytest
 
 from pipeline import api
-from pipeline.faces.models import cache_folder
-from pipeline.film.players import SIGNPOSTS
+from pipeline.files.writing import cache_folder
 from tests.players import screens
 from tests.support import ffmpeg
 
@@ -23,10 +22,10 @@ def watched(film, cast, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def own_cache(models, tmp_path, monkeypatch):
     """A copy, so that a test's own results do not become another's."""
-    shared = cache_folder() / SIGNPOSTS
+    shared = cache_folder() / ".players"
     monkeypatch.setenv("SCENE_ACTORS_CACHE", str(tmp_path / "cache"))
     if shared.exists():
-        shutil.copytree(shared, cache_folder() / SIGNPOSTS)
+        shutil.copytree(shared, cache_folder() / ".players")
 
 
 @pytest.fixture

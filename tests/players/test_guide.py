@@ -10,8 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pipeline import api
-from pipeline.faces.models import cache_folder
-from pipeline.film.players import SIGNPOSTS
+from pipeline.files.writing import cache_folder
 from pipeline.players.kodi import listing
 from tests.outs import synthetic_out
 from tests.support import cli
@@ -54,7 +53,7 @@ def test_an_earlier_result_is_made_ready_in_a_folder_that_can_move(out, tmp_path
     (moved / "player.json").unlink()
     api.player("kodi", tmp_path, results=[shelf, "smb://nas/actors"])
     assert guide_in(moved) == wanted
-    assert (shelf / SIGNPOSTS / wanted["key"]).read_text() == "Films/a-actors"
+    assert (shelf / ".players" / wanted["key"]).read_text() == "Films/a-actors"
     with zipfile.ZipFile(tmp_path / "script.scene-actors.zip") as addon:
         assert json.loads(addon.read("script.scene-actors/resources/folders.json"))[:2] == [
             "smb://nas/actors",
@@ -84,12 +83,12 @@ def test_batch_makes_finished_films_ready(clip, tmp_path, made_scans):
     api.batch(tmp_path / "films", top := tmp_path / "top")
     wanted = guide_in(top / "a.mp4-actors")
     (top / "a.mp4-actors/player.json").unlink()
-    shutil.rmtree(top / SIGNPOSTS)
+    shutil.rmtree(top / ".players")
     assert api.batch(tmp_path / "films", top).skipped == ["a.mp4"]
     assert guide_in(top / "a.mp4-actors") == wanted
-    assert (top / SIGNPOSTS / wanted["key"]).read_text() == "a.mp4-actors"
+    assert (top / ".players" / wanted["key"]).read_text() == "a.mp4-actors"
 
-    path, sign = top / "a.mp4-actors/player.json", cache_folder() / SIGNPOSTS / wanted["key"]
+    path, sign = top / "a.mp4-actors/player.json", cache_folder() / ".players" / wanted["key"]
     whole = path.read_text()
     for unfit in (whole[:300], whole.replace(f'"{wanted["key"]}"', "null"), whole.replace("Person", "Stale")):
         path.write_text(unfit)

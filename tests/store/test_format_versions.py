@@ -9,7 +9,7 @@ import json
 import sqlite3
 import tempfile
 import typing
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from types import UnionType
 
@@ -27,8 +27,8 @@ from pipeline.film.inputs import Inputs
 from pipeline.film.record import FilmRecord
 from pipeline.measure import label_sheet
 from pipeline.outputs.guide import Guide
-from pipeline.people.database import open_index
-from pipeline.records.library import FilmLinks, NameChanges
+from pipeline.people.database import open_database
+from pipeline.records.library import FilmLinks, History
 from pipeline.records.results import Result, Summary
 from pipeline.records.settings import Settings
 from pipeline.scanning.scan_file import open_scan
@@ -43,7 +43,7 @@ JSON_FILES = {
     "inputs.json": Inputs,
     "film.json": FilmRecord,
     "library.json": FilmLinks,
-    "library-names.json": NameChanges,
+    "library-names.json": History,
     "player.json": Guide,
     "cast-photos.json": cast_photos._File,
     "batch.json": batch_options._File,
@@ -76,13 +76,20 @@ def tables(opening):
             return database.execute("PRAGMA user_version").fetchone()[0], [" ".join(sql.split()) for (sql,) in rows]
 
 
+@contextmanager
+def new_database(path):
+    with open_database(path) as database:
+        database.create()
+        yield
+
+
 def formats():
     """Each one's version and schema, as today's code writes it."""
     return {
         name: (model.model_fields["format_version"].default, shape(model)) for name, model in JSON_FILES.items()
     } | {
         "scan.sqlite": tables(lambda path: open_scan(path, create=True)),
-        "library.sqlite": tables(open_index),
+        "library.sqlite": tables(new_database),
         "config": (config.FORMAT_VERSION, shape(Settings)),
         "corrections.csv": (correction_rows.FORMAT_VERSION, list(correction_rows.COLUMNS)),
         "shot-labels.csv": (shot_labels.FORMAT_VERSION, list(shot_labels._COLUMNS)),

@@ -14,22 +14,20 @@ import numpy as np
 import pytest
 
 from pipeline import api
-from pipeline.base.progress import SILENT
+from pipeline.api import history
 from pipeline.batch.estimate import read_paces
-from pipeline.changes.correct import history
 from pipeline.files.batch_options import read_batch_options
 from pipeline.files.config import load_options, load_settings, read_calibration
 from pipeline.film.cast_photos import read_cast_photos
-from pipeline.film.claims import claim
-from pipeline.film.corrections import read_corrections
+from pipeline.film.corrections import CorrectionsFile
 from pipeline.film.folder import OutFolder
 from pipeline.film.players import stored_guide
 from pipeline.measure.labels import read_labels
 from pipeline.records.annotations import Correction
-from pipeline.records.pictures import Reading
 from pipeline.records.scan import Film
 from pipeline.scanning.scan_file import open_scan
 from tests.library.made_library import add_film, listed, names
+from tests.outs import read_corrections
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 RELEASES = sorted((path.name for path in FIXTURES.glob("*.*.*")), key=lambda name: list(map(int, name.split("."))))
@@ -76,7 +74,7 @@ def check_config_with_calibration(path):
 def check_corrections(path):
     assert read_corrections(path) == [Correction(0.5, 540, 150, "name", "Zoë", "0:00:00, was unnamed")]
     if b"change_number" in path.read_bytes():
-        assert read_corrections(path, ["0" * 64]) == read_corrections(path)
+        assert not CorrectionsFile.read(path).foreign(["0" * 64])
         assert [
             (each.number, each.date, each.corrections[0].name, each.is_undone) for each in history(path.parent)
         ] == [
@@ -87,9 +85,12 @@ def check_corrections(path):
 
 
 def check_owner(path):
-    other = Reading("f" * 64, [])
-    with pytest.raises(api.SceneActorsError, match="holds the results of /films/synthetic"):
-        claim(OutFolder(path.parent), path, False, SILENT, lambda _: other, lambda _: False)
+    assert OutFolder(path.parent).stored_film_record().path.startswith("/films/synthetic")
+    assert_holds(OutFolder(path.parent).stored_film_record().model_dump(mode="json"), without_version(path))
+
+
+def without_version(path):
+    return {key: value for key, value in json.loads(path.read_bytes()).items() if key != "format_version"}
 
 
 def check_scan(path):

@@ -6,13 +6,12 @@ from hypothesis import strategies as st
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.config import config_text, load_settings
-from pipeline.film.corrections import read_corrections
 from pipeline.measure.labels import read_labels
 from pipeline.records.annotations import Correction, Label
 from pipeline.records.results import FilmInfo
 from pipeline.records.settings import Settings
 from pipeline.text.names import tidy
-from tests.outs import corrections_text
+from tests.outs import corrections_text, read_corrections
 
 FILM = FilmInfo(path="/f.mp4", sha256="", duration=99, start=0, width=9, height=9, fps=24, rate="24", timecode=None)
 CAST = ["Zoë Ng", "Al", "Bo, Jr."]

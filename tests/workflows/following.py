@@ -28,7 +28,7 @@ def as_released(out):
     folder.film_file.write_text(json.dumps({"format_version": 1, **{k: owner[k] for k in ("path", "sha256", "stamp")}}))
     del inputs["film_record"]
     folder.inputs_file.write_text(json.dumps(inputs))
-    folder.seal_file.unlink()
+    folder.checksums_file.unlink()
 
 
 def unsign(out):

@@ -64,6 +64,7 @@ def test_a_library_from_start_to_search(library, tmp_path):
 
 @needs_linux
 def test_process_finds_the_cast_by_itself(library, out):
+    api.process(library / "Film #1 <b>" / "film.mp4", out=out, no_cast=True)
     result = api.process(library / "Film #1 <b>" / "film.mp4", out=out)
     assert {person.label_with_role for person in result.people if person.name} == {"Actor A (Cook)", "Actor B"}
 

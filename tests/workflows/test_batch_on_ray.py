@@ -24,8 +24,8 @@ import itertools, json, sys
 if any("default_worker" in word for word in sys.orig_argv):
     import ray
     from pipeline.faces.runtime import Device
-    from pipeline.library import jobs
-    from pipeline.library.cluster import seats
+    from pipeline.batch import jobs
+    from pipeline.batch import ray_runner as seats
     seats.choose_device = lambda _: Device("cuda", "pretended")
     films_in_process = itertools.count(1)
     jobs.Job.run = lambda _, *given: json.dumps([*given, ray.get_gpu_ids(), next(films_in_process)])

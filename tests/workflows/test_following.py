@@ -9,9 +9,13 @@ import pytest
 from pipeline import api
 from pipeline.batch import mover as moving
 from pipeline.batch.following import follow_films
-from pipeline.film.folder import OutFolder, outs_under
+from pipeline.film.folder import OutFolder, listed_outs
 from tests.support import ffmpeg, needs_linux
 from tests.workflows.following import as_released, behind_sound, contents, corrected, remuxed, unsign
+
+
+def outs_under(folder):
+    return [OutFolder(path) for path, _ in listed_outs(folder)]
 
 
 def three_films(film, root):

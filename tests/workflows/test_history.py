@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from pipeline import api
-from pipeline.changes.correct import history
+from pipeline.api import history
 from pipeline.changes.report import Move, what_changed
 from pipeline.film.folder import OutFolder
 from tests.outs import synthetic_out
@@ -57,7 +57,7 @@ def test_rows_with_no_number_are_undone_one_answer_at_a_time(out):
     (out / "corrections.csv").write_text(f"time_ms,x,y,action,name,format_version\n{rows}")
     assert api.name(out, undo=True).labels() == {1: "Ann", 2: "Bo", 3: "Person 3"}
     assert listed(out) == [(None, "Bo", False), (None, "Cy", True)]
-    assert (out / "corrections.csv").read_text().endswith("Cy,2,1\n")  # a release that ignores the mark must refuse it
+    assert (out / "corrections.csv").read_text().endswith("Cy,3,1\n")  # a release that ignores the mark must refuse it
 
 
 def test_a_number_that_a_merge_freed_comes_back(out):
@@ -108,13 +108,12 @@ def test_saying_the_same_again_adds_no_row(out, tmp_path, notes):
     assert [len(change.corrections) for change in history(out)] == [2, 3, 1, 1]
 
 
-def test_sorted_rows_that_put_an_old_name_back_are_reported(out, notes):
+def test_sorted_rows_that_put_an_old_name_back_are_reported(out):
     api.name(out, "track:7", "Di")
     api.name(out, "track:7", "Cy")
     header, *rows = (out / "corrections.csv").read_text().splitlines(True)
     (out / "corrections.csv").write_text("".join([header, *sorted(rows)]))
-    api.name(out, progress=notes)
-    assert "line 2: change 2 is overruled by an older row" in notes
+    assert "line 2: change 2 is overruled by an older row" in cli("name", out).stderr
 
 
 def test_what_changed_tells_corrected_tracks_from_those_that_followed(out, notes, capsys):
@@ -139,8 +138,8 @@ def test_what_changed_tells_corrected_tracks_from_those_that_followed(out, notes
 
 def test_the_command_line(out):
     assert "Person 2 became Bo: 3 tracks, 12.0 s" in cli("name", out, 2, "Bo").stdout
-    assert "Undid change 1 (Bo, 3 tracks)" in cli("name", out, "--undo").stdout
-    assert cli("name", out, "--history").stdout.split()[-4:] == ["Bo,", "3", "tracks", "undone"]
+    assert "Undid change 1: Bo, 3 tracks (was Person 2)." in cli("name", out, "--undo").stdout
+    assert cli("name", out, "--history").stdout.rstrip().endswith("Bo, 3 tracks (was Person 2)  undone")
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_another_cast_or_rho_max_decodes_nothing(film, cast, out, tmp_path, no_d
     shutil.copy(cast / "Actor C.jpg", tmp_path / "one" / "New_Name.jpg")
     result = api.process(film, tmp_path / "one", out, settings={"rho_max": 0.3})
     assert [track.shot for track in result.tracks if track.actor == "New Name"] == [2, 6]
-    assert [person.name for person in api.process(film, None, out).people] == [None] * 6
+    assert [person.name for person in api.process(film, None, out, no_cast=True).people] == [None] * 6
 
 
 def test_another_film_is_refused_unless_overwriting(film, cast, out, tmp_path, made_scans):

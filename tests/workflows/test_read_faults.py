@@ -13,7 +13,7 @@ import pytest
 from pipeline import api
 from pipeline.base.progress import SILENT
 from pipeline.files.reading import content_hash
-from pipeline.film.claims import claim_by_pictures
+from pipeline.film.claims import claim
 from pipeline.film.folder import OutFolder
 from pipeline.scanning.scan_file import ScanFile
 from pipeline.scanning.segment import SegmentScanner
@@ -102,7 +102,7 @@ def test_a_short_read_is_not_taken_for_another_film(film, out, tmp_path, share, 
     before = {path: path.read_bytes() for path in out.glob("[a-z]*")}
     share.failures, share.error = 1, None
     with pytest.raises(api.SceneActorsError, match="ends before its stated size"):
-        claim_by_pictures(OutFolder(out), shutil.copy(film, tmp_path / "film.mp4"), True, SILENT)
+        claim(OutFolder(out), shutil.copy(film, tmp_path / "film.mp4"), True, SILENT)
     assert {path: path.read_bytes() for path in out.glob("[a-z]*")} == before
     monkeypatch.setattr(hashlib, "file_digest", lambda file, name: hashlib.new(name, file.read(999)))
     with pytest.raises(OSError, match="ends before its stated size"):
@@ -111,9 +111,9 @@ def test_a_short_read_is_not_taken_for_another_film(film, out, tmp_path, share, 
 
 def test_corrections_come_back_with_their_film(film, clip, out):
     api.name(out, 6, "Kept")
-    claim_by_pictures(OutFolder(out), clip, True, SILENT)
+    claim(OutFolder(out), clip, True, SILENT)
     assert OutFolder(out).corrections() == []
-    claim_by_pictures(OutFolder(out), film, True, SILENT)
+    claim(OutFolder(out), film, True, SILENT)
     assert {correction.name for correction in OutFolder(out).corrections()} == {"Kept"}
 
 

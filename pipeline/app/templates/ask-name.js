@@ -1,7 +1,8 @@
 // Ask for a name, with suggestions. What is half typed is kept as a draft, and leaving the page with one is warned of.
 let nameBox = null;
 
-// `suggest` turns the text into a list of {name, face, hint}. It resolves to the name, or to null.
+// `suggest` turns the text into a list of {name, face, hint, id}. It resolves to the name, or to null.
+// Of two people with one name, it resolves to the id of the one who was chosen.
 function askName({ title, faces, draftKey, suggest, verb = "Save", mustChoose = false, about = "Giving someone else's name merges the two." }) {
   const key = `draft ${draftKey}`, list = el("div", { id: "suggestions", role: "listbox", ariaLabel: "Suggestions" });
   const input = el("input", { type: "text", placeholder: "Name", ariaLabel: "Name", role: "combobox", autocomplete: "off", spellcheck: false,
@@ -23,11 +24,13 @@ function askName({ title, faces, draftKey, suggest, verb = "Save", mustChoose = 
     choose(-1);
     const found = await Promise.resolve(suggest(text)).catch(() => []);
     if (text !== input.value) return;
-    offered = found.filter((each, i) => found.findIndex((other) => other.name === each.name) === i).slice(0, 30);
+    const hasNamesake = (each) => each.id && found.some((other) => other.name === each.name && other.id && other.id !== each.id);
+    const answers = found.map((each) => ({ ...each, answer: hasNamesake(each) ? each.id : each.name }));
+    offered = answers.filter((each, i) => answers.findIndex((other) => other.answer === each.answer) === i).slice(0, 30);
     // What Enter will do is always the marked row, so that part of a name is never taken for a choice unawares.
     const same = offered.findIndex((each) => each.name.toLowerCase() === text.trim().toLowerCase());
     if (text.trim() && same < 0 && !mustChoose) offered.unshift({ name: text.trim(), hint: "a new name" });
-    list.replaceChildren(...offered.map(({ name, face, hint }, i) => el("div", { id: `suggestion-${i}`, role: "option", className: "with-face", onclick: () => finish(name) },
+    list.replaceChildren(...offered.map(({ name, face, hint, answer = name }, i) => el("div", { id: `suggestion-${i}`, role: "option", className: "with-face", onclick: () => finish(answer) },
       face ? picture(face, "face") : el("span", { className: "face initial" }, [...name][0]), el("span", {}, el("b", {}, name), hint && note(hint)))));
     choose(text.trim() && offered.length ? Math.max(0, same) : -1);
   }
@@ -37,7 +40,7 @@ function askName({ title, faces, draftKey, suggest, verb = "Save", mustChoose = 
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) event.preventDefault(), choose(clamp(chosen + step, -1, offered.length - 1));
   };
-  const onsubmit = (event) => (event.preventDefault(), submit.disabled || finish(offered[chosen]?.name ?? input.value.trim()));
+  const onsubmit = (event) => (event.preventDefault(), submit.disabled || finish(offered[chosen]?.answer ?? input.value.trim()));
   const heading = el("div", { className: "with-face" }, ...faces.slice(0, 3).map((src) => picture(src, "face")), el("h3", {}, title));
   const dialog = el("dialog", { className: "naming", ariaLabel: title },
     el("form", { onsubmit }, heading, el("div", { className: "row" }, input, submit, button("Cancel", () => finish(null))), note(about), list));

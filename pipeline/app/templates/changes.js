@@ -28,7 +28,7 @@ async function undo(scope, number, isRedo = false) {
     if (change === undefined) throw Object.assign(new Error("This tab has nothing to undo. History lists every earlier change."), { status: 409 });
     const sent = scope ? ask(`films/${scope}/undo`, { change, is_redo: isRedo }) : ask("changes", { action: isRedo ? "redo" : "undo", change });
     return sent.catch((error) => {
-      if (!/no (such )?change/.test(error.message)) throw error;
+      if (error.status !== 409 && error.status !== 404) throw error;
       forgetMade(scope, change);
       throw Object.assign(new Error(`Change ${change} was ${isRedo ? "brought back" : "undone"} elsewhere already.`), { status: 409 });
     });
@@ -37,4 +37,5 @@ async function undo(scope, number, isRedo = false) {
   return reply;
 }
 
-const changeLibrary = (content) => save(null, () => ask("changes", content));
+// It is refused if `person` is no longer as the page showed them.
+const changeLibrary = (person, content) => save(null, () => ask("changes", { ...content, person: person.id, expects: [person.name, person.is_hidden] }));

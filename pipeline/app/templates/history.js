@@ -14,8 +14,8 @@ async function historyPage(scope, signal) {
     else refill(list, el("p", { className: "empty" }, "Nothing has been changed yet."));
   }
 
-  server.addEventListener(scope ? "corrections" : "library", () => fill().catch(showFault), { signal });
+  for (const part of scope ? ["corrections", "labels"] : ["library"]) server.addEventListener(part, () => fill().catch(showFault), { signal });
   await fill();
-  const elsewhere = scope ? "Changes to someone in every film are in the library's History." : "These are changes to someone in every film. A film's own corrections are in its History.";
+  const elsewhere = scope ? "These are this film's changes. The library's History has every film's." : "Every change, to the library or to one of its films.";
   return [!scope && el("h1", {}, "History"), setup.is_library && el("p", { className: "soft" }, elsewhere), list];
 }

@@ -13,19 +13,19 @@ async function labellingPage(film, query, signal) {
   }
   const shown = () => labels[shot.id] ?? proposed();
 
-  async function store(label, of = shot, isUndo = false) {
-    const before = labels[of.id] ?? null;
-    if (!isUndo) earlier.push([of, before]);
+  async function store(label) {
+    const of = shot, before = labels[of.id] ?? null;
     labels[of.id] = label;
     edits++;
     fill();
     try {
-      const { warnings } = await inTurn(() => ask(`${path}/${of.id}`, { edition: film.data.edition, label }));
+      const send = () => ask(`${path}/${of.id}`, { edition: film.data.edition, label, replaces: before });
+      const { warnings } = await inTurn(() => send().then((reply) => (earlier.push([of, reply.change.number]), reply)));
       warnings.forEach((text) => toast(text, { isFault: true }));
     } catch (error) {
       toast(`Shot ${of.id} is not saved. ${error.message}`, { isFault: true, key: "label" });
       labels[of.id] = before;
-      if (!signal.aborted) go(of);
+      if (!signal.aborted) go(of), reread();
     }
   }
 
@@ -50,9 +50,11 @@ async function labellingPage(film, query, signal) {
   const toggleScene = () => shot.id > 1 && store({ ...shown(), starts_scene: !shown().starts_scene });
   const clear = () => labels[shot.id] && store(null);
   const toNextOpen = () => go(unreviewed(shot.id) ?? shot);
-  function undoLabel() {
-    const [of, label] = earlier.pop() ?? [];
-    if (of) store(label, of, true), go(of);
+  // It takes back this tab's own change, so a later label from another tab stays.
+  async function undoLabel() {
+    await lastSent;
+    const [of, number] = earlier.pop() ?? [];
+    if (of && (await undo(film.id, number))) await reread(), go(of);
   }
 
   // A small cast keeps its numbers throughout. Of a large one, those in this scene come first.

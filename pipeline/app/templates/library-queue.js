@@ -31,7 +31,7 @@ async function libraryQueuePage(signal) {
     async function give(content) {
       done.add(id);
       show();
-      const reply = await changeLibrary({ ...content, person: id });
+      const reply = await changeLibrary(person, content);
       if (reply?.change) answered.set(reply.change.number, id);
       if (!reply) done.delete(id), show(id);
     }

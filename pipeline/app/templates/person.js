@@ -5,12 +5,12 @@ const appearancesIn = (film) => (lastAsked = lastAsked.catch(() => {}).then(() =
 const choiceFace = (choice) => (choice.photo ? { face: photoUrl(choice.photo.film, choice.photo.name), source: "Cast photo" } : { face: choice.face, source: choice.face ? "In your library" : "Listed in the cast" });
 
 function askNameInLibrary(person, isMerge = false) {
-  const card = (other) => ({ name: other.name ?? other.id, face: other.face, hint: joined(clock(other.screen_time), counted(other.films, "film")), id: other.id });
+  const card = (other) => ({ name: other.name ?? other.id, face: other.face, hint: joined(other.name && other.id, clock(other.screen_time), counted(other.films, "film")), id: other.id });
   async function suggest(text) {
     const offered = person.choices.map((choice) => ({ name: choice.name, hint: "suggested", ...choiceFace(choice) })).filter((each) => fits(text, each.name));
     const others = text.trim() ? (await ask(`search?q=${encodeURIComponent(text)}`)).people : (await ask(`people/${isMerge ? "all" : "named"}`)).items;
     const listed = (isMerge ? [] : await libraryNames(text)).map((name) => ({ name, hint: "in a film's cast" }));
-    return [...offered, ...others.map(card), ...listed].filter((each) => each.id !== person.id && each.name !== person.name);
+    return [...offered, ...others.map(card), ...listed].filter((each) => each.id !== person.id && (each.id || each.name !== person.name));
   }
   const words = isMerge ? { title: `Merge ${calledBy(person)} with…`, verb: "Merge", mustChoose: true, about: "Choose a face, or search by name or id." } : { title: "Who is this?", about: "The name goes with the face to every film. Giving someone else's name merges the two." };
   return askName({ faces: [person.face], draftKey: person.id, suggest, ...words });
@@ -27,7 +27,7 @@ async function personPage(id, signal) {
     const grid = el("div", { className: "tiles small-tiles moments" });
     grid.load = () => appearancesIn(film).then((all) => paged(grid, all, 20, tile), (error) => refill(grid, nothing(error.message)));
     nearby.observe(grid);
-    const split = person.seen_in.length > 1 && button("Somebody else", () => changeLibrary({ action: "split", person: person.id, film: film.id }), "", { title: "Split this film's person off from the others" });
+    const split = person.seen_in.length > 1 && button("Somebody else", () => changeLibrary(person, { action: "split", film: film.id }), "", { title: "Split this film's person off from the others" });
     return el("div", { className: "in-film" }, el("div", { className: "row spread" },
       el("h3", {}, el("a", { href: `#/film/${film.id}?t=0` }, film.title), " ", note(joined(film.role && `as ${film.role}`, clock(film.screen_time)))),
       el("div", { className: "row" }, el("a", { className: "button", href: `#/film/${film.id}/person/${film.numbers[0]}` }, "Correct tracks"), split)), grid);
@@ -37,11 +37,11 @@ async function personPage(id, signal) {
     const person = await ask(`person/${id}`), title = el("h1", {}, calledBy(person));
     if (JSON.stringify(person) === shown) return;
     shown = JSON.stringify(person);
-    const change = (action) => () => changeLibrary({ action, person: person.id });
+    const change = (action) => () => changeLibrary(person, { action });
     async function give(name) {
       if (!name) return;
       title.textContent = name;
-      if (!(await changeLibrary({ action: "name", person: person.id, name }))?.change) title.textContent = calledBy(person);
+      if (!(await changeLibrary(person, { action: "name", name }))?.change) title.textContent = calledBy(person);
     }
     const buttons = person.is_hidden ? [button("Show again", change("unname"), "primary")] : [
       button(person.name ? "Rename" : "Name", async () => give(await askNameInLibrary(person)), "primary", { "data-key": "name" }),

@@ -27,7 +27,7 @@ function whySentence(track) {
     const source = `This person is named ${best?.name ?? actor} elsewhere in your library, and the faces match (${percent(track.library_probability)} sure).`;
     return actor ? source : `${source} This one face is too doubtful to be given the name.`;
   }
-  if (!evidence) return actor ? `This is ${actor}, ${percent(probability)} sure.` : "There is no photo or named face to compare this one with.";
+  if (!evidence) return actor ? `This person is ${actor}, and it is ${percent(probability)} sure that this face is theirs.` : "There is no photo or named face to compare this one with.";
   const terms = TERMS.slice(1).map((term) => ({ ...term, value: evidence[term.key] })).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
   const reasons = (sign) => terms.filter((term) => sign * term.value >= NOTABLE_LOG_ODDS).slice(0, 2).map((term) => term[sign > 0 ? "pro" : "con"](evidence.name));
   const [main, despite] = actor ? [reasons(1), reasons(-1)] : [reasons(-1), reasons(1)];

@@ -11,7 +11,7 @@ _MAX_STEPS_TO_A_SHOW = 3  # as from Show/Season 1/Disc 1/Episode 1
 
 
 @dataclass(frozen=True)
-class Homes:
+class FilmFolders:
     """Each list is nearest first."""
 
     on_disc: list[Path]  # such as VIDEO_TS
@@ -20,12 +20,12 @@ class Homes:
     is_disc: bool
 
     @staticmethod
-    def of(film: Path) -> "Homes":
+    def of(film: Path) -> "FilmFolders":
         disc = disc_home(film)
         home = disc or film.parent
         on_disc = [folder for folder in (film, *film.parents) if home in folder.parents and folder.is_dir()]
         own = [home, home.parent] if is_part_folder(home) else [home]
-        return Homes(on_disc, own, _up_to_the_show(film, own[-1]), disc is not None)
+        return FilmFolders(on_disc, own, _up_to_the_show(film, own[-1]), disc is not None)
 
     @property
     def all(self) -> list[Path]:

@@ -1,0 +1,120 @@
+"""The films that the app was given: one OUT, or those under a library's DIR. Nothing else can be asked for."""
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.base.errors import SceneActorsError
+from pipeline.base.progress import SILENT, Progress
+from pipeline.film.folder import OutFolder, is_one_film
+from pipeline.people.database import Database
+from pipeline.people.library import Library, no_results
+from pipeline.people.queries import films_under
+from pipeline.people.updating import take_in
+from pipeline.sources.cast_lists import CastLists
+from pipeline.sources.shown_titles import shown_title, title_from_name
+from pipeline.text.names import as_path, printable
+
+_NFOS_KEPT = 200  # with their casts, while titles are read
+
+
+@dataclass(frozen=True)
+class ServedFilm:
+    id: str
+    out: OutFolder
+    path: str
+    row: int = 0  # in the library's database
+
+
+class ServedFilms:
+    def __init__(self, folder: Path, progress: Progress) -> None:
+        if not folder.exists():
+            raise SceneActorsError(f"{folder}: no such folder. Give the --out folder of `process` or `batch`.")
+        self.folder, self.library = folder.resolve(), None if is_one_film(folder) else Library.at(folder)
+        self._titles: dict[str, str] = {}  # by the film's path
+        self._films: dict[str, ServedFilm] = {}
+        self._read_at, self._lock, self._titling = "", threading.Lock(), threading.Lock()
+        if self.library is None:
+            out = OutFolder(self.folder)
+            self._films = {"film": ServedFilm("film", out, OutFolder(folder).result().film.path)}
+            self._read_titles()
+            return
+        self.library.stamps(progress)  # which says if another library lies within this one
+        take_in(self.library, progress)
+        if not self.all():
+            raise no_results(folder)
+
+    @property
+    def name(self) -> str:
+        return self.title(self._films["film"]) if self.library is None else printable(self.folder.name)
+
+    def stamp(self) -> str:
+        """It changes when the library's people, films or titles may have."""
+        return f"{self._database_stamp()} {len(self._titles) if not self._titling.locked() else ''}"
+
+    def all(self) -> dict[str, ServedFilm]:
+        with self._lock:
+            if self.library and (stamp := self._database_stamp()) != self._read_at:
+                self._films, self._read_at = self._listed(self.library), stamp
+                threading.Thread(target=self._read_titles, daemon=True).start()  # a share may be slow, or asleep
+            return self._films
+
+    def by_row(self) -> dict[int, ServedFilm]:
+        return {film.row: film for film in self.all().values()}
+
+    def title(self, film: ServedFilm) -> str:
+        return self._titles.get(film.path) or title_from_name(Path(film.path))
+
+    def cards(self, database: Database, films: list[ServedFilm]) -> list[dict[str, object]]:
+        query = "SELECT film, facts FROM outlines WHERE film IN (SELECT value FROM json_each(?))"
+        facts = {row: json.loads(text) for row, text in database.rows(query, [film.row for film in films])}
+        return [{"id": film.id, "title": self.title(film), **facts[film.row]} for film in films if film.row in facts]
+
+    def durations_s(self) -> dict[str, float]:
+        """By film id. A library's come from its database, so that no result is opened."""
+        if self.library is None:
+            return {"film": self._films["film"].out.summary().film.duration}
+        films = self.by_row()
+        with self.database() as database:
+            rows = database.rows("SELECT film, json_extract(facts, '$.duration_s') FROM outlines")
+        return {films[row].id: duration_s for row, duration_s in rows if row in films}
+
+    @contextmanager
+    def database(self) -> Iterator[Database]:
+        assert self.library
+        if not self.library.database_file.exists():
+            take_in(self.library, SILENT)
+        with self.library.reading() as database:
+            if database is None:
+                raise SceneActorsError(f"{self.library.database_file}: cannot be read. Start the app again.")
+            yield database
+
+    def _database_stamp(self) -> str:
+        with suppress(OSError):
+            return str(self.library and self.library.database_file.stat().st_mtime_ns)
+        return "lost"
+
+    def _listed(self, library: Library) -> dict[str, ServedFilm]:
+        with self.database() as database:
+            listed = films_under(library, database, self.folder).values()
+        films = (
+            ServedFilm(hashlib.sha256(os.fsencode(place)).hexdigest()[:12], library.out(place), film.path, film.id)
+            for film in listed
+            for place in [film.folder or ""]
+        )
+        return {film.id: film for film in films}
+
+    def _read_titles(self) -> None:
+        if untitled := [film.path for film in self._films.values() if film.path not in self._titles]:
+            with self._titling:
+                for count, path in enumerate(path for path in untitled if path not in self._titles):
+                    if count % _NFOS_KEPT == 0:
+                        lists = CastLists()
+                    self._titles[path] = title_from_name(Path(path))
+                    with suppress(OSError):
+                        self._titles[path] = shown_title(as_path(path), lists)

@@ -1,0 +1,1 @@
+"""Stored formats of earlier releases, converted as they are opened."""
