@@ -43,7 +43,7 @@ def test_a_librarys_history_has_its_films_corrections_and_labels(tmp_path):
 
 
 def test_naming_a_person_confirms_none_of_their_tracks(tmp_path):
-    doubtful = like(person(0), 0.5, person(9))
+    doubtful = like(person(0), 0.4, person(9))
     out = synthetic_out(tmp_path / "out", synthetic.scan(*close_ups([*views_of(person(0), 6, 20), doubtful])), cast=())
     before = OutFolder(out).result()
     doubt = before.tracks[-1].person_probability
