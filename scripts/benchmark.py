@@ -202,7 +202,7 @@ def people(bench: Bench) -> None:
         run([sys.executable, Path(__file__).with_name("synthetic_library.py"), top])
     folder, added = top / "out", top / "out" / "added-actors"
     run([*OURS, "people", folder])
-    print(f"Index: {(folder / 'library.sqlite').stat().st_size / 1e6:.0f} MB")
+    print(f"Database: {(folder / 'library.sqlite').stat().st_size / 1e6:.0f} MB")
     questions: dict[str, Command] = {
         "people": [*OURS, "people", folder],
         "people --json": [*OURS, "people", folder, "--json"],
@@ -225,8 +225,37 @@ def people(bench: Bench) -> None:
     print(f"Files of other films that the new one changed: {len(others().items() - before.items())}")
     print(f"Its lead joined cluster {json.loads((added / 'library.json').read_text())['links'][0]['cluster']}")
     shutil.rmtree(added)
+    run([*OURS, "people", folder])
+    timed |= _name_the_busiest(bench, folder)
     rows = [[label, f"{seconds:.1f}", f"{megabytes:.0f}"] for label, (seconds, megabytes) in timed.items()]
     print(tabulate(rows, ["2,000 features", "Seconds", "Peak MB"], "github", disable_numparse=True), flush=True)
+
+
+def _name_the_busiest(bench: Bench, folder: Path) -> dict[str, list[float]]:
+    """As the app does it, with the queue in hand. It is not written, since most of those films have no files."""
+    from pipeline.base.progress import SILENT
+    from pipeline.changes.in_library import Request, change
+    from pipeline.changes.undoing import undo_in_library
+    from pipeline.files.writing import holding
+    from pipeline.people.library import Library
+
+    whole = Library(folder)
+    with holding(whole.queue_lock_file, 0):
+        started = time.perf_counter()
+        change(whole, folder, Request("name", "Star 0", "Ann Example"), SILENT)
+        print(f"A name for the busiest actor is stored in {time.perf_counter() - started:.2f} s")
+        timed = bench.medians(
+            {
+                "people, just after": [*OURS, "people", folder],
+                "find, just after": [*OURS, "find", folder, "Ann Example"],
+            }
+        )
+        undo_in_library(whole, folder, None, False, SILENT)
+        with whole.editing(SILENT) as database:
+            print(f"Their films: {database.value('SELECT count(*) FROM films WHERE due')}")
+            database.rows("UPDATE films SET due = 0")
+            whole.commit(database)
+    return timed
 
 
 PARTS = {part.__name__: part for part in (films, presets, hdr, disk, memory, resolve, library, people)} | {

@@ -69,6 +69,12 @@ class Identity:
     is_said: bool  # some change bears on them
 
 
+class _Move(NamedTuple):
+    at: int
+    film: str | None  # None for a merge, which holds in every film
+    to: str
+
+
 @dataclass
 class _Piece:
     """What has been said of one piece."""
@@ -95,9 +101,7 @@ class Identities:
         self._people: dict[str, Person] = {}  # by piece
         self._called: dict[str, list[Person]] = defaultdict(list)  # by name key
         self._said: dict[str, _Piece] = defaultdict(_Piece)
-        self._moves: dict[str, list[tuple[int, str | None, str]]] = defaultdict(
-            list
-        )  # when, in which film, and where to
+        self._moves: dict[str, list[_Move]] = defaultdict(list)
         self._clock, self._merged, self._spoken = count(1), set[str](), set[tuple[str, str]]()
         self._photos_on: dict[str, list[Photo]] = defaultdict(list)
         for actor, names in spellings.items():
@@ -118,7 +122,7 @@ class Identities:
     def place(self, piece: str, film: str | None = None) -> str:
         """Where the merges lead, and with a film its splits too."""
         done = self._said[piece].made_at
-        while move := next((m for m in self._moves.get(piece, ()) if m[0] > done and m[1] in (None, film)), None):
+        while move := next((m for m in self._moves.get(piece, ()) if m.at > done and m.film in (None, film)), None):
             done, _, piece = move
         return piece
 
@@ -163,6 +167,8 @@ class Identities:
         elif change.action == "split":
             for piece in pieces:
                 self._said[self._set_apart(piece, film)].refused = {*change.others, name_key(change.was or "")} - {""}
+        elif change.action == "keep_id":
+            self.person(pieces[0]).pieces.sort(key=lambda piece: piece != pieces[0])
         elif change.action in ("name", "hide", "unname"):
             self._play_name(change, self._whole_person(change, pieces))
 
@@ -202,8 +208,10 @@ class Identities:
         for face in naming.pieces:
             piece = self.place(face, film)
             person, said = self.person(piece), self._said[piece]
-            if person.name:
-                differs = name_key(person.name) != key and said.givers != {film} and not person.is_hidden
+            if person.is_hidden:  # the film still showed them, perhaps by a photo, or nobody could have named them
+                differs = bool(key)
+            elif person.name:
+                differs = name_key(person.name) != key and said.givers != {film}
             else:
                 differs = any(p.since < tick and (film, p.actor) in self._unfound for p in self._photos_on[piece])
             pieces.append(self._set_apart(piece, film) if differs else piece)
@@ -252,13 +260,13 @@ class Identities:
 
     def _merge(self, piece: str, into: str) -> None:
         if piece != into:
-            self._moves[piece].append((next(self._clock), None, into))
+            self._moves[piece].append(_Move(next(self._clock), None, into))
             self._merged.add(into)
             self._forget(piece)
 
     def _set_apart(self, piece: str, film: str) -> str:
         apart, now = f"{piece}-{film}", next(self._clock)
-        self._moves[piece].append((now, film, apart))
+        self._moves[piece].append(_Move(now, film, apart))
         self._forget(apart)
         self._said[apart].made_at = now
         self._said[piece].deniers.discard(film)

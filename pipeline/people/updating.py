@@ -17,9 +17,11 @@ from pipeline.files.writing import InUse, holding
 from pipeline.film.folder import OutFolder, is_named_by_us
 from pipeline.people.database import Database, Film
 from pipeline.people.library import Library, stamp_of, title_of
+from pipeline.people.settling import settle
 from pipeline.records.library import FilmLinks
 from pipeline.records.results import Result
 from pipeline.text.lists import some
+from pipeline.upgrade.library import changes_to_match
 
 if TYPE_CHECKING:
     from pipeline.film.resolving import LoadedFilm
@@ -134,6 +136,9 @@ def take_in(library: Library, progress: Progress, only: Collection[str] | None =
             for film in filter(None, left):
                 let_go(database, film.id)
             database.connection.executemany("DELETE FROM copies WHERE folder = ?", [[os.fsencode(f)] for f in gone])
+            for changes in changes_to_match(database.connection):
+                database.put_changes([change.model_copy(update={"tick": database.tick()}) for change in changes])
+                settle(database)
             library.commit(database)
         spaces = "SELECT count(DISTINCT space) FROM faces JOIN films ON id = film WHERE folder IS NOT NULL AND count"
         if stale and database.value(spaces) > 1:

@@ -63,11 +63,11 @@ class NameChange(BaseModel):
 
     number: int | None  # None for a film's change from before it joined this history
     date: str  # ISO 8601
-    action: Literal["name", "hide", "unname", "merge", "split", "correct", "label"]
+    action: Literal["name", "hide", "unname", "merge", "split", "correct", "label", "keep_id"]
     description: str
     tick: int = 0  # orders the changes, and the photos that came between them
     undone: int = 0  # the latest undo has the highest number
-    is_automatic: bool = False  # it keeps a name that a film brought from elsewhere
+    is_automatic: bool = False  # it keeps a name or an id from another library, or from before an upgrade
     name: str | None = None
     pieces: list[str] = []  # whom it is about
     others: list[str] = []  # the rest of that person, if they are still that person or are called `was`

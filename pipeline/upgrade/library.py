@@ -4,6 +4,7 @@ In version 1 the database was only an index. The links were in each film's libra
 library-names.json, which spoke of clusters and old names where version 2 speaks of pieces.
 """
 
+import hashlib
 import json
 import os
 import re
@@ -16,10 +17,18 @@ from typing import Any
 
 from pipeline.film.folder import listed_outs
 from pipeline.records.library import FilmLinks, History, Link, NameChange, Naming
+from pipeline.text.names import is_generic, name_key
 
 Json = dict[str, Any]
 _TICKS_FOR_A_CHANGE = 10**6  # the films' own corrections go in between
 _LONG_AGO = -(10**12)
+_USED_TABLES = ("facts", "films", "faces", "members")
+# Each link beside what version 1 showed of it, but for the faces that some film has since called something else.
+_THEN_AND_NOW = """WITH both AS (
+    SELECT films.key AS film_key, links.*, old.name AS old_own_name, old.person AS old_id, shown_name,
+    old.is_hidden AS was_hidden FROM version_1 AS old JOIN films ON films.key = film_id
+    JOIN links ON links.film = films.id AND links.link = old.link WHERE links.number IS NOT NULL
+) SELECT {} FROM both WHERE {} AND face NOT IN (SELECT face FROM both WHERE own_name IS NOT old_own_name)"""
 
 
 def migrate(
@@ -38,7 +47,7 @@ def _from_version_1(
 ) -> History | None:
     tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()]
     for table in tables:
-        is_used = table in ("facts", "films", "faces")
+        is_used = table in _USED_TABLES
         connection.execute(f"ALTER TABLE {table} RENAME TO old_{table}" if is_used else f"DROP TABLE {table}")
     create()
     if backup:  # without it, the films bring their names as if from another library
@@ -48,15 +57,59 @@ def _from_version_1(
             backup = History(
                 library=backup.library, revision=1, changes=_history(stored["changes"], top, backup.library)
             )
-        _put_films(connection, top, backup)
+        places = _keep_what_was_shown(connection) if facts.get("settled") == _digest(stored) else {}
+        _put_films(connection, top, backup, places)
         if facts.get("library") == json.dumps(backup.library):
             _put_faces(connection)
         highest = connection.execute("SELECT max(CAST(substr(face, 2) AS INTEGER)) FROM links").fetchone()[0] or 0
         kept = {"pages": facts.get("pages", "{}"), "next_cluster": str(max(highest + 1, stored.get("next_cluster", 1)))}
         connection.executemany("INSERT INTO facts VALUES (?, ?)", kept.items())
-    for table in ("facts", "films", "faces") if tables else ():
+    for table in _USED_TABLES if tables else ():
         connection.execute(f"DROP TABLE old_{table}")
     return backup
+
+
+def _digest(names_file: Json) -> str:
+    """Version 1 stored this once its index showed every change."""
+    content = {key: value for key, value in names_file.items() if key != "next_cluster"}
+    return json.dumps(
+        hashlib.sha256(json.dumps(content, separators=(",", ":"), ensure_ascii=False).encode()).hexdigest()
+    )
+
+
+def _keep_what_was_shown(connection: sqlite3.Connection) -> dict[tuple[str, int], str]:
+    """For `changes_to_match`. Returns, by film and link, each cluster that a merge or a split had led elsewhere."""
+    members = "FROM old_members JOIN old_films ON id = film"
+    connection.execute(f"CREATE TABLE version_1 AS SELECT film_id, link, name, person, shown_name, is_hidden {members}")
+    moved = connection.execute(f"SELECT film_id, link, place {members} WHERE place != cluster")
+    return {(film, link): place for film, link, place in moved}
+
+
+def changes_to_match(connection: sqlite3.Connection) -> Iterator[list[NameChange]]:
+    """Once the films have been read. Store and settle each list before asking for the next.
+
+    Today's rules can give a tangled history another outcome. These changes bring back the names, and then the ids,
+    that the user saw before the upgrade.
+    """
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'version_1'").fetchall():
+        return
+
+    def change(action: str, **fields: Any) -> NameChange:
+        return NameChange(number=None, date="", action=action, description="", is_automatic=True, **fields)  # type: ignore[arg-type]
+
+    # A photo's name is left to the photo, since an outside id may just have given it another spelling.
+    differs = "(name IS NOT shown_name OR is_hidden != was_hidden) AND NOT (piece IS photo AND own_name IS shown_name)"
+    columns, names = "film_key, coalesce(moved_to, face), photo, key, is_hidden, shown_name, was_hidden", []
+    for film, place, photo, key, is_hidden, name, was_hidden in connection.execute(
+        _THEN_AND_NOW.format(columns, differs)
+    ):
+        if (key or "", is_hidden) != (name_key(name or ""), was_hidden) and not (name and is_generic(name)):
+            names.append(change("split", pieces=[place], others=[photo] if photo else [], film=film))
+            names.append(change("hide" if was_hidden else "name", pieces=[f"{place}-{film}"], name=name))
+    yield names
+    ids = connection.execute(_THEN_AND_NOW.format("DISTINCT old_id", "person != old_id")).fetchall()
+    connection.execute("DROP TABLE version_1")
+    yield [change("keep_id", pieces=[old_id]) for (old_id,) in ids]
 
 
 def _links_files(top: Path, library: str, pattern: str) -> Iterator[tuple[Path, Json, FilmLinks]]:
@@ -110,17 +163,20 @@ def _change(old: Json, pieces: Mapping[str, Sequence[str]], last_in_force: int, 
     )
 
 
-def _put_films(connection: sqlite3.Connection, top: Path, history: History) -> None:
+def _put_films(
+    connection: sqlite3.Connection, top: Path, history: History, places: Mapping[tuple[str, int], str]
+) -> None:
     """With no stamp, so that each is read. A path of "" has the library let go of one that turns out to have left."""
     in_force = [change for change in history.changes if not change.is_undone]
     named_at = {piece: change.tick for change in in_force if change.action != "merge" for piece in change.pieces}
     renamed = {(piece, change.was) for change in in_force for piece in change.others}
 
-    def photo(link: Link) -> tuple[str, int]:
+    def photo(link: Link, place: str | None) -> tuple[str, int]:
         """In case the film names them by one. Ids went to the lowest cluster, and photos came before every change."""
         piece, root = f"A{link.cluster}", int(link.cluster.partition("-")[0])
         is_overruled = link.answer and link.answer.replaces and (piece, link.answer.replaces) not in renamed
-        return link.photo or (piece, (is_overruled and named_at.get(f"L{link.cluster}")) or _LONG_AGO + root)
+        since = (is_overruled and named_at.get(f"L{link.cluster}")) or _LONG_AGO + root
+        return link.photo or (f"A{place or link.cluster}", since)
 
     for folder, _, links in _links_files(top, history.library, r"library\.json"):
         about = links.film, os.fsencode(os.path.relpath(folder, top)), links.start_ms, links.hidden_ms
@@ -129,9 +185,9 @@ def _put_films(connection: sqlite3.Connection, top: Path, history: History) -> N
         )
         for (film,) in connection.execute(add, about).fetchall():
             rows = [
-                (film, place, f"L{link.cluster}", link.probability, json.dumps(link.anchors), *photo(link), alike)
-                for place, link in enumerate(links.links)
-                for alike in [link.resembles and f"L{link.resembles}"]
+                (film, row, f"L{link.cluster}", link.probability, json.dumps(link.anchors), *photo(link, place), alike)
+                for row, link in enumerate(links.links)
+                for place, alike in [(places.get((links.film, row)), link.resembles and f"L{link.resembles}")]
             ]
             columns = "film, link, face, probability, anchors, photo, photo_since, resembles"
             connection.executemany(f"INSERT INTO links ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
