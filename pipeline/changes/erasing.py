@@ -46,7 +46,9 @@ def erase(
     folder = Path(out)
     is_out = next(listed_outs(folder), (None,))[0] == folder and not Library(folder).exists()
     if (who is not None) + (film is not None or (is_out and who is None)) != 1 or (is_out and film):
-        raise SceneActorsError(f"{folder}: give one film's folder or a library's, and then a person or for DIR --film.")
+        raise SceneActorsError(
+            f"{folder}: say what to erase. Give OUT or DIR with a person, DIR with --film, or OUT alone."
+        )
     library = library_of(OutFolder(folder)) if is_out else Library.at(folder)
     if library:
         update(library, progress)

@@ -4,11 +4,13 @@ import io
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-
-from bs4 import UnicodeDammit
+from typing import TYPE_CHECKING
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_TEXT_FILE_BYTES
+
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it would print a warning for an empty file
 
@@ -21,8 +23,10 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def decode(content: bytes, declared: str | None = None) -> UnicodeDammit:
+def decode(content: bytes, declared: str | None = None) -> "UnicodeDammit":
     """By its byte-order mark, else in the first of these encodings that fits."""
+    from bs4 import UnicodeDammit  # slow to import, and most commands read no typed file
+
     return UnicodeDammit(content, user_encodings=["utf-8", declared or "utf-8", "windows-1252"])
 
 

@@ -56,7 +56,12 @@ def holding(lock_file: Path, wait_s: float) -> Iterator[None]:
 def read_versioned(path: Path, model: type[Stored], newest: int, what: str, remedy: str) -> Stored:
     """One of our own JSON files. The version is checked first, since a newer file may look damaged."""
     try:
-        content = json.loads(path.read_bytes())  # pydantic's parser refuses the escapes of a path that is not UTF-8
+        text = path.read_bytes()
+        with suppress(ValidationError):  # twice as fast, but it refuses the escapes of a path that is not UTF-8
+            if "format_version" in (stored := model.model_validate_json(text)).model_fields_set:
+                check_version(path, stored.format_version, newest, what)  # type: ignore[attr-defined]
+                return stored
+        content = json.loads(text)
         check_version(path, content["format_version"], newest, what)
         return model.model_validate(content)
     except FileNotFoundError as error:

@@ -116,7 +116,8 @@ def publish_names(out: OutFolder, links: FilmLinks, progress: Progress) -> tuple
         write_all(files)
         return own, shown, False
     if answers and _own_results.get(out.own_result_file, (0, None))[1] is not own:
-        files[out.own_result_file] = own.model_dump_json()
+        is_published = _own_results.get(out.result_file, (0, None))[1] is own  # and so need not be written out again
+        files[out.own_result_file] = out.result_file.read_text("utf-8") if is_published else own.model_dump_json()
     _write(out, inputs, shown, None, files, progress, is_same_run=True, with_subtitles=True)
     return _keep(_own_file(out), file_stamp(_own_file(out)), own), shown, True
 

@@ -87,11 +87,11 @@ def _person(person: Person, face: str) -> GuidePerson:
 def _clear_sides(result: Result) -> dict[int, Literal["left", "right"]]:
     """By shot. Faces count by their size and their time, and a tie goes to the left."""
     leftward: dict[int, float] = defaultdict(float)
+    left_px, right_px = _PANEL_SHARE * result.film.width, (1 - _PANEL_SHARE) * result.film.width
     for track in result.tracks:
-        for _, left, _, width, height in track.boxes:
-            across = (left + width / 2) / result.film.width
-            side = (across < _PANEL_SHARE) - (across > 1 - _PANEL_SHARE)
-            leftward[track.shot] += side * height * (track.end - track.start) / len(track.boxes)
+        centres = [(left + width / 2, height) for _, left, _, width, height in track.boxes]
+        heights = sum(height if x < left_px else -height if x > right_px else 0 for x, height in centres)
+        leftward[track.shot] += heights * (track.end - track.start) / len(track.boxes)
     return {shot.id: "right" if leftward[shot.id] > 0 else "left" for shot in result.shots}
 
 

@@ -33,9 +33,13 @@ def _environment(package: str) -> Environment:
 def link(target: Path, from_folder: Path) -> str:
     """Relative, so that it survives moving both together."""
     try:
-        return "./" + quote(os.fsencode(Path(os.path.relpath(target.resolve(), from_folder.resolve())).as_posix()))
+        return relative_link(os.path.relpath(target.resolve(), from_folder.resolve()))
     except ValueError:  # another drive
         return target.absolute().as_uri()
+
+
+def relative_link(path: str) -> str:
+    return "./" + quote(os.fsencode(path.replace(os.sep, "/")))
 
 
 @dataclass(frozen=True)

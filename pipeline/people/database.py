@@ -60,7 +60,7 @@ CREATE TABLE links (
     is_said INTEGER NOT NULL DEFAULT 0, credit TEXT, answer TEXT,
     PRIMARY KEY (film, link)
 ) WITHOUT ROWID;
-CREATE INDEX links_by_face ON links (face);
+CREATE INDEX links_by_face ON links (face, key);
 CREATE INDEX links_by_person ON links (person);
 CREATE INDEX links_by_key ON links (key) WHERE key IS NOT NULL;
 CREATE INDEX links_by_credit ON links (film, credit) WHERE credit IS NOT NULL;

@@ -10,8 +10,9 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.writing import write_all
 from pipeline.film.checksums import scan_in_use
-from pipeline.outputs.pages import IndexPerson, IndexRow, index_html, is_index_page, link
-from pipeline.people.database import Database
+from pipeline.film.folder import OutFolder
+from pipeline.outputs.pages import IndexPerson, IndexRow, index_html, is_index_page, relative_link
+from pipeline.people.database import Database, Film
 from pipeline.people.library import Library, title_of
 from pipeline.people.queries import Listing, films_under
 from pipeline.scanning.scan_file import open_scan
@@ -35,22 +36,23 @@ def write_index_pages(library: Library, database: Database) -> None:
         pages.setdefault(".", {"title": printable(library.path.name), "failures": {}})
     for place, page in pages.items():
         if (folder := library.path / place).is_dir():
-            rows, people = _rows(library, database, folder), _people(library, database, folder)
+            films = films_under(library, database, folder)
+            rows, people = _rows(library, database, films, folder), _people(library, database, films)
             write_all({folder / "index.html": index_html(page["title"], rows, people, page["failures"])})
 
 
-def _rows(library: Library, database: Database, folder: Path) -> list[IndexRow]:
+def _rows(library: Library, database: Database, films: Mapping[int, Film], folder: Path) -> list[IndexRow]:
     facts, rows = dict(database.rows("SELECT film, facts FROM outlines")), []
-    for film in films_under(library, database, folder).values():
+    for film in films.values():
         if film.id in facts:
-            out = library.out(film.folder)
-            title = title_of(os.path.relpath(out.path, folder))
-            rows.append(IndexRow(title, link(out.report_file, folder), **json.loads(facts[film.id])))
+            out = OutFolder(Path(os.path.relpath(library.out(film.folder).path, folder)))
+            title, link = title_of(str(out.path)), relative_link(str(out.report_file))
+            rows.append(IndexRow(title, link, **json.loads(facts[film.id])))
     return rows
 
 
-def _people(library: Library, database: Database, folder: Path) -> list[IndexPerson]:
-    films, people = films_under(library, database, folder), []
+def _people(library: Library, database: Database, films: Mapping[int, Film]) -> list[IndexPerson]:
+    people = []
     for person in Listing(database, {film: str(film) for film in films}).people(_PEOPLE_SHOWN):
         film, jpeg = films[int(person.films[0])], b""
         query = "SELECT picture FROM links WHERE film = ? AND +person = ? ORDER BY screen_time DESC"

@@ -18,6 +18,8 @@ from pipeline.text.shell import command
 _CONDITIONS = {"all": "TRUE", "named": "name IS NOT NULL", "unnamed": "name IS NULL"}
 _ID = re.compile(r"([la]) ?(\d+(?:-[0-9a-f]{8})*)")
 _PEOPLE_AT_ONCE = 20_000
+_FILMS_OF = """SELECT film FROM links WHERE person = ? AND screen_time IS NOT NULL
+    GROUP BY film ORDER BY sum(screen_time) DESC, film"""
 
 
 @dataclass(frozen=True)
@@ -63,29 +65,22 @@ class Listing:
         return [LibraryPerson(**each) for part in self.as_json(limit) for each in json.loads(f"[{part}]")]
 
     def as_json(self, limit: int = -1) -> Iterator[str]:
-        """Objects with commas between them, some thousands at a time. SQLite writes them far faster than Python."""
-        database = self._database
-        database.rows("CREATE TEMP TABLE IF NOT EXISTS called (film INTEGER PRIMARY KEY, json TEXT)")
-        database.rows("DELETE FROM called")
-        database.insert("called", [(film, json.dumps(name)) for film, name in self._films.items()])
-        database.connection.commit()
-        rows = database.cursor(
-            f"""SELECT printf(
-                '{{"id": "%s", "name": %s, "screen_time": %s, "films": [%s], "suggestions": %s}}',
-                id, json_quote(name), screen_time,
-                CASE WHEN only_film IS NOT NULL THEN (SELECT json FROM called WHERE film = only_film) ELSE (
-                    SELECT group_concat(json, ', ') FROM (
-                        SELECT json FROM links CROSS JOIN called USING (film)
-                        WHERE person = each.id AND screen_time IS NOT NULL
-                        GROUP BY links.film ORDER BY sum(screen_time) DESC, links.film
-                    )
-                ) END,
-                coalesce((SELECT json FROM suggestions WHERE person = id AND name IS NULL), '[]')
-            ) FROM {self._table} AS each ORDER BY screen_time DESC, id LIMIT ?""",
-            limit,
-        )
-        while part := ", ".join([text for (text,) in rows.fetchmany(_PEOPLE_AT_ONCE)]):
-            yield part if part.isascii() else re.sub(r"[^\0-~]+", lambda found: json.dumps(found[0])[1:-1], part)
+        """Objects with commas between them, some thousands at a time. A large library has over a million people."""
+        database, films = self._database, {film: json.dumps(name) for film, name in self._films.items()}
+        suggested = dict(database.rows("SELECT person, json FROM suggestions"))
+
+        def films_of(person: str) -> str:
+            return ", ".join([films[film] for (film,) in database.cursor(_FILMS_OF, person) if film in films])
+
+        query = f"SELECT id, name, screen_time, only_film FROM {self._table} ORDER BY screen_time DESC, id LIMIT ?"
+        rows = database.cursor(query, limit)
+        while part := [
+            f'{{"id": "{person}", "name": {json.dumps(name) if name else "null"}, "screen_time": {time_s}, '
+            f'"films": [{films[only_film] if only_film else films_of(person)}], '
+            f'"suggestions": {"[]" if name else suggested.get(person, "[]")}}}'
+            for person, name, time_s, only_film in rows.fetchmany(_PEOPLE_AT_ONCE)
+        ]:
+            yield ", ".join(part)
 
 
 def hidden_people(database: Database) -> list[Who]:

@@ -12,10 +12,11 @@ from pipeline.people.database import Database
 _MAX_ALTERNATIVES = 3  # where more actors share the same films, the films say nothing of who is who
 _MIN_OVERLAP = 0.5
 # In a cluster with a photo's owner, or nearly in another cluster. CROSS JOIN makes the smaller table lead.
-_BY_FACE = """SELECT DISTINCT own.person, other.name FROM (
-        SELECT DISTINCT face, moved_to, name FROM links WHERE key IS NOT NULL AND NOT is_hidden
-    ) other CROSS JOIN links own ON own.face = other.face AND own.moved_to IS other.moved_to WHERE own.name IS NULL
-    UNION ALL SELECT DISTINCT own.person, coalesce(other.name, other.person) FROM links own
+_BY_FACE = """SELECT DISTINCT own.person, other.name FROM photos
+    CROSS JOIN links own INDEXED BY links_by_face ON own.face = photos.face AND own.key IS NULL
+    CROSS JOIN links other ON other.face = own.face AND other.moved_to IS own.moved_to
+    WHERE other.key IS NOT NULL AND NOT other.is_hidden
+    UNION ALL SELECT DISTINCT own.person, coalesce(other.name, other.person) FROM links own INDEXED BY links_alike
     CROSS JOIN links other ON other.face = own.resembles AND other.moved_to IS NULL
     WHERE own.resembles IS NOT NULL AND own.name IS NULL AND NOT other.is_hidden
     AND own.person != other.person AND own.piece NOT LIKE '%-%'"""

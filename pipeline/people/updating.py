@@ -15,7 +15,8 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.files.writing import InUse, holding
 from pipeline.film.folder import OutFolder, is_named_by_us
-from pipeline.people.database import Database, Film
+from pipeline.people.database import EACH, Database, Film
+from pipeline.people.helpers import shared_out
 from pipeline.people.library import Library, stamp_of, title_of
 from pipeline.people.settling import settle
 from pipeline.records.library import FilmLinks
@@ -151,19 +152,23 @@ def write_queue(
     library: Library,
     progress: Progress,
     only: Collection[str] | None = None,
-    should_pause: Callable[[], object] = lambda: False,
+    should_pause: Callable[[], object] | None = None,
 ) -> list[str]:
-    """Publish the films that are due, or `only` these. Returns the folders whose results changed."""
+    """Publish the films that are due, or `only` these. Returns the folders whose results changed.
+
+    A caller that may have to pause works alone. Otherwise a long queue is shared with other processes.
+    """
     changed: list[str] = []
     with ExitStack() as stack:
         with suppress(InUse):  # two may write it at once; the lock only tells `asking` that it need not
             stack.enter_context(holding(library.queue_lock_file, 0))
         database = stack.enter_context(library.reading())
         assert database
-        due = [film for film in database.films("due AND folder IS NOT NULL") if only is None or film.folder in only]
+        films = [film for film in database.films("due AND folder IS NOT NULL") if only is None or film.folder in only]
+        due, rows = [film.folder or "" for film in films], [film.id for film in films]
         with (progress if len(due) >= _FILMS_FOR_A_BAR else SILENT).stage("Naming", len(due), "films") as advance_to:
-            for done, folder in enumerate((film.folder or "" for film in due), 1):
-                if should_pause():
+            for folder in due if only is not None or should_pause else shared_out(library, due, changed, progress):
+                if should_pause and should_pause():
                     return changed
                 try:
                     with plain_errors():
@@ -171,10 +176,10 @@ def write_queue(
                 except SceneActorsError as error:
                     database.connection.rollback()
                     progress.note(f"Warning: {title_of(folder)} gets the library's names later. {error}")
-                advance_to(done)
-        while only is None and database.fact("is_index_due") and not should_pause():
+                advance_to(database.value(f"SELECT count(*) FROM films WHERE NOT due AND id {EACH}", rows))
+        while only is None and database.fact("is_index_due") and not (should_pause and should_pause()):
             _write_index(library, database)
-    return changed
+    return sorted(changed)
 
 
 def titles(folders: Collection[str]) -> str:
