@@ -44,7 +44,7 @@ class Plan:
     unread: dict[Path, str] = field(default_factory=dict)  # films that cannot be told just now, and why
     # For carrying it out:
     readings: dict[Path, Reading] = field(default_factory=dict)
-    recognised: set[Path] = field(default_factory=set)  # films that were matched to a released OUT by decoding
+    recognised: set[Path] = field(default_factory=set)  # films that were matched to an older OUT by decoding
     to_claim: set[Path] = field(default_factory=set)
     has_set_aside: bool = False
 
@@ -78,9 +78,9 @@ class _Planner:
         for out, record in self._records.items():
             for sha256 in [*record.sha256s, *([record.pictures.sha256] if record.pictures else [])]:
                 self._by_hash[sha256].append(out)
-        self._released = [out for out, record in self._records.items() if record.pictures is None]
-        self._released_sizes = {tuple(self._records[out].stamp[:1]) for out in self._released}
-        self._lost = [out for out in self._released if is_missing(self._records[out])]
+        self._older = [out for out, record in self._records.items() if record.pictures is None]
+        self._older_sizes = {tuple(self._records[out].stamp[:1]) for out in self._older}
+        self._lost = [out for out in self._older if is_missing(self._records[out])]
 
     def planned(self) -> Plan:
         changed = self._changed_films()
@@ -151,7 +151,7 @@ class _Planner:
 
     def _may_be_known(self, film: Path, stamp: list[int]) -> bool:
         """Without reading it through. A film that is plainly new is left for its job to read."""
-        if self._plan.outs[film].path in self._released or self._released_sizes & {(stamp[0],), ()}:
+        if self._plan.outs[film].path in self._older or self._older_sizes & {(stamp[0],), ()}:
             return True
         if self._openings and read_opening(film) in self._openings:
             return True
@@ -209,9 +209,9 @@ class _Planner:
         return out not in self._kept and is_named_by_us(out) and out != self._plan.top and has_left
 
     def _recognised_out(self, film: Path, taken: set[Path]) -> Path | None:
-        """A released OUT whose film was retagged or remuxed before its pictures were hashed."""
+        """An OUT from before 0.2.2, whose film was retagged or remuxed before its pictures were hashed."""
         own = self._plan.outs[film].path
-        for out in sorted(self._released, key=lambda out: out != own):
+        for out in sorted(self._older, key=lambda out: out != own):
             is_open = out not in taken and self._is_free(out)
             if is_open and looks_like_the_scan(OutFolder(out), film, self._plan.readings[film]):
                 return out

@@ -96,7 +96,7 @@ class _Mover:
                         self._repaired += [film] if repair(out, self._progress) else []
 
     def _record(self, films: list[Path]) -> None:
-        """Store what the plan has read, and hash the pictures of released OUTs."""
+        """Store what the plan has read, and hash the pictures of OUTs from before 0.2.2."""
         if films:
             with self._progress.stage("Recording", len(films), "films") as advance_to:
                 for done, film in enumerate(films, 1):

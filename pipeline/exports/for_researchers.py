@@ -8,12 +8,12 @@ from itertools import count
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.exports import codebook, eaf, label_sheet, table
+from pipeline.exports import codebook, eaf, table
 from pipeline.exports.job import ExportJob
 from pipeline.exports.targets import is_stream
 from pipeline.files.writing import replacing
 from pipeline.film.folder import OutFolder
-from pipeline.measure import eaf_labels
+from pipeline.measure import eaf_labels, label_sheet
 from pipeline.measure.label_sheet import HOW_TO_MARK
 from pipeline.people.gathering import GatheredFilm, read_each
 from pipeline.text.names import name_key, roles_in

@@ -16,11 +16,11 @@ from pipeline.faces import cuda_faults
 from pipeline.faces.cuda_faults import Fault, FellBack
 from pipeline.faces.cuda_sessions import CudaSession, FixedBatch, SessionPerShape
 from pipeline.faces.models import Model
-from pipeline.faces.probe import probe_model, run_probe
 from pipeline.files.writing import cache_folder, write_all
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 
+import numpy as np
 import onnxruntime
 
 RUNTIME_VERSION: str = onnxruntime.__version__
@@ -32,6 +32,7 @@ _CUDA_OPTIONS = {
     "use_tf32": "0",  # TF32 keeps ten bits of each number, and calibrations are shared with the CPU
     "arena_extend_strategy": "kSameAsRequested",  # the default doubles, and there are many sessions
 }
+_PROBE_SHAPE = [1, 3, 8, 8]
 
 
 @dataclass(frozen=True)
@@ -128,3 +129,23 @@ def _prepared(model: Model, device: Device, is_detector: bool) -> bytes:
     with suppress(SceneActorsError):  # an unwritable cache only costs time
         write_all({cached: graph})
     return graph
+
+
+def probe_model() -> bytes:
+    """The trial that a GPU must pass. It is a convolution, since only that makes the runtime load cuDNN."""
+    from onnx import TensorProto, helper, numpy_helper
+
+    x = helper.make_tensor_value_info("x", TensorProto.FLOAT, _PROBE_SHAPE)
+    y = helper.make_tensor_value_info("y", TensorProto.FLOAT, [1, 4, 6, 6])
+    kernel = numpy_helper.from_array(np.ones((4, 3, 3, 3), np.float32), "kernel")
+    nodes = [helper.make_node("Conv", ["x", "kernel"], ["sums"]), helper.make_node("Relu", ["sums"], ["y"])]
+    graph = helper.make_graph(nodes, "probe", [x], [y], [kernel])  # the ReLU needs kernels built for this card
+    return bytes(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8).SerializeToString()
+    )
+
+
+def run_probe(session: Any) -> None:
+    (sums,) = session.run(None, {"x": np.ones(_PROBE_SHAPE, np.float32)})
+    if not np.allclose(sums, 3 * 3 * 3, rtol=1e-3):
+        raise RuntimeError("a trial convolution gave the wrong answer")

@@ -124,7 +124,7 @@ def _points_in(corrections: Path) -> list[Point]:
 
 
 def _with_start(out: OutFolder, record: FilmRecord) -> FilmRecord:
-    """A released record does not say where the pictures start, but the result and the scan do."""
+    """A version 1 record does not say where the pictures start, but the result and the scan do."""
     if record.start_ms is not None:
         return record
     for read in (out.summary, out.result):

@@ -1,4 +1,4 @@
-"""Tell whether a film is the one that a released OUT was made from, once its bytes have changed.
+"""Tell whether a film is the one that an OUT from before 0.2.2 was made from, once its bytes have changed.
 
 Such an OUT holds no hash of the pictures, but its scan holds a keyframe of every few seconds, and from version 3 the
 gist of every sample. So the film is decoded, with no model, and all of those are compared until one differs.

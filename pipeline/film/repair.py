@@ -36,7 +36,7 @@ def repair(out: OutFolder, progress: Progress) -> bool:
     damaged = [path for path in damaged_files(out) if was_finished or path.exists() or path.name in known.files]
     damaged += [path for path in map(out.scan_file, out.scan_keys()) if path not in needed and not _scan_opens(path)]
     if not damaged:
-        if all(path.exists() for path in needed):  # released, or copied from elsewhere: quick to check from now on
+        if all(path.exists() for path in needed):  # older, or copied from elsewhere: quick to check from now on
             record_checksums(out, needed, with_sources=True)
         return False
     found = ", ".join(f"{path.name} is {'damaged' if path.exists() else 'missing'}" for path in damaged)

@@ -1,5 +1,6 @@
-"""A sheet of shots that `export --format labels` wrote, and somebody has filled in.
+"""A sheet with a row for each shot, which `export --format labels` writes and somebody fills in.
 
+The product's answer has a column of its own, and `actors` is left empty, so that nothing counts until it is typed.
 Unlike a row of a typed label file, which says that nobody is there, an empty row here has not been looked at.
 """
 
@@ -8,12 +9,15 @@ from collections.abc import Iterable, Sequence
 
 from pipeline.files.tables import Row, bare
 from pipeline.files.writing import check_version
-from pipeline.film.label_cells import MISSING, SHEET_COLUMNS, Spellings, names_in, span_of, time_reader
+from pipeline.film.label_cells import MISSING, SHEET_COLUMNS, Spellings, names_cell, names_in, span_of, time_reader
+from pipeline.film.record import film_tag
 from pipeline.measure.review_marks import fingerprint, is_for_another, left_out, read_mark
 from pipeline.records.annotations import Label
-from pipeline.records.results import FilmInfo
+from pipeline.records.results import FilmInfo, Result
+from pipeline.text.clock import clock
 from pipeline.text.names import name_key
 from pipeline.text.numbers import readings
+from pipeline.text.spreadsheet import for_excel, quoted
 
 FORMAT_VERSION = 1
 HOW_TO_MARK = "Under actors, type the names of those whose face shows, ok if the suggestion is right, or nobody."
@@ -105,3 +109,22 @@ def _restored_s(row: Row, column: str) -> float | None:
         if int(re.sub(r"\D", "", row[column])) == exported_ms:
             return exported_ms / 1000
     return None
+
+
+def sheet(result: Result) -> str:
+    rows = [
+        {
+            "shot": str(shot.id),
+            "start": f"{shot.start:.3f}",
+            "end": f"{shot.end:.3f}",
+            "player_time": f"at {clock(shot.start)}",  # bare, it would become a time of day
+            "suggested_actors": names_cell(shot.actors),
+            "for_film": film_tag(result.film.sha256),
+            "format_version": str(FORMAT_VERSION),
+            "as_exported": as_exported(shot.start, shot.end, shot.actors),
+            "how_to_fill_in": HOW_TO_MARK if shot is result.shots[0] else "",
+        }
+        for shot in result.shots
+    ]
+    lines = [HEADER, *([quoted(row.get(column, "")) for column in HEADER] for row in rows)]
+    return for_excel("".join(",".join(cells) + "\n" for cells in lines))

@@ -1,11 +1,12 @@
 """The expensive stage: run the decoder, the workers and the store together, resuming where a run stopped."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from typing import Any
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.base.limits import MAX_FACES_IN_FRAME
 from pipeline.base.progress import Progress
 from pipeline.faces.engine import Engine
 from pipeline.faces.parallel import ordered_map
@@ -14,9 +15,9 @@ from pipeline.records.scan import Film
 from pipeline.records.settings import ScanSettings
 from pipeline.scanning.scan_file import ScanFile
 from pipeline.scanning.segment import ScannedSegment, SegmentScanner
-from pipeline.scanning.stretches import crowd_warnings, damage_warnings, merged
 from pipeline.text.clock import clock
 from pipeline.video.decode import DecodeOptions, Decoder
+from pipeline.video.packets import DamageLog
 from pipeline.video.render import Renderer
 from pipeline.video.shots import Bookmark, SampledSegment, segments
 
@@ -26,6 +27,8 @@ SCANNER_VERSION = 3
 Facts = dict[str, Any]
 Job = tuple[SampledSegment, Facts]
 _MAX_DECODER_THREADS = 16  # FFmpeg advises no more
+Stretch = tuple[float, float]  # start_s, end_s
+_MAX_WARNINGS = 20  # of each kind
 
 
 def scan_film(
@@ -90,3 +93,31 @@ def _until_a_fault(jobs: Iterator[Job], faults: list[ReadFault]) -> Iterator[Job
         yield from jobs
     except ReadFault as fault:
         faults.append(fault)
+
+
+def merged(*lists: Iterable[Sequence[float]]) -> list[Stretch]:
+    """In order, with neighbours joined."""
+    log = DamageLog()
+    for start_s, end_s in sorted((start_s, end_s) for stretches in lists for start_s, end_s in stretches):
+        log.add(start_s, end_s)
+    return log.stretches
+
+
+def damage_warnings(stretches: list[Stretch]) -> list[str]:
+    return _warnings(stretches, "The film is damaged or missing {times}; faces there may be lost.", "are damaged")
+
+
+def crowd_warnings(stretches: list[Stretch]) -> list[str]:
+    crowd = f"more than {MAX_FACES_IN_FRAME} faces in a frame, the limit"
+    return _warnings(stretches, f"The film has {crowd}, {{times}}; that stretch was skipped.", f"have {crowd}")
+
+
+def _warnings(stretches: list[Stretch], of_each: str, of_the_rest: str) -> list[str]:
+    warnings = [
+        of_each.format(times=f"from {clock(max(0, start_s), 2)} to {clock(max(0, end_s), 2)}")
+        for start_s, end_s in stretches[:_MAX_WARNINGS]
+    ]
+    if rest := stretches[_MAX_WARNINGS:]:
+        between = f"between {clock(rest[0][0])} and {clock(rest[-1][1])}"
+        warnings.append(f"{len(rest)} more stretches {of_the_rest}, {between}.")
+    return warnings

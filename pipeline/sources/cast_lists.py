@@ -12,7 +12,7 @@ from pathlib import Path
 from pipeline.files.discs import DVD_MENU, disc_home
 from pipeline.records.cast import CastEntry
 from pipeline.sources.credits import one_entry_each
-from pipeline.sources.extras import Shelf, has_extras_name, named_extras
+from pipeline.sources.extras import FolderListing, has_extras_name, named_extras
 from pipeline.sources.film_folders import FilmFolders
 from pipeline.sources.folders import IgnoreFile, beside, is_hidden
 from pipeline.sources.nfo import Nfo, load_nfo
@@ -38,7 +38,7 @@ class _Folder:
         videos = [file for file in files if is_video(file) and not (DVD_MENU.match(file.name) or disc_home(file))]
         if ignore := IgnoreFile.nearest(path):
             videos = [video for video in videos if not ignore.covers(video)]
-        videos = [*set(videos).difference(named_extras(Shelf(path, videos, [], None)))]
+        videos = [*set(videos).difference(named_extras(FolderListing(path, videos, [], None)))]
         stacked = {title_of(video.stem) for video in videos if (part := part_in(video.stem)) and part.is_first}
         folder = _Folder(path, {}, frozenset({title_of(video.stem) for video in videos} - stacked))
         for file in files:

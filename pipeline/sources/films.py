@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.discs import DVD_MENU, Title, missing_vobs, titles_in
-from pipeline.sources.extras import Shelf, extras_among
+from pipeline.sources.extras import FolderListing, extras_among
 from pipeline.sources.folders import IgnoreFile, is_hidden, is_servers_own, why_not_entered
 from pipeline.sources.titles import UNREAD_SUFFIXES, UNUSUAL_SUFFIXES, is_video
 
@@ -36,17 +36,17 @@ def find_films(library: Path, *, extras: bool = False) -> Survey:
     if not library.is_dir():
         raise SceneActorsError(f"{library}: no such folder. Give the folder that holds your films.")
     walk = _Walk(extras)
-    waiting: list[tuple[Path, Shelf | None, IgnoreFile | None]] = [(library, None, IgnoreFile.nearest(library))]
+    waiting: list[tuple[Path, FolderListing | None, IgnoreFile | None]] = [(library, None, IgnoreFile.nearest(library))]
     while waiting:
         folder, parent, ignore = waiting.pop()
         try:
             if entered := walk.enter(folder, parent, ignore):
-                shelf, ignore = entered
-                waiting += [(child, shelf, ignore) for child in reversed(shelf.folders)]
+                listing, ignore = entered
+                waiting += [(child, listing, ignore) for child in reversed(listing.folders)]
         except OSError:
             walk.skip(folder, UNREADABLE)
-    left_out = {} if extras else extras_among(walk.shelves)
-    films = [video for shelf in walk.shelves for video in shelf.videos if video not in left_out]
+    left_out = {} if extras else extras_among(walk.listings)
+    films = [video for listing in walk.listings for video in listing.videos if video not in left_out]
     skipped = [Skipped(path, reason) for path, reason in sorted((walk.skipped | left_out).items())]
     return Survey(films, skipped)
 
@@ -54,7 +54,7 @@ def find_films(library: Path, *, extras: bool = False) -> Survey:
 @dataclass
 class _Walk:
     extras: bool
-    shelves: list[Shelf] = field(default_factory=list)
+    listings: list[FolderListing] = field(default_factory=list)
     skipped: dict[Path, str] = field(default_factory=dict)
     _visited: set[Path] = field(default_factory=set)
 
@@ -62,8 +62,8 @@ class _Walk:
         self.skipped.setdefault(path, reason)
 
     def enter(
-        self, folder: Path, parent: Shelf | None, ignore: IgnoreFile | None
-    ) -> tuple[Shelf, IgnoreFile | None] | None:
+        self, folder: Path, parent: FolderListing | None, ignore: IgnoreFile | None
+    ) -> tuple[FolderListing, IgnoreFile | None] | None:
         """The folder's videos, and the .ignore that holds below it. None if it is left out."""
         if parent and (reason := why_not_entered(folder) or self._why_not_followed(folder)):
             self.skip(folder, reason)
@@ -81,8 +81,8 @@ class _Walk:
         videos, folders = self._sorted_out(children, ignore)
         if any(video.suffix.lower() in (".vob", ".m2ts") for video in videos):
             videos = self._with_disc_titles(folder, videos, is_library=parent is None)
-        self.shelves.append(Shelf(folder, videos, folders, parent))
-        return self.shelves[-1], ignore
+        self.listings.append(FolderListing(folder, videos, folders, parent))
+        return self.listings[-1], ignore
 
     def _why_not_followed(self, folder: Path) -> str | None:
         target = folder.resolve()

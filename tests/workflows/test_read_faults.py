@@ -15,9 +15,9 @@ from pipeline.base.progress import SILENT
 from pipeline.files.reading import content_hash
 from pipeline.film.claims import claim
 from pipeline.film.folder import OutFolder
+from pipeline.scanning.film import crowd_warnings
 from pipeline.scanning.scan_file import ScanFile
 from pipeline.scanning.segment import SegmentScanner
-from pipeline.scanning.stretches import crowd_warnings
 from pipeline.video.decode import DecodeOptions, Decoder, probe
 from pipeline.video.film_file import FilmFile
 from pipeline.video.shots import segments
