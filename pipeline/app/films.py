@@ -12,7 +12,7 @@ from pathlib import Path
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import SILENT, Progress
 from pipeline.film.folder import OutFolder, is_one_film
-from pipeline.people.database import Database
+from pipeline.people.database import EACH, Database
 from pipeline.people.library import Library, no_results
 from pipeline.people.queries import films_under
 from pipeline.people.updating import take_in
@@ -71,7 +71,7 @@ class ServedFilms:
         return self._titles.get(film.path) or title_from_name(Path(film.path))
 
     def cards(self, database: Database, films: list[ServedFilm]) -> list[dict[str, object]]:
-        query = "SELECT film, facts FROM outlines WHERE film IN (SELECT value FROM json_each(?))"
+        query = f"SELECT film, facts FROM outlines WHERE film {EACH}"
         facts = {row: json.loads(text) for row, text in database.rows(query, [film.row for film in films])}
         return [{"id": film.id, "title": self.title(film), **facts[film.row]} for film in films if film.row in facts]
 

@@ -63,15 +63,15 @@ class Notice(Progress):
 
 class Worker:
     def __init__(self, films: ServedFilms) -> None:
-        self._films, self._numbers = films, count(1)
+        self._films, self._numbers, self._changes = films, count(1), count()
         self.library = films.library or library_of(films.all()["film"].out)
         self._open: OrderedDict[str, OpenFilm] = OrderedDict()
         self._thread, self._lock, self._news = ThreadPoolExecutor(1), threading.RLock(), threading.Condition()
-        self._warming, self._hearing = threading.Lock(), threading.Lock()
+        self._warming, self._taking_in = threading.Lock(), threading.Lock()
         self._last = self._last_film = self._thread.submit(lambda: None)
         self._due: set[str] = set()  # films that the thread has yet to begin
         self._held_up: set[str] = set()  # films that another run is processing
-        self._unheard: set[str] = set()  # folders that the library has yet to read again
+        self._to_take_in: dict[int, str] = {}  # folders that the library has yet to read again
         self._written: list[str] = []  # folders that the queue has changed, and no notice has listed
         self.notices: deque[Notice] = deque(maxlen=_NOTICES_KEPT)
         for film in films.all().values():
@@ -131,9 +131,9 @@ class Worker:
             self._later(None, lambda notice: self._write_queue(library, notice))
 
     def before_library_change(self, progress: Progress) -> None:
-        """The later of two changes holds, so the library must have heard the films' earlier ones."""
+        """The later of two changes holds, so the library must have read the films' earlier ones."""
         self._last_film.result()
-        self._hear(progress)
+        self._take_in(progress)
 
     def _later(self, film: str | None, work: Callable[[Notice], None]) -> Future[None]:
         def reported() -> None:
@@ -181,23 +181,24 @@ class Worker:
                 notice.note("Your change is saved. The film is being processed, and will show it when that ends.")
             return
         if self.library:
-            self._unheard.add(self.library.folder_of(film.out))
+            self._to_take_in[next(self._changes)] = self.library.folder_of(film.out)
         if is_applied:
             notice.lines[:0] = _moves(before, opened.shown().result)
 
-    def _hear(self, progress: Progress) -> None:
-        with self._hearing:
-            if self.library and (folders := set(self._unheard)):
-                self._unheard -= folders
-                take_in(self.library, progress, folders)
+    def _take_in(self, progress: Progress) -> None:
+        with self._taking_in:
+            if self.library and (changes := dict(self._to_take_in)):
+                take_in(self.library, progress, {*changes.values()})
+                for number in changes:  # only now, so that a failure leaves them for the next try
+                    del self._to_take_in[number]
 
     def _write_queue(self, library: Library, notice: Notice) -> None:
-        if self._due:  # that film's own turn ends here too
+        if self._due:  # the job of the film that is waiting will write the queue
             return
         with ExitStack() as stack:
             with suppress(InUse):
                 stack.enter_context(holding(library.queue_lock_file, 0))
-            self._hear(notice)
+            self._take_in(notice)
             for opened in list(self._open.values()):  # their labels follow a new name only as they are written
                 self._written += write_queue(library, notice, [library.folder_of(opened.out)])
             self._written += write_queue(library, notice, should_pause=lambda: self._due)

@@ -12,7 +12,7 @@ from pipeline.changes.undoing import undo_in_film, undo_in_library
 from pipeline.files.writing import InUse
 from pipeline.film.folder import OutFolder, is_one_film
 from pipeline.film.history import FilmChange, film_changes
-from pipeline.film.publishing import applied_change, mark_unapplied, own_result, with_library_names
+from pipeline.film.publishing import applied_change, mark_unapplied, own_result, was_edited, with_library_names
 from pipeline.film.resolving import LoadedFilm
 from pipeline.people.library import Library, title_of
 from pipeline.people.queries import is_id
@@ -78,7 +78,7 @@ def name(
                 f"{folder}: is not one film's folder. Give --from with the OUT of the film that it is for."
             )
         library, made = Library.at(folder), None
-        take_in(library, progress)  # the later of two changes holds, so the library must have heard the earlier
+        take_in(library, progress)  # the later of two changes holds, so the library must have read the earlier
         if undo or redo:
             made = undo_in_library(library, folder, change, redo, progress)
         elif who is not None:
@@ -134,7 +134,7 @@ def _as_it_stands(film: LoadedFilm, progress: Progress) -> tuple[Result | None, 
     """The film's result, and the latest change in it. One that is missing or damaged is about to be replaced."""
     with suppress(SceneActorsError):  # storing or publishing the change will say what is wrong
         apply_corrections(film.out, progress, 0, film)
-        if library := library_of(film.out):
+        if (library := library_of(film.out)) and not was_edited(film.out):  # an edit is to be applied and reported
             take_in(library, SILENT)
     with suppress(SceneActorsError):
         seen_change = applied_change(film.out)
@@ -176,7 +176,9 @@ def _written_in_film(film: LoadedFilm, before: Result | None, said: str | None, 
         progress.outcome("\n".join(filter(None, (said, waiting))))
         return before or film.out.result()
     result = update_film(film.out, progress) or with_library_names(own_result(film.out), film.out.links(), film.inputs)
-    if lines := "\n".join(filter(None, (moves_text(what_changed(before, result)) if before else None, said))):
+    # After another run, the same number may be another track.
+    moves = moves_text(what_changed(before, result)) if before and film.is_current() else None
+    if lines := "\n".join(filter(None, (moves, said))):
         progress.outcome(lines)
     return result
 

@@ -1,12 +1,16 @@
-"""`erase`: remove a person or a film for good, from the results, the library and the cache. There is no undo."""
+"""`erase`: remove a person or a film for good, from the results, the library and the cache. There is no undo.
+
+In a library, what is to go is worked out once and stored as a plan. Erasing some films changes who the rest show, so
+a run that was stopped could not work it out again. The same command finishes the stored plan instead.
+"""
 
 import json
-import os
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
@@ -17,17 +21,27 @@ from pipeline.film.erasing import erase_film, erase_person
 from pipeline.film.folder import PHOTO_CACHE, OutFolder, listed_outs, remove_if_empty
 from pipeline.film.players import remove_dead_pointers
 from pipeline.film.publishing import own_result
-from pipeline.people.database import EACH, Database
-from pipeline.people.films import drop_unused_faces, let_go
+from pipeline.people import forgetting
+from pipeline.people.database import EACH, Database, Film
+from pipeline.people.films import let_go
 from pipeline.people.library import Library, title_of
 from pipeline.people.queries import one_person
-from pipeline.people.settling import settle
 from pipeline.people.updating import WAIT_FOR_FILM_S, library_of, make_current, update
-from pipeline.records.library import LibraryChange, NameChange
+from pipeline.records.library import LibraryChange
 from pipeline.text.lists import counted, some
-from pipeline.text.names import name_key, printable
+from pipeline.text.names import as_path, name_key, printable
 
-_SEEN_AGAIN = "What is still in your films and cast folders is found again when they are scanned or read afresh."
+_SEEN_AGAIN = "Your films, cast lists and photos are untouched, so a later run can bring back what they hold."
+_FILES_OF = "the scan, results, corrections and labels in {}"
+
+
+class _Plan(BaseModel):
+    what: str  # for the user
+    folders: list[str]  # as `printable` spells them
+    film_keys: list[str] = []  # of a whole film
+    links: list[tuple[int, str]] = []  # of a person: a film and a face each
+    actors: list[str] = []
+    names: list[str] = []
 
 
 @plain_errors()
@@ -43,29 +57,22 @@ def erase(
 
     Without `yes`, nothing is erased, and the answer says what would be.
     """
-    folder = Path(out)
+    folder, person = Path(out), None if who is None else str(who)
     is_out = next(listed_outs(folder), (None,))[0] == folder and not Library(folder).exists()
-    if (who is not None) + (film is not None or (is_out and who is None)) != 1 or (is_out and film):
+    if film is not None if is_out else (person is None) == (film is None):
         raise SceneActorsError(
             f"{folder}: say what to erase. Give OUT or DIR with a person, DIR with --film, or OUT alone."
         )
     library = library_of(OutFolder(folder)) if is_out else Library.at(folder)
-    if library:
-        update(library, progress)
-    if who is None:
-        what, outs = _film(library, OutFolder(folder) if is_out else None, str(film), yes)
-    elif library and is_out:
-        raise SceneActorsError(f"{folder}: is in a library. Give {library.path}, and the person's id from `people`.")
-    elif library:
-        what, outs = _person_in_library(library, str(who), folder, yes, progress)
+    if library is None:
+        what, films = _erase_alone(OutFolder(folder), person, yes, progress), [printable(folder.name)]
+    elif person is not None if is_out else library.path != folder.resolve():
+        raise SceneActorsError(f"{folder}: is part of a library, whose films share their people. Give {library.path}.")
     else:
-        what, outs = _person_in_film(OutFolder(folder), str(who), yes, progress)
-    films = [title_of(library.folder_of(each)) if library else printable(each.path.name) for each in outs]
+        plan = _erase_in_library(library, person, OutFolder(folder) if is_out else str(film), yes, progress)
+        what, films = plan.what, list(map(title_of, plan.folders))
     if not yes:
         return LibraryChange(f"This would erase {what} for good, with no undo. To do it, add --yes.", films)
-    if library:
-        library.unused_backup_file.unlink(missing_ok=True)
-        update(library, progress)
     remove_dead_pointers(library.path if library else folder.resolve())
     return LibraryChange(f"Erased {what}. {_SEEN_AGAIN}", films)
 
@@ -76,7 +83,7 @@ def forget_what_is_unused(folder: Path, photos: Iterable[Path], progress: Progre
     with library.editing(progress) as database:
         for film in database.films("folder IS NULL"):
             let_go(database, film.id)
-        _drop_unused_actors(database)
+        forgetting.forget_unused(database)
         library.commit(database)
     update(library, progress)
     for photo in set(photos):
@@ -88,53 +95,13 @@ def forget_what_is_unused(folder: Path, photos: Iterable[Path], progress: Progre
     remove_dead_pointers(library.path)
 
 
-def _film(library: Library | None, out: OutFolder | None, text: str, yes: bool) -> tuple[str, list[OutFolder]]:
-    outs, film, elsewhere = [out] if out else [], None, []
-    if library:
-        with library.editing(SILENT) as database:
-            if out is None:
-                film = film_meant(library, database.films(), text, "the library's films")
-            else:
-                film = database.film_in(library.folder_of(out))
-            if film:
-                elsewhere = database.column("SELECT DISTINCT name FROM credits WHERE film != ? AND has_photo", film.id)
-                copies = database.column("SELECT folder FROM copies WHERE film = ?", film.id)
-                outs = [library.out(folder) for folder in (*map(os.fsdecode, copies), film.folder)]
-    keys = {film.key} if film else set()
-    for path in out.path.glob("library-*.json") if out and not out.film_record() else ():  # it was pruned
-        with suppress(ValueError, KeyError):
-            keys.add(json.loads(path.read_bytes())["film"])
-    for each in outs if yes else ():
-        with each.locked(WAIT_FOR_FILM_S):
-            erase_film(each, _photo_caches(library, each), elsewhere)
-        remove_if_empty(each.path.resolve(), library.path if library else each.path.resolve().parent)
-    if yes and library:
-        with library.editing(SILENT) as database:
-            _forget_films(database, keys)
-            library.commit(database)
-    left = [printable(each.path) for each in outs if yes and each.path.exists()]
-    what = f"the scan, results, corrections and labels in {some([printable(each.path) for each in outs])}"
-    return what + (f". Other films' files, or your own, are still in {some(left)}" if left else ""), outs
-
-
-def _forget_films(database: Database, keys: Collection[str]) -> None:
-    """With the changes that were made in them, and those about people who are in no other film."""
-    _remove_changes(database, lambda change: change.film in keys)
-    for film in database.films(f"key {EACH}", [*keys]):
-        database.rows("UPDATE links SET is_said = 0 WHERE film = ?", film.id)
-        let_go(database, film.id)
-
-    def is_of_nobody(change: NameChange) -> bool:
-        faces = [f"L{piece[1:]}" for piece in (*change.pieces, *change.others)]
-        held = f"SELECT 1 FROM links WHERE face {EACH} UNION ALL SELECT 1 FROM links WHERE moved_to {EACH}"
-        return bool(faces) and not database.rows(held, faces, faces)
-
-    _remove_changes(database, is_of_nobody)
-    _drop_unused_actors(database)
-
-
-def _person_in_film(out: OutFolder, text: str, yes: bool, progress: Progress) -> tuple[str, list[OutFolder]]:
-    make_current(out, progress)
+def _erase_alone(out: OutFolder, text: str | None, yes: bool, progress: Progress) -> str:
+    """For an OUT that is in no library. Returns what goes."""
+    if text is None:
+        if yes:
+            _remove_film(out, out.path.resolve().parent, [out.path / PHOTO_CACHE], (), progress)
+        return _FILES_OF.format(printable(out.path))
+    make_current([out], progress)
     shown = out.result()
     ids, is_whole_person = tracks_meant(shown, text, out.path)
     if not is_whole_person:
@@ -146,89 +113,120 @@ def _person_in_film(out: OutFolder, text: str, yes: bool, progress: Progress) ->
         if links:
             links.links = [link for link in links.links if not (link.answer and link.answer.name in names)]
         with out.locked(WAIT_FOR_FILM_S):
-            erase_person(out, {track.person or 0 for track in own}, names, links, _photo_caches(None, out), progress)
+            erase_person(out, {track.person or 0 for track in own}, names, links, [out.path / PHOTO_CACHE], progress)
         _report_mentions(out.path, names, progress)
-    return f"the face and name of {person.label} from {printable(out.path)}", [out]
+    return f"the face and name of {person.label} from {printable(out.path)}"
 
 
-def _person_in_library(
-    library: Library, text: str, folder: Path, yes: bool, progress: Progress
-) -> tuple[str, list[OutFolder]]:
+def _erase_in_library(
+    library: Library, person: str | None, film: OutFolder | str, yes: bool, progress: Progress
+) -> _Plan:
+    update(library, progress)
+    fact = f"erasing {name_key(person) if person else printable(film)}"
     with library.editing(progress) as database:
-        who, numbers, names = one_person(database, text, folder), defaultdict(set), defaultdict[int, set[str]](set)
-        rows = database.rows("SELECT film, number, own_name, credit, piece, face FROM links WHERE person = ?", who.id)
-        for film, number, own_name, credit, *_ in rows:
-            numbers[film].add(number)
-            names[film].update(name for name in (own_name, credit, who.name) if name)
-        theirs = "SELECT actor FROM links JOIN credits USING (film) WHERE person = ? AND credits.name = credit"
-        actors = set(database.column(theirs, who.id))
-        for film, name in database.rows(f"SELECT film, name FROM credits WHERE actor {EACH}", actors):
-            names[film].add(name)  # films that list them, where their photo may be although they were not seen
-        films = database.films(f"folder IS NOT NULL AND id {EACH}", [*names])
-        what = f"the face and name of {who.label} from {counted(len(films), 'film')}"
-        for film in films if yes else ():
-            out, links = library.out(film.folder), database.links(film)
-            own = database.column("SELECT substr(face, 2) FROM links WHERE film = ? AND +person = ?", film.id, who.id)
-            links.links = [link for link in links.links if link.cluster not in own]
-            with out.locked(WAIT_FOR_FILM_S):
-                erase_person(out, numbers[film.id], names[film.id], links, _photo_caches(library, out), progress)
-        if yes:
-            _forget_person(database, who.id, who.name, {row[4] for row in rows}, actors)
-            library.commit(database)
-    if yes:
-        _report_mentions(library.path, set().union(*names.values()), progress)
-    return what, [library.out(film.folder) for film in films]
+        if stored := database.fact(fact):
+            plan = _Plan(**stored)
+        else:
+            plan = _plan_for_person(library, database, person) if person else _plan_for_film(library, database, film)
+        if not yes:
+            return plan
+        database.set_fact(fact, plan.model_dump())
+        library.commit(database)
+        (_remove_person if person else _remove_from_library)(library, database, plan, progress)
+        database.rows("DELETE FROM facts WHERE name = ?", fact)
+        library.commit(database)
+        for path in (library.unused_backup_file, *library.path.glob(".*.part.*")):
+            path.unlink(missing_ok=True)
+    update(library, progress)
+    _report_mentions(library.path, plan.names, progress)
+    return plan
 
 
-def _forget_person(database: Database, person: str, name: str | None, pieces: set[str], actors: set[str]) -> None:
-    pieces |= {person, *database.column("SELECT face FROM links WHERE person = ? AND photo IS NULL", person)}
-    films = database.column("SELECT DISTINCT film FROM links WHERE person = ?", person)
-    database.rows("DELETE FROM links WHERE person = ?", person)
-    database.rows(f"DELETE FROM credits WHERE actor {EACH}", actors)
-    for film in films:
-        drop_unused_faces(database, film)
-
-    def is_of_them(change: NameChange) -> bool:
-        about = {*change.pieces, *change.others, *(piece for naming in change.namings for piece in naming.pieces)}
-        is_left_over = change.is_undone or change.action in ("correct", "label")  # a film's are heard again, reworded
-        return not about.isdisjoint(pieces) or bool(name and is_left_over and _mentions(change.description, [name]))
-
-    _remove_changes(database, is_of_them)
-    _drop_unused_actors(database)
-    database.recount([person])
-
-
-def _remove_changes(database: Database, is_to_go: Callable[[NameChange], bool]) -> None:
-    database.put_changes([], removed=list(filter(is_to_go, database.changes())))
-    settle(database)
+def _plan_for_film(library: Library, database: Database, asked: OutFolder | str) -> _Plan:
+    if isinstance(asked, str):
+        pruned = [
+            library.folder_of(OutFolder(path))
+            for path, names in listed_outs(library.path)
+            if "actors.json" not in names
+        ]
+        films = {folder: Film(0, "", folder, folder, None, None, 0) for folder in pruned}
+        films |= {film.folder or "": film for film in database.films()}
+        asked = library.out(film_meant(library, [*films.values()], asked, "the library's films", by_part=False).folder)
+    out, keys = asked, [film.key for film in filter(None, [database.film_in(library.folder_of(asked))])]
+    for path in out.path.glob("library-*.json") if not out.film_record() else ():  # it was pruned
+        with suppress(ValueError, KeyError):
+            keys.append(json.loads(path.read_bytes())["film"])
+    what = _FILES_OF.format(printable(out.path))
+    query = f"SELECT copies.folder FROM copies JOIN films ON id = film WHERE key {EACH}"
+    if copies := [printable(folder.decode(errors="surrogateescape")) for folder in database.column(query, keys)]:
+        what += f" (but not your copy in {some(copies)})"
+    return _Plan(what=what, folders=[printable(library.folder_of(out))], film_keys=[key for key in keys if key])
 
 
-def _drop_unused_actors(database: Database) -> None:
-    """An actor's key may hold their name."""
-    unused = "NOT EXISTS (SELECT 1 FROM credits WHERE credits.actor = each.actor)"
-    database.rows(f"DELETE FROM outside_ids AS each WHERE {unused}")
-    in_links = "EXISTS (SELECT 1 FROM links WHERE links.face = each.face AND photo = each.piece)"
-    database.rows(f"DELETE FROM photos AS each WHERE {unused} AND NOT {in_links}")
+def _plan_for_person(library: Library, database: Database, text: str) -> _Plan:
+    who = one_person(database, text, library.path)
+    if who.piece:
+        raise SceneActorsError(f"{who.piece} is part of {who.label}. Give {who.id}, or first give it another name.")
+    rows = database.rows("SELECT film, face, piece, own_name, credit FROM links WHERE person = ?", who.id)
+    names = {name for row in rows for name in (who.name, *row[3:]) if name}
+    names |= forgetting.names_given_to(database, {who.id, *(row[2] for row in rows)})
+    credited = "SELECT actor FROM links JOIN credits USING (film) WHERE credits.name = credit AND"
+    actors = set(database.column(f"{credited} person = ?", who.id))
+    once_called = f"SELECT actor FROM credits WHERE text = name AND key {EACH} AND film {EACH}"
+    actors |= set(database.column(once_called, set(map(name_key, names)), [row[0] for row in rows]))
+    actors -= set(database.column(f"{credited} person != ? AND actor {EACH}", who.id, actors))  # a mistaken match
+    listed = database.rows(f"SELECT film, name FROM credits WHERE actor {EACH}", actors)
+    # A name that somebody else has too is removed only from this person's faces.
+    anothers = f"""SELECT 1 FROM links WHERE key = ?1 AND person != ?2
+        UNION ALL SELECT 1 FROM credits WHERE key = ?1 AND text = name AND actor NOT {EACH}"""
+    names = {n for n in names | {n for _, n in listed} if not database.value(anothers, name_key(n), who.id, actors)}
+    rows_of_films = {*(row[0] for row in rows + listed), *forgetting.films_that_said(database, names)}
+    folders = [printable(f.folder) for f in database.films(f"folder IS NOT NULL AND id {EACH}", rows_of_films)]
+    what = f"the face and name of {who.label} from {counted(len(folders), 'film')}"
+    return _Plan(what=what, folders=folders, links=[row[:2] for row in rows], actors=[*actors], names=[*names])
 
 
-def _photo_caches(library: Library | None, out: OutFolder) -> list[Path]:
-    above = [folder for folder in out.path.resolve().parents if library and folder.is_relative_to(library.path)]
+def _remove_person(library: Library, database: Database, plan: _Plan, progress: Progress) -> None:
+    faces = defaultdict(list)
+    for row, face in plan.links:
+        faces[row].append(face)
+    for film in filter(None, (database.film_in(str(as_path(folder))) for folder in plan.folders)):
+        out, links = library.out(film.folder), database.links(film)
+        links.links = [link for link in links.links if f"L{link.cluster}" not in faces[film.id]]
+        numbers = database.column(f"SELECT number FROM links WHERE film = ? AND face {EACH}", film.id, faces[film.id])
+        listed = database.column(f"SELECT name FROM credits WHERE film = ? AND actor {EACH}", film.id, plan.actors)
+        with out.locked(WAIT_FOR_FILM_S):
+            erase_person(out, {*filter(None, numbers)}, {*plan.names, *listed}, links, _caches(library, out), progress)
+    forgetting.forget_person(database, plan.links, plan.actors, plan.names)
+
+
+def _remove_from_library(library: Library, database: Database, plan: _Plan, progress: Progress) -> None:
+    out = OutFolder(library.path / as_path(plan.folders[0]))
+    query = f"SELECT DISTINCT name FROM credits JOIN films ON id = film WHERE has_photo AND films.key NOT {EACH}"
+    if out.path.exists():
+        _remove_film(out, library.path, _caches(library, out), database.column(query, plan.film_keys), progress)
+    for key in plan.film_keys:
+        forgetting.forget_film(database, key, title_of(plan.folders[0]))
+
+
+def _remove_film(out: OutFolder, top: Path, caches: list[Path], elsewhere: Collection[str], progress: Progress) -> None:
+    with out.locked(WAIT_FOR_FILM_S):
+        erase_film(out, caches, elsewhere)
+    remove_if_empty(out.path.resolve(), top)
+    if out.path.exists():
+        progress.note(f"Other films' files, or your own, are still in {printable(out.path)}.")
+
+
+def _caches(library: Library, out: OutFolder) -> list[Path]:
+    above = [folder for folder in out.path.resolve().parents if folder.is_relative_to(library.path)]
     return [folder / PHOTO_CACHE for folder in (out.path, *above)]
 
 
 def _report_mentions(top: Path, names: Collection[str], progress: Progress) -> None:
     """Copies and set-aside corrections are the user's to delete."""
-    texts = (
-        folder / name
-        for folder, found in listed_outs(top)
-        for name in found
-        if name.startswith(("corrections", "library-", "shot-labels"))
-    )
-    if left := [
-        printable(path) for path in texts if path.is_file() and _mentions(path.read_text("utf-8", "replace"), names)
-    ]:
-        progress.note(f"Warning: the name is still in {some(left, 12)}. Delete what you do not need.")
-
-
-def _mentions(text: str, names: Collection[str]) -> bool:
-    return any(re.search(rf"(?<!\w){re.escape(name_key(name))}(?!\w)", text.casefold()) for name in names)
+    stems = ("corrections", "library-", "shot-labels")
+    paths = (folder / name for folder, found in listed_outs(top) for name in found if name.startswith(stems))
+    if names and (left := [p for p in paths if forgetting.mentions(p.read_text("utf-8", "replace"), names)]):
+        progress.note(
+            f"Warning: the name is still in {some(list(map(printable, left)), 12)}. Delete what you do not need."
+        )

@@ -171,20 +171,17 @@ def _restated(film: LoadedFilm, entries: Sequence[Entry]) -> list[Entry]:
 def _without_repeats(
     in_force: Sequence[Entry], entries: Sequence[Entry], film: LoadedFilm, shown: Result | None
 ) -> list[Entry]:
-    """A track's rows are left out if their last word is already the last word on it, at the same spot.
-
-    That word is said again if the library has changed it since.
-    """
+    """Skip a track whose newest row already says the same, unless the library has changed its name since."""
 
     def tracks(rows: Sequence[Entry]) -> list[Hashable]:
         return [at.track if at else row.correction.spot for row, at in zip(rows, film.landings(rows), strict=True)]
 
-    def last_words(rows: Sequence[Entry], keys: Sequence[Hashable]) -> dict[Hashable, Hashable]:
+    def newest(rows: Sequence[Entry], keys: Sequence[Hashable]) -> dict[Hashable, Hashable]:
         said = [(each.spot, each.action, each.name, each.whole_person) for each in (row.correction for row in rows)]
         return dict(zip(keys, said, strict=True))
 
     keys = tracks(entries)
-    old, new = last_words(in_force, tracks(in_force)), last_words(entries, keys)
+    old, new = newest(in_force, tracks(in_force)), newest(entries, keys)
     if shown and shown.library_people:
         names: dict[Hashable, str] = {track.id: name_key(track.actor or "") for track in shown.tracks}
         said = {key: name_key(entry.correction.name) for entry, key in zip(entries, keys, strict=True)}

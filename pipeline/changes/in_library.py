@@ -22,7 +22,9 @@ from pipeline.text.lists import some
 from pipeline.text.names import as_path, is_generic, name_key, printable, tidy
 
 _THEIR_FILMS = "film IN (SELECT film FROM links WHERE person = ?)"
-_MAX_FILMS_FOR_A_MEETING = 5  # two people who share so many films meet in one of them, and each costs a read
+_CREDITED_AS = """SELECT person FROM credits JOIN links USING (film)
+    WHERE actor = ? AND credit = credits.name AND links.key = credits.key AND person != ?"""
+_MAX_FILMS_CHECKED = 5  # for a frame that two people share; each film costs a read of its result
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ def _name(
         )
         if not (is_generic(name) or (actor and namesakes > 1) or name_key(name) == name_key(who.name or "")):
             other = by_name(database, name, folder)
+        elif actor and (known := database.value(_CREDITED_AS, actor, who.id)):
+            _warn_if_together(library, database, who, one_person(database, known, folder), progress)
     if other is None:
         spellings = database.column("SELECT own_name FROM links WHERE person = ? AND answer IS NULL", who.id)
         is_so = who.name == name and not who.is_hidden and set(spellings) <= {name, None}
@@ -88,11 +92,7 @@ def _name(
     if other.is_hidden or (who.is_hidden and not other.name):
         hidden = other if other.is_hidden else who
         raise SceneActorsError(f"{hidden.label} is hidden. Show them first, with a name or --unknown.")
-    if where := _seen_together(library, database, who, other):
-        progress.note(
-            f"Warning: {who.label} and {other.label} are in one frame, in {where}. "
-            "Unless that is a mirror or a poster, undo this."
-        )
+    _warn_if_together(library, database, who, other, progress)
     if not (who.name or other.name):
         return _about(database, who, f"is {other.id}", action="merge", into=other.id)
     who, other = (who, other) if other.name else (other, who)
@@ -138,14 +138,14 @@ def _split(library: Library, database: Database, who: Who, film_text: str) -> Na
     return _about(database, whole, "is not in", action="split", pieces=places, others=photos, film=film.key)
 
 
-def film_meant(library: Library, films: list[Film], text: str, which: str) -> Film:
+def film_meant(library: Library, films: list[Film], text: str, which: str, *, by_part: bool = True) -> Film:
     """By its path, its OUT, its title, or part of that."""
     path, key = Path(text).resolve(), name_key(printable(text))
     ways = (
         lambda film: path in (library.out(film.folder).path, as_path(film.path).resolve()),
         lambda film: key in (name_key(title_of(film.folder)), name_key(Path(title_of(film.folder)).name)),
         lambda film: key == name_key(Path(title_of(film.folder)).stem),
-        lambda film: key and key in name_key(title_of(film.folder)),
+        lambda film: by_part and key and key in name_key(title_of(film.folder)),
     )
     fitting = next((found for way in ways if (found := list(filter(way, films)))), [])
     if len(fitting) == 1:
@@ -154,15 +154,18 @@ def film_meant(library: Library, films: list[Film], text: str, which: str) -> Fi
     raise SceneActorsError(f'"{text}" fits {len(fitting) or "none"} of {which}. Give one of: {titles}.')
 
 
-def _seen_together(library: Library, database: Database, one: Who, other: Who) -> str | None:
-    """The film and the time at which both are in one frame, which is a sign that they should not be merged."""
+def _warn_if_together(library: Library, database: Database, one: Who, other: Who, progress: Progress) -> None:
+    """Two people in one frame should not be merged."""
     query = """SELECT a.film, a.number, b.number FROM links a JOIN links b ON b.film = a.film AND b.person = ?2
         WHERE a.person = ?1 AND a.number AND b.number ORDER BY min(a.screen_time, b.screen_time) DESC LIMIT ?3"""
-    for row, *numbers in database.rows(query, one.id, other.id, _MAX_FILMS_FOR_A_MEETING):
+    for row, *numbers in database.rows(query, one.id, other.id, _MAX_FILMS_CHECKED):
         [film] = database.films("id = ?", row)
         with suppress(SceneActorsError, OSError):  # the queue reports a result that cannot be read
             tracks = own_result(library.out(film.folder)).tracks
             for a, b in product(*([track for track in tracks if track.person == number] for number in numbers)):
                 if a.meets(b):
-                    return f"{title_of(film.folder)} at {clock(max(a.boxes[0][0], b.boxes[0][0]))}"
-    return None
+                    progress.note(
+                        f"Warning: {one.label} and {other.label} are in one frame, in {title_of(film.folder)} at "
+                        f"{clock(max(a.boxes[0][0], b.boxes[0][0]))}. Unless that is a mirror or a poster, undo this."
+                    )
+                    return

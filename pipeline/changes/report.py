@@ -1,6 +1,6 @@
 """Say what a change did: which tracks went from whom to whom."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Move:
     now: str
     tracks: tuple[int, ...]
     seconds: float
-    is_direct: bool  # the tracks were or are corrected; otherwise they followed from the correction of others
+    is_direct: bool  # the user changed these tracks; otherwise they followed from the correction of others
     is_corrected: bool  # now
 
 
@@ -33,9 +33,25 @@ def what_changed(before: Result, after: Result) -> list[Move]:
         was_corrected, is_corrected = (number not in tracks or tracks[number].corrected for tracks in (old, new))
         if (was, was_corrected) != (now, is_corrected):
             moved[was, now, was_corrected or is_corrected, is_corrected].append(track)
+    # A name for a whole person corrects no track, but it takes most of them from one label to another.
+    had = Counter(_label(track, old_labels) for track in before.tracks)
+    has = Counter(_label(track, new_labels) for track in after.tracks)
+
+    def is_whole(was: str, now: str, count: int) -> bool:
+        is_by_track = any(moved.get((was, now, True, is_corrected)) for is_corrected in (False, True))
+        is_most = (not has[was] and 2 * count > had[was]) or (not had[now] and 2 * count > has[now])
+        return is_most and not is_by_track and UNLISTED not in (was, now)
+
     moves = [
-        Move(was, now, tuple(t.id for t in tracks), round(sum(t.end - t.start for t in tracks), 3), *how)
-        for (was, now, *how), tracks in moved.items()
+        Move(
+            was,
+            now,
+            tuple(track.id for track in tracks),
+            round(sum(track.end - track.start for track in tracks), 3),
+            is_direct or is_whole(was, now, len(tracks)),
+            is_corrected,
+        )
+        for (was, now, is_direct, is_corrected), tracks in moved.items()
     ]
     return sorted(moves, key=lambda move: (not move.is_direct, -move.seconds))
 

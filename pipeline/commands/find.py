@@ -18,7 +18,7 @@ from pipeline.people.library import Library, no_results
 from pipeline.people.outlines import put_summary
 from pipeline.people.queries import films_under
 from pipeline.people.searching import scenes_with, search
-from pipeline.people.updating import asking, make_current, write_queue
+from pipeline.people.updating import WAIT_FOR_FILM_S, apply_corrections, asking, write_queue
 from pipeline.records.results import Summary
 from pipeline.text.names import as_path
 
@@ -119,7 +119,7 @@ def _searching(folder: Path, progress: Progress) -> Iterator[tuple[Library, Data
         for place in library.stamps(progress, with_other_libraries=True):
             try:
                 with plain_errors():
-                    make_current(out := OutFolder(folder / place), progress)
+                    apply_corrections(out := OutFolder(folder / place), progress, WAIT_FOR_FILM_S)
                     put_summary(database, place, out.summary())
             except SceneActorsError as error:
                 progress.note(f"Warning: {error}")

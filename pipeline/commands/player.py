@@ -60,11 +60,15 @@ def player(
 def _prepare_all(folder: Path, progress: Progress) -> None:
     if not (outs := [OutFolder(path) for path, names in listed_outs(folder) if "actors.json" in names]):
         raise no_results(folder)
+    try:
+        with plain_errors():
+            make_current(outs, progress)
+    except SceneActorsError as error:
+        progress.note(f"Warning: {error}")
     with progress.stage("Preparing", len(outs), "films") as advance_to:
         for done, out in enumerate(outs, 1):
             try:
                 with plain_errors():
-                    make_current(out, progress)
                     prepare(out, None if out.path == folder else folder)
             except SceneActorsError as error:
                 progress.note(f"Warning: {error}")

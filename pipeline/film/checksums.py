@@ -33,6 +33,7 @@ class Checksums(BaseModel):
     format_version: int = _FORMAT_VERSION
     files: dict[str, Checksum] = {}
     scan: ScanInUse | None = None
+    corrections: int | None = None  # a checksum of the text that the result was resolved from
 
     def is_untouched(self, path: Path) -> bool:
         return path.name in self.files and self.files[path.name].stamp == _stamp(path)
@@ -56,9 +57,12 @@ def scan_in_use(out: OutFolder) -> ScanInUse:
     return ScanInUse(key=inputs.scan_key, scanner=scanner, has_lost_stretches=has_lost_stretches)
 
 
-def record_checksums(out: OutFolder, paths: Iterable[Path], *, with_sources: bool) -> None:
+def record_checksums(
+    out: OutFolder, paths: Iterable[Path], *, with_sources: bool, corrections: int | None = None
+) -> None:
     """`with_sources` adds inputs.json and its scan, which are known to be whole when a result has come from them."""
     known = read_checksums(out)
+    known.corrections = known.corrections if corrections is None else corrections
     try:
         if with_sources:
             known.scan = scan_in_use(out)

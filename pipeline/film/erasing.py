@@ -16,15 +16,18 @@ from pipeline.base.progress import Progress
 from pipeline.files.reading import content_hash
 from pipeline.files.writing import replacing, write_all
 from pipeline.film.cast_photos import cast_photos_text, read_cast_photos
+from pipeline.film.corrections import Entry
 from pipeline.film.folder import PHOTO_CACHE, PORTRAITS, OutFolder, is_own_name, is_set_aside
 from pipeline.film.inputs import StoredActor
 from pipeline.film.labels import ShotLabels
 from pipeline.film.publishing import own_result, publish
 from pipeline.film.resolving import LoadedFilm
 from pipeline.film.subtitles import sidecar_of, sidecars_from
+from pipeline.records.annotations import Correction
 from pipeline.records.library import FilmLinks
 from pipeline.records.scan import Film
 from pipeline.scanning.scan_file import open_scan
+from pipeline.text.lists import counted, some
 from pipeline.text.names import name_key
 from pipeline.tracking.timeline import FaceTrack
 
@@ -44,8 +47,8 @@ def erase_person(
     ids = {track.id for track in own.tracks if track.person in numbers}
     with out.editing():
         if (table := out.corrections_table()).entries:
-            landed = zip(table.entries, film.landings(table.entries), strict=True)
-            theirs = [row for row, at in landed if (at and at.track in ids) or name_key(row.correction.name) in keys]
+            rows = zip(table.entries, film.landings(table.entries), strict=True)
+            theirs = [row for row, at in rows if (at and at.track in ids) or name_key(row.correction.name) in keys]
             write_all({table.path: table.without(theirs, keys).content(progress)})
         if out.shot_labels_file.exists():
             ShotLabels(out, own).renamed(dict.fromkeys(keys, "")).save()
@@ -61,7 +64,16 @@ def erase_person(
     )
     photos = {name: jpeg for name, jpeg in read_cast_photos(out.cast_photos_file).items() if name_key(name) not in keys}
     also = {out.inputs_file: inputs.model_dump_json(), out.cast_photos_file: cast_photos_text(photos)}
-    publish(LoadedFilm(out, inputs), links, progress, also)
+    rest, others = LoadedFilm(out, inputs), [track for track in own.tracks if track.id not in ids]
+    landed = zip(others, rest.landings([Entry(Correction(*track.anchor, "unknown")) for track in others]), strict=True)
+    earlier = [track.model_copy(update={"id": at.track}) for track, at in landed if at]
+    now = {track.id: track.actor for track in publish(rest, links, progress, also, numbered_as=earlier)[0].tracks}
+    if changed := [track for track in earlier if now.get(track.id, track.actor) != track.actor]:
+        whose = some(sorted({track.actor or now[track.id] or "" for track in changed}))
+        progress.note(
+            f"Warning: {out.path}: every face is evidence for the others, so {counted(len(changed), 'track')} "
+            f"gained or lost a name ({whose}). Check them in the app."
+        )
     for other in set(out.scan_keys()) - {key}:
         out.remove_scan(other)
 

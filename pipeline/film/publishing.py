@@ -4,8 +4,9 @@ The published files are only outputs. OUT/.unapplied is there from before a corr
 it, so whoever finds that file publishes again, and a kill at any moment loses nothing.
 """
 
+import zlib
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from pipeline.base.progress import SILENT, Progress
 from pipeline.files.reading import file_stamp
 from pipeline.files.writing import DamagedFile, write_all
 from pipeline.film.carry import on_present_clock
-from pipeline.film.checksums import record_checksums
+from pipeline.film.checksums import read_checksums, record_checksums
 from pipeline.film.corrections import CorrectionsFile
 from pipeline.film.folder import OutFolder, read_result
 from pipeline.film.inputs import Inputs
@@ -28,7 +29,7 @@ from pipeline.outputs.appearances import appearances_csv
 from pipeline.outputs.guide import guide_of
 from pipeline.outputs.report import report_html, views_in
 from pipeline.records.library import Answer, FilmLinks
-from pipeline.records.results import Result, Summary
+from pipeline.records.results import Result, Summary, Track
 from pipeline.scanning.scan_file import open_scan
 
 _RESULTS_KEPT = 2  # a feature's takes a third of a second to read, and 100 MB to keep
@@ -68,6 +69,12 @@ def mark_unapplied(out: OutFolder) -> None:
         write_all({out.unapplied_file: str(out.corrections_table().latest_change)})
 
 
+def was_edited(out: OutFolder) -> bool:
+    """Whether corrections.csv has been changed by hand since the film was resolved."""
+    applied = read_checksums(out).corrections
+    return applied is not None and applied != _checksum(out.corrections_table())
+
+
 def applied_change(out: OutFolder) -> int:
     with suppress(OSError, ValueError):
         return int(out.unapplied_file.read_text())
@@ -81,23 +88,25 @@ def publish(
     also: Mapping[Path, str] | None = None,
     *,
     with_subtitles: bool = True,
+    numbered_as: Sequence[Track] = (),
 ) -> tuple[Result, Result]:
     """Under the lock. Resolve the film again, and return its own result and the published one.
 
-    `also` holds other files that must change together with the result.
+    `also` holds other files that must change together with the result. After a new scan, people keep the
+    numbers that they have in `numbered_as`.
     """
     out, table, before = film.out, film.out.corrections_table(), None
     out.corrections()  # which refuses another film's
     with suppress(SceneActorsError):  # a missing or damaged result is about to be replaced
         before = own_result(out) if out.inputs() == film.inputs else None
-    own, files = film.resolve(table, links, before.tracks if before else []), dict(also or {})
+    own, files = film.resolve(table, links, before.tracks if before else numbered_as), dict(also or {})
     if before and before.people != own.people:
         numberings = Numberings.read(out).with_result(before)
         own, files[out.numbers_file] = numberings.restored(own), numberings.text()
     if links and links != out.links():
         files[out.library_file] = links.model_dump_json()
     shown = with_library_names(own, links, film.inputs)
-    # One that is about to go is written too, so that a kill cannot leave an older one.
+    # alone.json is written even if it is about to be deleted, so that a kill cannot leave an older one.
     if shown is not own or out.own_result_file.exists():
         files[out.own_result_file] = own.model_dump_json()
     _write(
@@ -156,13 +165,17 @@ def _write(
     write_all({**published, **files})
     if not shown.library_people:
         out.own_result_file.unlink(missing_ok=True)
-    record_checksums(out, out.files("needed"), with_sources=True)
+    record_checksums(out, out.files("needed"), with_sources=True, corrections=_checksum(applied) if applied else None)
     write_pointers(out, guide.key)
     with out.editing():
         if out.corrections_table().text == applied_text:
             out.unapplied_file.unlink(missing_ok=True)
         elif applied:  # more was said meanwhile
             write_all({out.unapplied_file: str(applied.latest_change)})
+
+
+def _checksum(table: CorrectionsFile) -> int:
+    return zlib.crc32(table.text.encode())
 
 
 def _own_file(out: OutFolder) -> Path:

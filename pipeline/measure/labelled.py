@@ -38,8 +38,7 @@ def listed(paths: Paths) -> list[Path]:
 def out_folders(outs: Paths) -> list[OutFolder]:
     """Each with its published files up to date."""
     folders = [OutFolder(path.parent if path.is_file() else path) for path in listed(outs)]
-    for out in folders:
-        make_current(out, SILENT)
+    make_current(folders, SILENT)
     return folders
 
 

@@ -30,14 +30,18 @@ def _actor(database: Database, film: Film, credit: StoredActor, by_database: Map
     if actor is None and not is_generic(credit.name):
         namesakes = database.column("SELECT DISTINCT actor FROM credits WHERE key = ? AND text = name", key)
         possible = [each for each in namesakes if not _has_rival_id(database, each, by_database)]
-        actor = possible[0] if len(possible) == 1 else f"name:{key}" if not namesakes and not ids else None
+        actor = possible[0] if len(possible) == 1 else _key(f"name {key}") if not namesakes and not ids else None
     if actor is None and ids:
-        actor = ids[0]
+        actor = _key(ids[0])
     if actor is None:  # the name says nothing of who this is, but the very same photo does
-        first = credit.faces and hashlib.sha256(repr(credit.faces[0].embedding).encode()).hexdigest()[:16]
-        actor = f"photo:{first}" if first else f"film:{film.key}:{key}"
+        actor = _key(repr(credit.faces[0].embedding) if credit.faces else f"film {film.key} {key}")
     database.connection.executemany("INSERT OR IGNORE INTO outside_ids VALUES (?, ?)", [(each, actor) for each in ids])
     return str(actor)
+
+
+def _key(text: str) -> str:
+    """Hashed, since a key stays in the history after its actor has been erased."""
+    return f"actor:{hashlib.sha256(text.encode()).hexdigest()[:16]}"
 
 
 def _has_rival_id(database: Database, actor: str, by_database: Mapping[str, str]) -> bool:

@@ -55,7 +55,7 @@ CREATE TABLE links (
     number INTEGER, own_name TEXT, is_dismissed INTEGER, photo TEXT, photo_since INTEGER,
     -- What its published result shows:
     shown_number INTEGER, screen_time REAL, picture INTEGER,
-    -- Who they are, from `settling.py`. `is_said` marks those whom the history bears on.
+    -- Who they are, from `settling.py`. `is_said` is set if some change in the history affects this link.
     moved_to TEXT, piece TEXT, person TEXT, name TEXT, key TEXT, is_hidden INTEGER NOT NULL DEFAULT 0,
     is_said INTEGER NOT NULL DEFAULT 0, credit TEXT, answer TEXT,
     PRIMARY KEY (film, link)
@@ -117,6 +117,8 @@ def open_database(path: Path | None) -> Iterator["Database"]:
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(WRITE_FAULTS):
             raise cannot_write(path or Path(), str(error)) from error
+        if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):  # our own fault, not the file's
+            raise
         remedy = "Restore it, or delete it, and it is made again from library-names.json and the films."
         raise DamagedDatabase(f"{path}: is damaged ({error}). {remedy}") from error
 

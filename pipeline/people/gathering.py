@@ -60,7 +60,7 @@ class GatheredFilm:
 def gather(source: Path, people: Sequence[str], progress: Progress) -> list[GatheredFilm]:
     """In order of path, each with its published files up to date. No result is kept in memory."""
     if is_one_film(source):
-        make_current(out := OutFolder(source), progress)
+        make_current([out := OutFolder(source)], progress)
         film = GatheredFilm(out, "")
         films = [replace(film, title=printable(as_path(film.summary().film.path).name))]
         # A film's own result has its library's names. Only the library knows ids, and that Ann is no part of Anna.

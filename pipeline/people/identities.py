@@ -6,7 +6,7 @@ A person is a list of pieces, with a name. Each piece has an id, and the person 
     L5-3fa2c1d0  one film's person, set apart from those
     A5           those in cluster 5 whom an actor's photo names
 
-An actor's key, such as "tmdb:31", is a piece too. It has no faces, and stays with the actor's own name, so that a
+An actor's key, such as "actor:9c1e...", is a piece too. It has no faces, and stays with the actor's own name, so that a
 photo names its owner even after one mistaken face has been renamed.
 
 Nothing here is stored, so to undo a change is only to leave it out.

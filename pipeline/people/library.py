@@ -186,7 +186,7 @@ def _restore(database: Database, backup: History) -> None:
 
 def stamp_of(out: OutFolder) -> str:
     """A text that changes when anything that the library reads of this film does."""
-    return _stamp([out.result_file, out.library_file, out.shot_labels_file, out.unapplied_file])
+    return _stamp([out.result_file, out.library_file, out.corrections_file, out.shot_labels_file, out.unapplied_file])
 
 
 def _stamp(paths: list[Path]) -> str:

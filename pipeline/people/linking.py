@@ -10,7 +10,7 @@ import numpy as np
 from pipeline.base.progress import Progress
 from pipeline.film.carry import on_present_clock
 from pipeline.film.folder import OutFolder
-from pipeline.film.history import film_changes
+from pipeline.film.history import FilmChange, film_changes
 from pipeline.film.publishing import answers_in
 from pipeline.identity.anchors import TrackFinder, anchors_of
 from pipeline.identity.faces import Galleries
@@ -18,12 +18,12 @@ from pipeline.identity.library_answers import is_dismissed, tracks_by_person
 from pipeline.identity.registry import TrackRegistry
 from pipeline.people.casts import put_cast
 from pipeline.people.database import Database, Film
+from pipeline.people.film_changes import add_to_history, first_naming, said_by_user
 from pipeline.people.gallery import MAX_PEOPLE, matches, put_faces
-from pipeline.people.hearing import hear, said_by_user
 from pipeline.people.ids import new_clusters, note_clusters
 from pipeline.people.outlines import put_outline
 from pipeline.people.settling import faces_of, settle
-from pipeline.records.library import Answer, FilmLinks, Link, NameChange
+from pipeline.records.library import Answer, FilmLinks, Link, NameChange, Naming
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import Result
 from pipeline.records.scan import face_arrays
@@ -54,9 +54,12 @@ class Linker:
         brought = self._find_known(backup)
         known = set(self._linked)
         self._actors = put_cast(database, film, self._inputs, {person.name for person in own.people})
-        face_rows = self._link_new(brought)
         changes = film_changes(self._out, own)
-        said = said_by_user(changes, own, self._inputs)
+        said, merged_by = said_by_user(changes, own, self._inputs), self._merges(changes)
+        for number, links in self._linked.items():
+            if number not in said:  # a photo's match, which the user has given another cluster's faces as well
+                links.sort(key=lambda link: link.cluster in merged_by)
+        face_rows = self._link_new(brought)
         photos = {
             number: self._photo(number, self._actors[person.name], number in known)
             for number, person in self._people.items()
@@ -64,9 +67,9 @@ class Linker:
         }
         self._put_links(face_rows, photos)
         put_outline(database, film.id, own, own)
-        hear(database, film, changes, said, self._linked, self._actors)
+        add_to_history(database, film, changes, self._namings(said, merged_by))
         settle(database, faces_before | faces_of(database, film.id))
-        self._take_up(brought)
+        self._keep_brought_names(brought)
         self._warn_of_late_photos(photos)
         database.recount(people_before)
 
@@ -85,6 +88,29 @@ class Linker:
             if (number := finder.person_at(link.anchors)) is not None:
                 self._linked[number].append(link)
         return {} if is_ours else answers_in(self._own, backup, self._inputs)
+
+    def _merges(self, changes: Sequence[FilmChange]) -> dict[str, str]:
+        """By cluster, the change that made it part of a person who has other clusters too."""
+        links = (link for own in self._linked.values() if own[1:] for link in own)
+        keys = {link.cluster: first_naming(changes, link, self._own, self._inputs) for link in links}
+        return {cluster: key for cluster, key in keys.items() if key}
+
+    def _namings(self, said: Mapping[int, Mapping[str, str]], merged_by: Mapping[str, str]) -> dict[str, list[Naming]]:
+        """By change. None speaks of a cluster that was merged into its person only later."""
+        namings: dict[str, list[Naming]] = defaultdict(list)
+        for number, links in self._linked.items():
+            keys = {link.cluster: merged_by[link.cluster] for link in links if link.cluster in merged_by}
+            names = said.get(number) or dict.fromkeys(keys.values(), self._people[number].name or "")
+            order = {key: place for place, key in enumerate(names)}
+            theirs = [link for link in links if number in said or link.cluster in keys]
+            for key, name in names.items():
+                pieces = [
+                    f"L{each.cluster}" for each in theirs if order.get(keys.get(each.cluster, ""), 0) <= order[key]
+                ]
+                real, probability = None if is_placeholder(name) else name or None, links[0].probability
+                naming = Naming(pieces=pieces, name=real, actor=self._actors.get(name), probability=probability)
+                namings[key] += [naming] if pieces else []
+        return namings
 
     def _link_new(self, brought: Mapping[int, Answer]) -> dict[str, int]:
         """Also stores the faces, and returns each cluster's row among them."""
@@ -156,7 +182,7 @@ class Linker:
         self._database.rows("DELETE FROM links WHERE film = ?", self._film.id)
         self._database.insert(_LINKS, rows)
 
-    def _take_up(self, brought: Mapping[int, Answer]) -> None:
+    def _keep_brought_names(self, brought: Mapping[int, Answer]) -> None:
         database, changes = self._database, []
         query = "SELECT number, piece, name, is_hidden FROM links WHERE film = ? AND number IS NOT NULL"
         for number, piece, name, is_hidden in database.rows(query, self._film.id) if brought else ():
@@ -181,10 +207,10 @@ class Linker:
 
     def _warn_of_late_photos(self, photos: Mapping[int, tuple[str, int]]) -> None:
         query = "SELECT number, own_name, person, name, is_hidden FROM links WHERE film = ? AND piece != photo"
+        spelling = "SELECT 1 FROM credits WHERE actor = ? AND key = ? AND text = name"
         for number, own_name, person, name, is_hidden in self._database.rows(query, self._film.id):
-            if self._linked[number][0].photo != photos[number] and (
-                is_hidden or name_key(name or "") != name_key(own_name)
-            ):
+            agrees = not is_hidden and self._database.value(spelling, self._actors[own_name], name_key(name or ""))
+            if self._linked[number][0].photo != photos[number] and not agrees:
                 outcome = "They stay hidden." if is_hidden else "Your name for them stands; `name` can change it."
                 self._progress.note(f"Warning: a photo says that {name or person} is {own_name}. {outcome}")
 

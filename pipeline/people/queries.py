@@ -18,6 +18,10 @@ from pipeline.text.shell import command
 _CONDITIONS = {"all": "TRUE", "named": "name IS NOT NULL", "unnamed": "name IS NULL"}
 _ID = re.compile(r"([la]) ?(\d+(?:-[0-9a-f]{8})*)")
 _PEOPLE_AT_ONCE = 20_000
+# The people who are credited as an actor whom some film spells this way, and who still have one of that actor's names.
+_BY_ANOTHER_SPELLING = """credits typed JOIN credits own USING (actor)
+    JOIN links ON links.film = own.film AND credit = own.name WHERE typed.key = ? AND typed.text = typed.name
+    AND links.key IN (SELECT key FROM credits WHERE actor = typed.actor AND text = name)"""
 _FILMS_OF = """SELECT film FROM links WHERE person = ? AND screen_time IS NOT NULL
     GROUP BY film ORDER BY sum(screen_time) DESC, film"""
 
@@ -119,9 +123,9 @@ def by_id(database: Database, text: str) -> Who | None:
 
 def by_name(database: Database, text: str, folder: Path) -> Who | None:
     """Someone whose films have all gone counts only if nobody on screen has the name."""
-    query = """SELECT person, name, is_hidden, max(number IS NOT NULL) FROM links
-        WHERE key = ? AND +person IS NOT NULL GROUP BY person"""
-    rows = database.rows(query, name_key(text))
+    query = "SELECT person, links.name, is_hidden, max(number IS NOT NULL) FROM {} AND +person NOT NULL GROUP BY person"
+    rows = database.rows(query.format("links WHERE key = ?"), name_key(text))
+    rows = rows or database.rows(query.format(_BY_ANOTHER_SPELLING), name_key(text))
     found = [Who(person, name, bool(hidden)) for person, name, hidden, seen in rows if seen == max(r[3] for r in rows)]
     if found[1:]:
         raise several_people(text, [who.id for who in found], folder)

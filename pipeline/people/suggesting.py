@@ -21,7 +21,8 @@ _BY_FACE = """SELECT DISTINCT own.person, other.name FROM photos
     WHERE own.resembles IS NOT NULL AND own.name IS NULL AND NOT other.is_hidden
     AND own.person != other.person AND own.piece NOT LIKE '%-%'"""
 _WITHOUT_PHOTO = """SELECT key, name, film FROM credits WHERE NOT has_photo AND text = name
-    AND NOT EXISTS (SELECT 1 FROM links WHERE links.key = credits.key)"""
+    AND NOT EXISTS (SELECT 1 FROM links WHERE links.key = credits.key)
+    AND NOT EXISTS (SELECT 1 FROM links WHERE links.film = credits.film AND credit = credits.name)"""
 _IN_SEVERAL_FILMS = """SELECT id, film, people.screen_time FROM people CROSS JOIN links ON person = id
     WHERE people.name IS NULL AND only_film IS NULL AND number IS NOT NULL"""
 _LONGEST_IN_ONE_FILM = """SELECT id, only_film, screen_time FROM people WHERE name IS NULL AND only_film = ?

@@ -7,7 +7,8 @@ The functions import the model of identity only when they need it, since a quest
 """
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -78,21 +79,34 @@ def update_film(out: OutFolder, progress: Progress) -> Result | None:
     return out.result() if was_behind or others != changed else None
 
 
-def make_current(out: OutFolder, progress: Progress) -> None:
-    """Before a film's published files are read. Nothing is written unless they are out of date."""
-    is_due = apply_corrections(out, progress, WAIT_FOR_FILM_S)
-    if library := library_of(out):
+def make_current(outs: Sequence[OutFolder], progress: Progress) -> None:
+    """Before these films' published files are read. Nothing is written unless they are out of date."""
+    from pipeline.film.publishing import mark_unapplied, was_edited
+
+    by_library = defaultdict(list)
+    for out in outs:
+        if os.access(out.path, os.W_OK) and was_edited(out):
+            with out.editing():
+                mark_unapplied(out)
+        apply_corrections(out, progress, WAIT_FOR_FILM_S)
+        if (library := library_of(out)) and os.access(library.path, os.W_OK):
+            by_library[library].append(library.folder_of(out))
+    for library, folders in by_library.items():
         with library.reading() as database:
-            film = database and database.film_in(library.folder_of(out))
-        if film and (is_due or film.due):
-            take_in(library, progress, [film.folder or ""])
-            write_queue(library, progress, [film.folder or ""])
+            if database is None:  # nothing can be waiting in it
+                continue
+            is_out_of_step = any(_out_of_step(database, library.stamps(SILENT)))
+            due = {film.folder for film in database.films("due")}
+        if is_out_of_step:  # a correction to another film may name someone in these
+            take_in(library, SILENT)
+        if is_out_of_step or due.intersection(folders):
+            write_queue(library, progress, folders)
 
 
 def update(library: Library, progress: Progress) -> list[str]:
     """Returns the folders whose results changed."""
-    take_in(library, progress)
-    return write_queue(library, progress)
+    corrected = take_in(library, progress)
+    return sorted({*corrected, *write_queue(library, progress)})
 
 
 @contextmanager
@@ -105,28 +119,32 @@ def asking(library: Library, progress: Progress) -> Iterator[Database]:
     with library.reading() as database:
         due = {film.folder for film in database.films("due")} if database else set()
         is_due = bool(due or (database and database.fact("is_index_due")))
-        is_in_hand = is_due and _is_queue_taken(library)
-        if database and library.is_backed_up(database) and is_due == is_in_hand:
+        is_being_written = is_due and _is_queue_taken(library)
+        if database and library.is_backed_up(database) and (is_being_written or not is_due):
             stale, gone = _out_of_step(database, stamps)
             if not gone and set(stale) <= due:
                 yield database
                 return
     take_in(library, progress)
-    if not is_in_hand and (changed := write_queue(library, progress)):
+    if not is_being_written and (changed := write_queue(library, progress)):
         progress.note(f"The library's names changed the results of {titles(changed)}.")
     with library.reading() as database:
         assert database
         yield database
 
 
-def take_in(library: Library, progress: Progress, only: Collection[str] | None = None) -> None:
-    """Read the films that are new or have changed, or `only` these, and let go of those that have left."""
+def take_in(library: Library, progress: Progress, only: Collection[str] | None = None) -> list[str]:
+    """Read the films that are new or have changed, or `only` these, and let go of those that have left.
+
+    Returns the folders in which corrections were waiting.
+    """
     from pipeline.people.films import let_go
 
     with library.editing(progress) as database:
         stale, gone = (list(only), []) if only is not None else _out_of_step(database, library.stamps(SILENT))
         # A film that has moved must claim its row first, and new people are to be compared with all the known ones.
         stale.sort(key=lambda f: (not library.out(f).library_file.exists(), not is_named_by_us(library.out(f).path)))
+        corrected = [folder for folder in stale if library.out(folder).unapplied_file.exists()]
         shown = progress if len(stale) >= _FILMS_FOR_A_BAR else SILENT
         with shown.stage("Comparing people", len(stale), "films") as advance_to:
             for done, folder in enumerate(stale, 1):
@@ -146,6 +164,7 @@ def take_in(library: Library, progress: Progress, only: Collection[str] | None =
             progress.note(
                 "Warning: some films' people cannot be compared. Use one embedder, and no --calibration film."
             )
+    return [folder for folder in corrected if not library.out(folder).unapplied_file.exists()]
 
 
 def write_queue(
@@ -213,12 +232,12 @@ def _out_of_step(database: Database, stamps: Mapping[str, str]) -> tuple[list[st
     read = {os.fsdecode(folder or b""): stamp for folder, stamp in database.rows(query)}
     gone = [folder for folder in read if folder not in stamps]
     originals = database.rows("SELECT copies.folder, films.folder FROM copies JOIN films ON id = film")
-    heirs = {os.fsdecode(copy) for copy, folder in originals if os.fsdecode(folder or b"") not in stamps}
-    return [folder for folder, stamp in stamps.items() if read.get(folder) != stamp or folder in heirs], gone
+    orphans = {os.fsdecode(copy) for copy, folder in originals if os.fsdecode(folder or b"") not in stamps}
+    return [folder for folder, stamp in stamps.items() if read.get(folder) != stamp or folder in orphans], gone
 
 
 def _take_in_film(library: Library, database: Database, folder: str, progress: Progress) -> None:
-    from pipeline.film.publishing import mark_unapplied, own_result
+    from pipeline.film.publishing import mark_unapplied, own_result, was_edited
     from pipeline.people.films import film_for
     from pipeline.people.linking import Linker
     from pipeline.people.outlines import put_summary
@@ -227,7 +246,7 @@ def _take_in_film(library: Library, database: Database, folder: str, progress: P
     out = library.out(folder)
     try:
         with plain_errors():
-            if not out.unapplied_file.exists() and lacks_person_probabilities(own_result(out)):
+            if not out.unapplied_file.exists() and (was_edited(out) or lacks_person_probabilities(own_result(out))):
                 with out.editing():
                     mark_unapplied(out)
             apply_corrections(out, progress, WAIT_FOR_FILM_S)
@@ -268,15 +287,15 @@ def _publish(library: Library, database: Database, folder: str, progress: Progre
             raise SceneActorsError(f"{out.path}: has changed, or cannot be read.")
         if not film.due:  # another run has just written it
             return False
-        labels = _labels_saved_ns(out)
+        typed = _saved_ns(out)
         own, shown, is_changed = publish_names(out, database.links(film), progress)
         put_outline(database, film.id, own, shown)
         database.rows("UPDATE films SET due = 0 WHERE id = ? AND due = ?", film.id, film.due)
-        if not out.unapplied_file.exists() and _labels_saved_ns(out) == labels:  # or else it is to be read again
+        if not out.unapplied_file.exists() and _saved_ns(out) == typed:  # or else it is to be read again
             database.rows("UPDATE films SET stamp = ? WHERE id = ?", stamp_of(out), film.id)
         database.connection.commit()
     return is_changed
 
 
-def _labels_saved_ns(out: OutFolder) -> int:
-    return out.shot_labels_file.stat().st_mtime_ns if out.shot_labels_file.exists() else 0
+def _saved_ns(out: OutFolder) -> list[int]:
+    return [path.stat().st_mtime_ns for path in (out.corrections_file, out.shot_labels_file) if path.exists()]

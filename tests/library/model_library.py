@@ -100,11 +100,11 @@ class State:
         [face] = change.groups
         group = self.group(face, change.film)
         person = self.person(group)
-        if person.name not in (None, change.name) and self.givers[group] != {change.film} and not person.is_hidden:
+        if person.is_hidden or (person.name not in (None, change.name) and self.givers[group] != {change.film}):
             group = self._set_apart(group, change.film)
         self.givers[group] = {*self.givers.get(group, ()), change.film}
         if self.person(group).name != change.name:
-            self._call([group], change.name, self.person(group).is_hidden)
+            self._call([group], change.name, False)
 
     def _set_apart(self, group, film):
         self.moves.append((group, film, apart := (group, film)))

@@ -1,11 +1,16 @@
 """A person is an identity that has a name. Two people may share a name, and one may have several spellings."""
 
 import shutil
+import sys
 
 import pytest
 
 from pipeline import api
+from pipeline.base.progress import SILENT
+from pipeline.changes import in_film
 from pipeline.film.folder import OutFolder
+from pipeline.film.resolving import LoadedFilm
+from pipeline.people import helpers
 from pipeline.records.cast import Actor
 from tests.library.made_library import add_film, lead, listed, names
 from tests.synthetic import actor, person
@@ -102,3 +107,63 @@ def test_an_old_names_file_that_is_put_back_gives_no_id_again_and_is_not_lost(to
     assert named(top) == [("Eve", "e")]
     assert names(top)["f"] == [None]
     assert (top / "library-names.unused.json").read_bytes() == old
+
+
+def test_confirming_a_photos_name_does_not_hide_them_with_the_rest_of_their_cluster(tmp_path):
+    add_film(tmp_path, "a", [0], [actor("Ann", person(0))])
+    add_film(tmp_path, "b", [0])
+    api.name(tmp_path, "L1", reject=True)
+    api.name(tmp_path / "a-actors", "Ann", "Ann")
+    assert names(tmp_path) == {"a": ["Ann"], "b": []}
+
+
+def test_a_name_that_is_edited_by_hand_reaches_every_film(top):
+    api.name(top / "a-actors", 1, "Ann")
+    corrections = top / "a-actors/corrections.csv"
+    corrections.write_bytes(corrections.read_bytes().replace(b"Ann", b"Anne"))
+    assert named(top) == [("Anne", "abc")]
+    assert lead(top) == {"a": "Anne", "b": "Anne", "c": "Anne", "d": None}
+
+
+def test_an_export_shows_a_name_that_waits_in_another_film(top, tmp_path):
+    listed(top)
+    out = OutFolder(top / "a-actors")
+    tracks = [track.id for track in out.result().tracks if track.person == 1]
+    in_film.correct(LoadedFilm(out), out.result(), in_film.Answer(tracks, "name", "Ann", True, 0), SILENT)
+    renamed = (top / "b-actors").rename(top / "b2-actors")
+    assert "Ann" in api.export(renamed, "vtt", tmp_path / "b.vtt").read_text("utf-8")
+
+
+@pytest.mark.parametrize("python", [sys.executable, "no-such-program"])
+def test_helpers_share_a_long_queue_and_one_that_fails_loses_nothing(python, top, monkeypatch):
+    listed(top)
+    monkeypatch.setattr(helpers, "_BYTES_FOR_A_PROCESS", 1)
+    monkeypatch.setattr(helpers, "allowed_cores", lambda: 2)
+    monkeypatch.setattr(helpers.sys, "executable", python)
+    assert api.name(top, "L1", "Ann").films == ["a", "b", "c"]
+    assert lead(top) == {"a": "Ann", "b": "Ann", "c": "Ann", "d": None}
+
+
+@pytest.mark.parametrize("has_photo", [False, True])
+def test_merging_the_librarys_person_into_another_changes_that_film_alone(has_photo, tmp_path):
+    add_film(tmp_path, "a", [0, 1], [actor("Ann", person(0))] * has_photo)
+    add_film(tmp_path, "b", [1])
+    listed(tmp_path)
+    if not has_photo:
+        api.name(tmp_path / "a-actors", 1, "Ann")
+    api.name(tmp_path, "L2", "Bo")
+    api.name(tmp_path / "a-actors", "Bo", "Ann")
+    assert (names(tmp_path), named(tmp_path)) == ({"a": ["Ann"], "b": ["Bo"]}, [("Ann", "a"), ("Bo", "b")])
+
+
+def test_any_spelling_of_an_actor_finds_them(tmp_path):
+    for title, name in (("a", "Matt Le Blanc"), ("b", "Matt LeBlanc")):
+        add_film(tmp_path, title, [0], [actor(name, person(0))], ids={name: {"tmdb": "1"}})
+    api.name(tmp_path, "Matt LeBlanc", "Joey")
+    assert named(tmp_path) == [("Joey", "ab")]
+
+
+def test_undoing_a_films_change_in_the_library_lists_that_film(top):
+    listed(top)
+    api.name(top / "d-actors", 1, "Di")
+    assert api.name(top, undo=True).films == ["d"]

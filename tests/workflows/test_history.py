@@ -137,7 +137,8 @@ def test_what_changed_tells_corrected_tracks_from_those_that_followed(out, notes
 
 
 def test_the_command_line(out):
-    assert "Person 2 became Bo: 3 tracks, 12.0 s" in cli("name", out, 2, "Bo").stdout
+    said = cli("name", out, 2, "Bo").stdout
+    assert "Person 2 became Bo: 3 tracks, 12.0 s" in said and "No other track changed" in said
     assert "Undid change 1: Bo, 3 tracks (was Person 2)." in cli("name", out, "--undo").stdout
     assert cli("name", out, "--history").stdout.rstrip().endswith("Bo, 3 tracks (was Person 2)  undone")
 

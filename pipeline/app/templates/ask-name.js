@@ -1,7 +1,7 @@
 // Ask for a name, with suggestions. What is half typed is kept as a draft, and leaving the page with one is warned of.
 let nameBox = null;
 
-// `suggest` turns the text into a list of {name, face, hint, id}. It resolves to the name, or to null.
+// `suggest` turns the text into a list of {name, role, face, hint, id}. It resolves to the name, or to null.
 // Of two people with one name, it resolves to the id of the one who was chosen.
 function askName({ title, faces, draftKey, suggest, verb = "Save", mustChoose = false, about = "Giving someone else's name merges the two." }) {
   const key = `draft ${draftKey}`, list = el("div", { id: "suggestions", role: "listbox", ariaLabel: "Suggestions" });
@@ -28,7 +28,9 @@ function askName({ title, faces, draftKey, suggest, verb = "Save", mustChoose = 
     const answers = found.map((each) => ({ ...each, answer: hasNamesake(each) ? each.id : each.name }));
     offered = answers.filter((each, i) => answers.findIndex((other) => other.answer === each.answer) === i).slice(0, 30);
     // What Enter will do is always the marked row, so that part of a name is never taken for a choice unawares.
-    const same = offered.findIndex((each) => each.name.toLowerCase() === text.trim().toLowerCase());
+    const isTyped = (words) => words?.toLowerCase() === text.trim().toLowerCase();
+    const players = offered.filter((each) => isTyped(each.role));
+    const same = offered.indexOf(offered.find((each) => isTyped(each.name)) ?? (players.length === 1 ? players[0] : null));
     if (text.trim() && same < 0 && !mustChoose) offered.unshift({ name: text.trim(), hint: "a new name" });
     list.replaceChildren(...offered.map(({ name, face, hint, answer = name }, i) => el("div", { id: `suggestion-${i}`, role: "option", className: "with-face", onclick: () => finish(answer) },
       face ? picture(face, "face") : el("span", { className: "face initial" }, [...name][0]), el("span", {}, el("b", {}, name), hint && note(hint)))));

@@ -63,7 +63,7 @@ function suggestionsFor(film, tracks, except) {
   const seen = film.data.people.map((person) => [film.nameOf(person), `in ${counted(person.shots, "shot")}`]).filter(([name]) => !Object.values(ANSWERS).includes(name));
   return async (text) => {
     const own = [...likely, ...unseen, ...seen].filter(([name]) => name !== except && fits(text, name, roles.get(name))).slice(0, 40);
-    const hinted = own.map(([name, hint]) => ({ name, hint: joined(roles.get(name) && `as ${roles.get(name)}`, hint), ...likenessOf(film, name) }));
+    const hinted = own.map(([name, hint]) => ({ name, role: roles.get(name), hint: joined(roles.get(name) && `as ${roles.get(name)}`, hint), ...likenessOf(film, name) }));
     return [...hinted, ...(await libraryNames(text)).filter((name) => name !== except).map((name) => ({ name, hint: "in your library" }))];
   };
 }

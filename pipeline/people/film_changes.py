@@ -14,7 +14,7 @@ from pipeline.identity.library_answers import is_dismissed, tracks_by_person
 from pipeline.people.database import Database, Film
 from pipeline.records.library import Link, NameChange, Naming
 from pipeline.records.results import Result
-from pipeline.text.names import is_placeholder, name_key
+from pipeline.text.names import name_key
 
 
 def said_by_user(changes: Sequence[FilmChange], own: Result, inputs: Inputs) -> dict[int, dict[str, str]]:
@@ -47,26 +47,27 @@ def said_by_user(changes: Sequence[FilmChange], own: Result, inputs: Inputs) -> 
     return kept
 
 
-def hear(
-    database: Database,
-    film: Film,
-    changes: Sequence[FilmChange],
-    said: Mapping[int, Mapping[str, str]],
-    links: Mapping[int, Sequence[Link]],
-    actors: Mapping[str, str],
+def first_naming(changes: Sequence[FilmChange], link: Link, own: Result, inputs: Inputs) -> str | None:
+    """The key of the first change in force that gave most of this link's faces the name that they have now."""
+    finder = TrackFinder(own.tracks)
+    tracks = {track.id: name_key(track.actor or "") for track in map(finder.track_at, link.anchors) if track}
+    for change in (each for each in changes if not each.undone):
+        rows = [(finder.track_at(inputs.on_player_clock(e.correction.spot)), e.correction) for e in change.entries]
+        if 2 * len({t.id for t, row in rows if t and tracks.get(t.id) == name_key(row.name)}) > len(tracks):
+            return change.key
+    return None
+
+
+def add_to_history(
+    database: Database, film: Film, changes: Sequence[FilmChange], namings: Mapping[str, list[Naming]]
 ) -> None:
-    """`said` and `links` are by the film's number for a person, and `actors` has the cast's keys by name."""
-    namings, history = defaultdict(list), database.changes()
-    for number, by_change in said.items():
-        pieces, probability = [f"L{link.cluster}" for link in links[number]], links[number][0].probability
-        for key, name in by_change.items():
-            real = None if is_placeholder(name) else name or None
-            namings[key].append(Naming(pieces=pieces, name=real, actor=actors.get(name), probability=probability))
-    heard = {each.film_change: each for each in history if each.film == film.key and each.film_change}
+    """`namings` are by the key of the change that made them."""
+    history = database.changes()
+    entered = {each.film_change: each for each in history if each.film == film.key and each.film_change}
     in_force, last_undo = {each.key for each in changes if not each.undone}, max([0, *(c.undone for c in history)])
     changed = []
     for change in {each.key: each for each in changes}.values():
-        earlier = heard.pop(change.key, None)
+        earlier = entered.pop(change.key, None)
         now = NameChange(
             # What was said before the film came is in force here, but is undone only in the film.
             number=earlier.number if earlier else database.next_number() if film.stamp else None,
@@ -77,10 +78,10 @@ def hear(
             description=change.description,
             film=film.key,
             film_change=change.key,
-            namings=namings[change.key],
+            namings=namings.get(change.key, []),
         )
         changed += [now] if now != earlier else []
     if film.path is None:  # it has come back without these, and names outlive the films in which they were given
-        database.put_changes(changed + [each.model_copy(update={"film_change": None}) for each in heard.values()])
+        database.put_changes(changed + [each.model_copy(update={"film_change": None}) for each in entered.values()])
     else:
-        database.put_changes(changed, removed=list(heard.values()))
+        database.put_changes(changed, removed=list(entered.values()))
