@@ -12,11 +12,15 @@ from pipeline.people.settling import settle
 from pipeline.records.library import NameChange
 from pipeline.text.names import name_key
 
+_ONLY_IN_FILM = """SELECT face, piece, name FROM links own WHERE film = ?1
+    AND NOT EXISTS (SELECT 1 FROM links WHERE person = own.person AND film != ?1)"""
+
 
 def names_given_to(database: Database, pieces: Collection[str]) -> set[str]:
     """Every name that the history has had for these pieces, such as a first, mistyped one."""
-    names = {name for change in database.changes() if _is_about(change, pieces) for name in (change.name, change.was)}
-    namings = (naming for change in database.changes() for naming in change.namings)
+    changes = database.changes()
+    names = {name for change in changes if _is_about(change, pieces) for name in (change.name, change.was)}
+    namings = (naming for change in changes for naming in change.namings)
     return set(filter(None, names | {naming.name for naming in namings if set(naming.pieces) <= set(pieces)}))
 
 
@@ -40,10 +44,10 @@ def forget_film(database: Database, key: str, title: str) -> None:
     """Names that were given in it stay with the people who are in other films too."""
     film, changes = database.film_with_key(key), database.changes()
     made_in_it = [change for change in changes if change.film == key and change.action in ("correct", "label")]
-    names = {naming.name or "" for change in made_in_it for naming in change.namings}
+    names = set()
     if film:
-        for piece, *own in database.rows("SELECT piece, name, own_name FROM links WHERE film = ?", film.id):
-            names |= {*own, *names_given_to(database, [piece])} if any(own) else set()
+        rows = database.rows(_ONLY_IN_FILM, film.id)
+        names = names_given_to(database, {piece for row in rows for piece in row[:2]}) | {row[2] or "" for row in rows}
         database.rows("UPDATE links SET is_said = 0 WHERE film = ?", film.id)
         let_go(database, film.id)
     kept = [change.model_copy(update=_only_namings(change)) for change in made_in_it if change.namings]
@@ -60,7 +64,7 @@ def forget_unused(database: Database, names: Collection[str] = ()) -> None:
     database.rows("DELETE FROM outside_ids WHERE actor NOT IN (SELECT actor FROM credits WHERE actor IS NOT NULL)")
     in_use = "SELECT 1 FROM links WHERE key = ?1 UNION ALL SELECT 1 FROM credits WHERE key = ?1"
     unused = {name: name_key(name) for name in names if not database.value(in_use, name_key(name))}
-    stand_ins = {key: f"Erased ({database.tick()})" for key in dict.fromkeys(unused.values())}
+    stand_ins = {key: f"Erased-{database.tick()}" for key in dict.fromkeys(unused.values())}
     database.put_changes([new for old in database.changes() if (new := _reworded(old, unused, stand_ins)) != old])
     settle(database)
 
