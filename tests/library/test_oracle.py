@@ -328,7 +328,6 @@ class Library(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("examples", [8, pytest.param(60, marks=pytest.mark.slow)])
 def test_a_library_agrees_with_the_model(examples):
-    examples = int(os.environ.get("ORACLE", examples))
     chosen = settings(
         max_examples=examples, stateful_step_count=25, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
     )

@@ -36,7 +36,9 @@ RELEASES = sorted((path.name for path in FIXTURES.glob("*.*.*")), key=lambda nam
 def out_of(release, folder):
     """A release's folder holds only the formats that changed, so it is laid over the earlier ones."""
     for each in RELEASES[: RELEASES.index(release) + 1]:
-        shutil.copytree(FIXTURES / each, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("results"))
+        shutil.copytree(
+            FIXTURES / each, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("results", "*library")
+        )
     return OutFolder(folder)
 
 
@@ -72,11 +74,12 @@ def check_config_with_calibration(path):
 
 
 def check_corrections(path):
-    assert read_corrections(path) == [Correction(0.5, 540, 150, "name", "Zoë", "0:00:00, was unnamed")]
+    was = "Zed" if b"was_called" in path.read_bytes() else "unnamed"
+    assert read_corrections(path) == [Correction(0.5, 540, 150, "name", "Zoë", f"0:00:00, was {was}")]
     if b"change_number" in path.read_bytes():
-        assert not CorrectionsFile.read(path).foreign(["0" * 64])
+        assert not CorrectionsFile.read(path).foreign(OutFolder(path.parent).film_ids())
         assert [
-            (each.number, each.date, each.corrections[0].name, each.is_undone) for each in history(path.parent)
+            (each.number, each.date, each.corrections[0].name, each.is_undone) for each in history(path.parent)[:3]
         ] == [
             (1, "2026-01-02T03:04:05+00:00", "Zed", False),
             (2, "2026-01-02T03:05:05+00:00", "Zoë", False),
@@ -133,7 +136,11 @@ def check_cast_photos(path):
 
 def check_shot_labels(path):
     labels, _ = read_labels(path, OutFolder(path.parent).result().film, ["Actor A", "Actor E"])
-    assert labels == [api.Label(6, 8, frozenset({"Actor E"}), frozenset({"Actor A"}))]
+    has_history = b"change_number" in path.read_bytes()
+    assert labels == [api.Label(4 if has_history else 6, 8, frozenset({"Actor E"}), frozenset({"Actor A"}))]
+    assert [each.description for each in history(path.parent)[3:]] == [
+        f"Label for shot 2: {name}" for name in ("Ann", "Actor E") if has_history
+    ]
 
 
 def check_reviewed_export(path):
@@ -192,14 +199,24 @@ def test_a_result_from_another_system_can_be_corrected(film, stored):
 def test_a_library_keeps_its_ids_names_and_history(fixture, tmp_path):
     top = shutil.copytree(fixture, tmp_path / "out")
     assert listed(top) == {"L1": ("Ann", "ab"), "L2": ("Bo", "ab")}
-    assert [(change.action, change.is_undone) for change in api.history(top)] == [
+    assert [(change.action, change.is_undone) for change in api.history(top) if change.action != "correct"] == [
         ("name", False),
         ("hide", True),
         ("name", False),
     ]
-    add_film(top, "c", [2, 1])  # only the index has the face of Cy, whose film has gone
+    add_film(top, "c", [2, 1])  # only the database has the face of Cy, whose film has gone
     api.name(top, undo=True, change=1)
     assert names(top) == {"a": [None, "Bo"], "b": [None, "Bo"], "c": ["Cy", "Bo"]}
+
+
+def test_a_tangled_history_ends_as_its_own_release_showed_it(tmp_path):
+    """Merges, splits and corrections of two people, to which today's rules would give other names and ids."""
+    top = shutil.copytree(FIXTURES / "0.3.0/tangled-library", tmp_path / "out")
+    for _ in ("upgraded", "made again from the backups"):
+        assert listed(top) == {"L2": ("Cy", "ab"), "L2-10586188-10586188": (None, "b")}
+        assert names(top) == {"a": ["Cy"], "b": [None, "Cy"]}
+        assert [change.action for change in api.history(top)] == ["name", "split", "hide", "name", "split"]
+        (top / "library.sqlite").unlink()
 
 
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0", "0.2.1", "0.2.5"])
