@@ -1,5 +1,6 @@
 """What a page may ask of one film: its result and pictures, the film itself, corrections and labels."""
 
+import io
 import math
 from typing import Annotated, Literal
 
@@ -198,7 +199,11 @@ def _add_labelling(routes: Blueprint, worker: Worker) -> None:
     @routes.get("/labels/<any(shot, scene):kind>-labels.csv")
     def download(film: ServedFilm, kind: str) -> Response:
         path = film.out.shot_labels_file if kind == "shot" else film.out.scene_labels_file
-        return send_file(path, "text/csv", as_attachment=True, etag=False) if path.exists() else abort(404)
+        if not path.exists():
+            abort(404)
+        labels = ShotLabels(film.out, worker.open(film).shown().result)
+        content = labels.without_history() if kind == "shot" else path.read_bytes()
+        return send_file(io.BytesIO(content), "text/csv", as_attachment=True, download_name=path.name)
 
     @routes.post("/labels/<int(min=1):shot>")
     def label(film: ServedFilm, shot: int) -> Response:

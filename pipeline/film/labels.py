@@ -122,9 +122,14 @@ class ShotLabels:
         cells = (row[column] for row in self._rows.values() for column in ("actors", "optional"))
         return {name_key(name) for cell in cells for name in names_in(cell, {*self._spellings, *known})}
 
+    def without_history(self) -> bytes:
+        """The file with only the rows in force, for programs that know no comments."""
+        lines = enumerate(io.StringIO(self._text, newline=""), 1)
+        return _encoded("".join(line for number, line in lines if number not in self._comments))
+
     def save(self) -> list[str]:
         """Under the edit lock. Returns warnings."""
-        files = {self._path: self._text.encode("utf-8" if self._text.isascii() else "utf-8-sig")}
+        files = {self._path: _encoded(self._text)}
         if self._path.exists() and read_text(self._path).text == self._text:
             files.clear()
         scenes, text = self._out.scene_labels_file, self._scenes_text()
@@ -216,6 +221,10 @@ def _new_names(before: Result, after: Result) -> dict[str, str]:
             votes[track.actor][now.get(track.id)] += 1
     winners = {old: names.most_common(1)[0][0] for old, names in votes.items() if old not in names}
     return {name_key(old): new for old, new in winners.items() if new and not is_placeholder(new)}
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _whole(row: Row, column: str) -> int:

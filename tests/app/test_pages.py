@@ -150,7 +150,7 @@ def test_shots_are_labelled_by_keyboard(page, serving, out):
         with page.expect_download() as download:
             page.get_by_role("link", name="shot-labels.csv").click()
         rows = download.value.path().read_text().splitlines()[1:]
-    assert [row.rsplit(",", 2)[0] for row in rows] == [
+    assert [row.rsplit(",", 5)[0] for row in rows] == [
         "0.000,2.000,Actor B; Actor A,,yes",
         "2.000,4.000,Actor D; Actor A,Actor C,yes",
         "8.000,10.000,Zoë,,yes",
