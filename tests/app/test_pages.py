@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 
 from pipeline import api
 from pipeline.film.folder import OutFolder
+from pipeline.records.cast import Actor
 from tests.browsers import PHONE
+from tests.library.made_library import add_film
 from tests.support import ffmpeg
 
 ATTACK = "</script><img src=x onerror=fail()>"
@@ -213,3 +215,14 @@ def test_an_open_question_spares_a_track_that_was_corrected_meanwhile(page, serv
         expect(page.locator("#question")).to_have_text("Who is this?")
         expect(page.get_by_role("button", name="Redo")).to_be_visible()
     assert [change.is_undone for change in api.history(out)] == [False, True, True]
+
+
+def test_a_typed_role_is_taken_for_its_actor(page, serving, tmp_path):
+    out = add_film(tmp_path, "a.mkv", [0], cast=[Actor("Ann", role="The Baker")])
+    with serving(out) as address:
+        page.goto(address)
+        page.get_by_label("Name Person 1").click()
+        page.keyboard.type("the baker")
+        expect(page.get_by_role("option", selected=True)).to_contain_text("Ann")
+        page.keyboard.press("Enter")
+        expect(page.locator(".person h3", has_text="Ann")).to_be_attached()
