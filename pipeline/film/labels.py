@@ -32,7 +32,7 @@ _OWN_COLUMNS = ("starts_scene", "for_film", "format_version", "change_number", "
 _COLUMNS = {**COLUMNS, **dict.fromkeys(_OWN_COLUMNS, ())}
 _YES, _UNREVIEWED = ("yes", "y", "true", "1", "x"), "unreviewed"
 _COMMENT = "# "
-_ROW_OF_HISTORY = re.compile(r"# .*film-[0-9a-f]{16}\W+2\W+\d")  # its for_film, format_version and change_number
+_ROW_OF_HISTORY = re.compile(r'"?# .*film-[0-9a-f]{16}\W+2\W+\d')  # its for_film, format_version and change_number
 _SCENES_TITLE = "# Made from shot-labels.csv; check {}\n"
 
 
@@ -64,7 +64,9 @@ class ShotLabels:
             text = read_text(self._path).text if self._path.exists() else ",".join(_COLUMNS) + "\n"
         self._text, lines = text, io.StringIO(text, newline="").readlines()
         self._comments = {number for number, line in enumerate(lines, 1) if _ROW_OF_HISTORY.match(line)}
-        self._uncommented = "".join(line[2 * (number in self._comments) :] for number, line in enumerate(lines, 1))
+        self._uncommented = "".join(
+            line.replace(_COMMENT, "", 1) if number in self._comments else line for number, line in enumerate(lines, 1)
+        )
         self._table = parse_table(self._path, self._uncommented, _COLUMNS, ("start", "end", "actors"))
         if is_sheet(self._table.headers[0]):  # its empty rows would show as reviewed
             raise SceneActorsError(f"{self._path}: is an exported sheet, and the app keeps its own here. Rename it.")

@@ -1,3 +1,4 @@
+import csv
 import shutil
 from pathlib import Path
 
@@ -57,6 +58,17 @@ def test_a_file_that_a_spreadsheet_saved_keeps_its_own_rows_and_columns(out):
     App(out).tab().label(4, ["Actor E"], starts_scene=True)
     assert "My labels\r\nStart;End;Names;Note;" in path.read_bytes().decode()
     assert ("0:00;0:04,0;actor a;mine" in path.read_text(), scored(out).total.hit) == (True, 2)
+
+
+def test_history_survives_a_spreadsheet_that_quotes_every_cell(out):
+    tab, path = App(out).tab(), out / "shot-labels.csv"
+    tab.label(1, ["Actor A"])
+    tab.label(1, ["Actor B"])
+    rows = list(csv.reader(path.read_text().splitlines()))
+    with path.open("w", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(rows)
+    api.undo(out)
+    assert labels(out)["1"]["actors"] == ["Actor A"]
 
 
 def test_relabelling_one_shot_of_a_longer_row_leaves_the_others_as_they_were(out):
