@@ -67,7 +67,7 @@ def test_history_survives_a_spreadsheet_that_quotes_every_cell(out):
     rows = list(csv.reader(path.read_text().splitlines()))
     with path.open("w", newline="") as file:
         csv.writer(file, quoting=csv.QUOTE_ALL).writerows(rows)
-    api.undo(out)
+    api.name(out, undo=True)
     assert labels(out)["1"]["actors"] == ["Actor A"]
 
 
