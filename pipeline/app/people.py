@@ -94,18 +94,15 @@ class Directory:
     def __init__(self, served: ServedFilms, database: Database) -> None:
         self._served, films = served, served.by_row()
         self._people: dict[str, set[str]] = defaultdict(set)  # ids, by name or role
-        self._listed = {
-            name for row, name in database.rows("SELECT film, name FROM terms WHERE number IS NULL") if row in films
-        }
+        self._listed = set[str]()
         self._listing: dict[str, list[str]] = defaultdict(list)  # films, by the name or role of someone not found there
-        for row, text in database.rows("SELECT film, text FROM terms WHERE number IS NULL"):
+        for row, number, text, name, person in database.rows("SELECT film, number, text, name, person FROM terms"):
             if row in films:
-                self._listing[text].append(films[row].id)
-        query = "SELECT film, text, name, person FROM terms WHERE number AND person IS NOT NULL"
-        for row, text, name, person in database.rows(query):
-            if row in films:
-                self._people[text].add(person)
                 self._listed.add(name)
+                if number is None:
+                    self._listing[text].append(films[row].id)
+                elif person:
+                    self._people[text].add(person)
 
     def names(self, typed: str, count: int) -> list[str]:
         """Of actors, with those who are only listed, for completing a name."""
