@@ -25,6 +25,12 @@ class Curve(Fitted):
         scale = np.minimum(1, self.quality_range[1] / np.maximum(expected, 1e-9))
         return self.log_ratio(cosine * scale, expected * scale)
 
+    @property
+    def deviation(self) -> float:
+        """The spread of cosines that the slope implies: it is the distance between the two means over the variance."""
+        clear = self.quality_range[1]
+        return float(np.sqrt(clear / max(self.slope[0] + self.slope[1] * clear, 1)))
+
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Every one of (n, d) signatures against every one of (m, d); returns (n, m)."""
         return self.log_ratio(*compare_all(a, b))

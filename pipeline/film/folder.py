@@ -164,7 +164,9 @@ class OutFolder:
 
 
 def read_result(path: Path) -> Result:
-    return read_versioned(path, Result, results.FORMAT_VERSION, "result", _RUN_AGAIN)
+    """In today's format, in which it may be written again."""
+    result = read_versioned(path, Result, results.FORMAT_VERSION, "result", _RUN_AGAIN)
+    return result.model_copy(update={"format_version": results.FORMAT_VERSION})
 
 
 def is_set_aside(name: str) -> bool:

@@ -81,6 +81,7 @@ class LoadedFilm:
             scenes=found.scenes,
             shots=found.shots,
             tracks=_in_whole_frame(found.tracks, scan.film),
+            picture_tracks=_in_whole_frame(found.picture_tracks, scan.film),
         )
 
 

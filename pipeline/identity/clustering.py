@@ -73,14 +73,16 @@ def _agglomerate(faces: FilmFaces, clusters: _Clusters, first_new: int, paramete
     Those before `first_new` have been compared already, and no two of them are likely enough as they stand.
     """
     galleries, meetings, sides, regions = clusters.galleries, clusters.meetings, clusters.sides, clusters.regions
-    everyone = np.arange(len(meetings))
+    everyone, weight = np.arange(len(meetings)), parameters.view_weight
+    # In a short clip a face is often someone new, so more is left for clothes and context to decide.
+    enough = parameters.cluster_log_odds + np.log1p(2 * parameters.newcomer_odds(len(faces.spans_s)))
     merged_into, signatures = everyone.copy(), galleries.signatures.astype(np.float32)
     traits = np.array([galleries.strengths, galleries.sizes, galleries.view_qualities], np.float32)
 
     def log_odds(rows: slice) -> np.ndarray:
         strengths, sizes, qualities = np.minimum(traits[:, rows, None], traits[:, None])
         views = faces.likeness.log_ratio(*compare_all(signatures[rows], signatures), qualities)
-        total = parameters.cluster_weight * strengths * views
+        total = weight * strengths * views
         total += shared_frame_log_ratio(meetings[rows], sizes, parameters)
         barred = conflicts(sides[rows, None], sides) | (merged_into != everyone) | (everyone[rows, None] == everyone)
         return np.where(barred | (regions[rows, None] != regions), -np.inf, total)
@@ -89,7 +91,7 @@ def _agglomerate(faces: FilmFaces, clusters: _Clusters, first_new: int, paramete
     table[first_new:] = log_odds(slice(first_new, None))
     table[:first_new, first_new:] = table[first_new:, :first_new].T
     ceilings = table.max(axis=1)  # one is lowered only when it comes to the top, which spares a search of the table
-    while ceilings[kept := int(ceilings.argmax())] > parameters.cluster_log_odds:
+    while ceilings[kept := int(ceilings.argmax())] > enough:
         gone = int(table[kept].argmax())
         if table[kept, gone] < ceilings[kept]:
             ceilings[kept] = table[kept, gone]

@@ -1,7 +1,8 @@
 """Whom to expect before looking at the face: the `context` term.
 
-A person's prior is their share of the tracks, mostly of those nearby, against a fixed share for someone new, as
-in a Chinese restaurant process. The colours below the face count too, but only nearby, since costumes change.
+A person's prior is their share of the tracks, mostly of those nearby, against a share for someone new that falls as
+the film grows, as in a Chinese restaurant process. The colours below the face count too, but only nearby, since
+costumes change.
 """
 
 import numpy as np
@@ -32,8 +33,9 @@ class Context:
 
         nearby = is_near @ belongs / (is_near.sum(axis=1, keepdims=True) + 1)
         anywhere = (self._sizes[clusters] - (self._cluster_of[tracks, None] == clusters)) / len(starts_s)
+        newcomer = p.newcomer_odds(len(starts_s))
         with np.errstate(divide="ignore"):  # a track cannot join a cluster that is only itself
-            presence = np.log((p.nearby_share * nearby + (1 - p.nearby_share) * anywhere) / p.newcomer_prior)
+            presence = np.log((p.nearby_share * nearby + (1 - p.nearby_share) * anywhere) / newcomer)
 
         can_compare = is_near & self._is_dressed[tracks, None] & self._is_dressed[around]
         ratios = np.exp(p.clothes_slope * (clothes[tracks] @ clothes[around].T - self._even_overlap))

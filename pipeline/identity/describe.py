@@ -27,6 +27,27 @@ def describe_track(track: FaceTrack, identity: Identity, state: TrackState, pers
     return Track(**vars(identity), **_SEEN[track], views=views, person_probability=belongs)
 
 
+def describe_picture(track: FaceTrack) -> Track:
+    """No evidence is weighed for it."""
+    best = track.tracklet.observations[track.tracklet.best_first[0]]
+    return Track(
+        **_as_seen(track),
+        views=[best.picture_id],
+        actor=None,
+        person=None,
+        probability=0,
+        margin=0,
+        candidates=[],
+        runner_up=None,
+        changed_by_joint_naming=False,
+        corrected=False,
+        observations=len(track.tracklet.observations),
+        n_eff=0,
+        log_odds=None,
+        belief=[],
+    )
+
+
 def _as_seen(track: FaceTrack) -> dict[str, Any]:
     """What neither a correction nor a setting changes."""
     tracklet = track.tracklet

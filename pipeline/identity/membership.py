@@ -3,9 +3,8 @@
 One question is asked at two levels. A track is compared with every cluster, its own views left out of its own.
 A cluster is compared with every better-seen cluster, since it may be only another look of that person. Each time
 
-    log-odds against someone new = weight * strength * views + context
+    log-odds against someone new = film_weight * strength * views + context
 
-The weight is `film_weight` for a track and `cluster_weight` for a cluster.
 A cluster also answers for the frames that it shares with the other, and for how well it has been seen: the more
 clear views it has that did not join, the likelier it is somebody else.
 """
@@ -36,8 +35,8 @@ class Links:
 
     def without_context(self, sizes: np.ndarray, parameters: Parameters) -> "Links":
         """With each cluster expected only by its share of the whole film's tracks."""
-        expected = np.log(sizes / sizes.sum() / parameters.newcomer_prior).clip(max=parameters.max_context_log_odds)
-        return replace(self, context=expected[self.clusters])
+        expected = np.log(sizes / sizes.sum() / parameters.newcomer_odds(sizes.sum()))
+        return replace(self, context=expected.clip(max=parameters.max_context_log_odds)[self.clusters])
 
     def odds(self, cluster_count: int) -> csr_array:
         """(n, clusters), against someone new."""
@@ -52,8 +51,7 @@ def link(faces: FilmFaces, cluster_of: np.ndarray, sides: np.ndarray, parameters
     galleries, context = faces.tracks.summed(cluster_of), Context(faces, cluster_of, parameters)
     hosts = np.arange(min(len(sides), MAX_OPEN_CLUSTERS))
     mean_context = np.zeros((len(sides), len(hosts)), np.float32)
-    weight = parameters.film_weight or parameters.cluster_weight  # at 0 the views name nobody, but still find people
-    of_tracks = []
+    weight, of_tracks = parameters.view_weight, []
     for tracks in _blocks(len(cluster_of)):
         own, seen = cluster_of[tracks], faces.tracks[tracks]
         clusters = np.union1d(hosts, own)
@@ -71,9 +69,9 @@ def link(faces: FilmFaces, cluster_of: np.ndarray, sides: np.ndarray, parameters
     of_clusters = []
     for clusters in _blocks(len(sides)):
         seen = galleries[clusters]
-        views = parameters.cluster_weight * seen.strengths[:, None] * faces.between(seen, galleries[hosts])
+        views = weight * seen.strengths[:, None] * faces.between(seen, galleries[hosts])
         views += shared_frame_log_ratio(meetings[clusters].toarray(), seen.sizes[:, None], parameters)
-        views -= parameters.independence_exponent * np.log(seen.mass / seen.strengths)[:, None]
+        views -= np.log(seen.mass / seen.strengths)[:, None]
         views[(hosts >= clusters[:, None]) | conflicts(sides[clusters, None], sides[hosts])] = -np.inf
         expected = np.minimum(mean_context[clusters], parameters.max_context_log_odds)
         of_clusters.append(_shortlist(hosts, views, expected))

@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from calibration.model import Calibration
 from pipeline.identity.constraints import Constraints, Shown
-from pipeline.identity.describe import describe_cast, describe_people, describe_shots, describe_track
+from pipeline.identity.describe import describe_cast, describe_people, describe_picture, describe_shots, describe_track
 from pipeline.identity.explain import MAX_PROBABILITY, identities
 from pipeline.identity.faces import Sighting
 from pipeline.identity.model import IdentityModel, Posterior
@@ -31,6 +30,7 @@ class Resolution:
     shots: list[Shot]
     scenes: list[Scene]
     tracks: list[Track]
+    picture_tracks: list[Track]
     people: list[Person]
     cast: list[CastMember]
     warnings: list[str]
@@ -45,6 +45,7 @@ class Resolver:
         self._timeline, self._cast, self._calibration = timeline, cast, calibration
         self._parameters = Parameters.of(settings)
         self._scenes = SceneFinder(timeline.shots, self._parameters)
+        self._kept: tuple[list[FaceTrack], _Reading, dict[int, Numbered]] | None = None
 
     def resolve(
         self,
@@ -59,27 +60,31 @@ class Resolver:
         """
         pins, warnings = pin(self._timeline.tracks, corrections)
         cast, tracks = _with_new_names(self._cast, pins), []
-        if any(track.id not in pins or pins[track.id].action != "reject" for track in self._timeline.tracks):
-            reading, first_numbers = self._uncorrected
+        # Any answer for a picture's face makes it a track like another, since the user knows better.
+        pictures = {track.id: track for track in self._timeline.tracks if track.is_picture and track.id not in pins}
+        living = [track for track in self._timeline.tracks if track.id not in pictures]
+        if any(track.id not in pins or pins[track.id].action != "reject" for track in living):
+            reading, first_numbers = self._uncorrected(living)
             if pins:
                 reading = reading.with_cast(cast).answered(pins, from_library)
             shown = {t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}
             tracks = reading.described(reading.numbers([shown, first_numbers]))
         shots, scenes = describe_shots(self._timeline, tracks, self._scenes)
         listed = describe_people(tracks, shots, scenes, cast)
-        return Resolution(shots, scenes, tracks, listed, describe_cast(cast, listed), warnings)
+        picture_tracks = list(map(describe_picture, pictures.values()))
+        return Resolution(shots, scenes, tracks, picture_tracks, listed, describe_cast(cast, listed), warnings)
 
     def prepare(self) -> None:
         """Do now what the first answer would have to."""
-        if self._timeline.tracks and "_uncorrected" not in vars(self):
+        if self._timeline.tracks and not self._kept:
             self.resolve()
 
-    @cached_property
-    def _uncorrected(self) -> tuple["_Reading", dict[int, Numbered]]:
-        tracks = self._timeline.tracks
-        model = IdentityModel(list(map(sighting_of, tracks)), self._cast, self._calibration, self._parameters)
-        reading = _Reading.of(tracks, self._cast, model, model.posterior(Constraints.none(len(tracks))), {})
-        return reading, reading.numbers([])
+    def _uncorrected(self, tracks: list[FaceTrack]) -> tuple["_Reading", dict[int, Numbered]]:
+        if not self._kept or self._kept[0] != tracks:
+            model = IdentityModel(list(map(sighting_of, tracks)), self._cast, self._calibration, self._parameters)
+            reading = _Reading.of(tracks, self._cast, model, model.posterior(Constraints.none(len(tracks))), {})
+            self._kept = tracks, reading, reading.numbers([])
+        return self._kept[1:]
 
 
 def sighting_of(track: FaceTrack) -> Sighting:

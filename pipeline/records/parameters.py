@@ -18,13 +18,13 @@ class Parameters(ResolveSettings):
     """The likeness of such views when one is as poor as can be. It rises to 1 with that view's quality."""
     look_alike_probability: float = Field(default=0.03, ge=0, lt=1)
     """How often two people in one film look alike. At 0 such leads merge; higher splits people."""
-    look_alike_likeness: float = Field(default=0.5, gt=0, le=1)
+    look_alike_likeness: float = Field(default=0.4, gt=0, le=1)
     """How alike they are. Higher asks for a closer match before a face is sure."""
-    max_view_likeness: float = Field(default=1.3, gt=0)
+    max_view_likeness: float = Field(default=1.5, gt=0)
     """A closer match than this is a shared pose, and no more evidence. Higher lets a pose pass for a person."""
     adaptation_prior_pairs: float = Field(default=2.0, gt=0)
     """The pairs of different people at which the film's common look is half trusted. Higher trusts the calibration."""
-    next_track_pairs: float = Field(default=4.0, ge=0)
+    next_track_pairs: float = Field(default=8.0, ge=0)
     """What all pairs of tracks in turn are worth there. At 0, look-alikes merge in a film with no two-shots."""
     poor_to_clear_quality: tuple[float, float] = (0.4, 0.6)
     """Over this range a track goes from poor to clear. Higher takes some identity out with the poor faces' look."""
@@ -32,21 +32,19 @@ class Parameters(ResolveSettings):
     """The poor tracks at which their common look is half trusted. Higher clusters everyone's profiles together."""
 
     # Clusters.
-    cluster_weight: float = Field(default=1.3, gt=0)
-    """On the views between clusters, as `film_weight` is on a track's. Lower leaves people in pieces."""
     cluster_log_odds: float = 2.0
     """What the faces must show for two clusters to merge for good. Higher leaves more to doubt and to context."""
-    shared_frame_log_ratio: float = Field(default=-3.0, le=0)
-    """Against two faces in one frame being one person. Lower denies mirrors and posters; higher lets neighbours in."""
+    shared_frame_log_ratio: float = Field(default=-3.5, le=0)
+    """Against two faces in one frame being one person. Lower denies mirrors; higher lets neighbours in."""
 
     # Context.
-    newcomer_prior: float = Field(default=0.2, gt=0)
-    """Someone new, against a person who has every track. Lower names more poor faces, extras among them."""
-    independence_exponent: float = Field(default=1.0, ge=0)
-    """A cluster worth n perfect views is n to this power times likelier to be someone new. At 0, leads can merge."""
+    newcomer_prior: float = Field(default=0.25, gt=0)
+    """Someone new, against a person who has all of 50 tracks. Lower names more poor faces, extras among them."""
+    newcomer_exponent: float = Field(default=0.7, ge=0)
+    """How fast that falls as a film has more tracks. At 0, a clip's two people merge and a feature's leads split."""
     nearby_s: float = Field(default=200.0, gt=0)
     """How far presence and clothes carry. Longer has more to go on, but crosses changes of costume."""
-    nearby_share: float = Field(default=0.7, ge=0, lt=1)
+    nearby_share: float = Field(default=0.9, ge=0, lt=1)
     """How much of a person's prior comes from nearby tracks rather than the whole film."""
     clothes_slope: float = Field(default=12.0, ge=0)
     """Log ratio for each unit of colour overlap. Steeper tells similar costumes apart, and is upset by lighting."""
@@ -56,24 +54,22 @@ class Parameters(ResolveSettings):
     """The least that such an overlap may be, and what it is taken to be with no two people in a frame."""
     max_clothes_log_ratio: float = Field(default=3.0, ge=0)
     """The most that clothes say either way. Higher makes a change of costume split a person."""
-    max_context_log_odds: float = 1.0
+    max_context_log_odds: float = 2.0
     """The most that context gives a person over someone new. Higher names an extra in the lead's suit, unseen."""
 
     # Photos.
-    photo_weight: float = Field(default=1.6, gt=0)
-    """On a cluster's log ratio against the photos. With a typical track's strength it comes to about 1."""
-    photo_likenesses: tuple[PositiveFloat, ...] = Field(default=(0.7, 0.9, 1.1), min_length=1)
+    photo_weight: float = Field(default=2.4, gt=0)
+    """On a cluster's log ratio against the photos. With a typical track's strength it comes to about 1.5."""
+    photo_likenesses: tuple[PositiveFloat, ...] = Field(default=(0.55, 0.8, 1.05, 1.3), min_length=1)
     """From an old photo to a still of the film. A lower first value accepts older photos, and more look-alikes."""
-    likeness_prior_actors: float = Field(default=0.3, gt=0)
-    """The weight of "all equally likely" against the other actors' likenesses. Lower expects a cast of one kind."""
-    presence_prior_actors: float = Field(default=0.2, gt=0)
+    presence_prior_actors: float = Field(default=0.5, gt=0)
     """The weight of "even odds" against how many other actors are found. Lower doubts the wrong film's cast more."""
-    cohort_prior_pairs: float = Field(default=0.5, gt=0)
-    """The weight of the overall level against one photo's or one cluster's own with strangers."""
-    calibration_prior_pairs: float = Field(default=20.0, gt=0)
-    """The weight of the calibration's "strangers are unrelated" against that overall level."""
-    other_look_odds: float = Field(default=0.002, ge=0)
-    """That an actor who is found also appears as a second person, as on a poster. Higher lets look-alikes in."""
+    cohort_prior_pairs: float = Field(default=2.0, gt=0)
+    """The weight of what is assumed of strangers against those seen. Higher is surer with few to compare with."""
+    assumed_stranger_level: float = 1.5
+    """What a stranger scores until some are seen, in the calibration's deviations. Lower trusts a lone photo more."""
+    other_look_odds: float = Field(default=0.05, ge=0)
+    """That an actor who is found also appears as a second person, in another look. Higher lets look-alikes in."""
 
     # The numbers below were set by looking at results, and have not been swept.
 
@@ -98,12 +94,18 @@ class Parameters(ResolveSettings):
     # Tracks.
     continuity_log_ratio: float = 4.0
     """For a face found where one just was. Higher bridges more turns of the head, and more missed cuts."""
+    in_shot_likenesses: tuple[float, float] = (0.35, 1.5)
+    """Of two people in one shot, and of one. Higher ends more tracks at a turn of the head; lower misses a new face."""
+    unchanged_log_odds: float = 1.0
+    """That a face in one place stays the same. It is low because a needless break is mended by clustering."""
     wander_heights: float = Field(default=0.25, gt=0)
     """How far a face moves between samples, in face heights. Higher follows action, and jumps between neighbours."""
     wander_heights_per_s: float = Field(default=0.6, ge=0)
     """How that grows while the face is hidden."""
     unseen_log_ratio_per_s: float = -1.0
     """A face that is there is usually found. Lower breaks tracks at occlusions."""
+    faceless_log_ratio_per_s: float = -4.0
+    """Added where one side was too unclear to embed. Higher follows more profiles, and strays onto more objects."""
     max_in_shot_log_ratio: float = 5.0
     """Two faces of one shot share light and lens, which flatters their likeness. Higher lets it overrule position."""
     same_shot_likeness: float = 1.1
@@ -158,6 +160,15 @@ class Parameters(ResolveSettings):
     """Or shorter than this share of the film, if that is less: a short film has short scenes."""
     brevity_cost: float = Field(default=2.3, ge=0)
     """Lower makes scenes of titles and establishing shots."""
+
+    def newcomer_odds(self, track_count: int) -> float:
+        """The longer a film has run, the likelier it is that a face is one that it has shown already."""
+        return float(self.newcomer_prior * (50 / track_count) ** self.newcomer_exponent)
+
+    @property
+    def view_weight(self) -> float:
+        """At a `film_weight` of 0 the film's views name nobody, but they still find its people."""
+        return self.film_weight or ResolveSettings().film_weight
 
     @staticmethod
     def of(settings: ResolveSettings) -> "Parameters":

@@ -7,8 +7,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from pipeline.records.scan import StereoFlag, StereoLayout
+from pipeline.text.clock import clock
+from pipeline.text.lists import some
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Record(BaseModel):
@@ -169,7 +171,14 @@ class Result(Summary):
     provenance: dict[str, Any]
     shots: list[Shot]
     tracks: list[Track]
+    picture_tracks: list[Track] = []  # faces on posters and in photos, which count as nobody
     library_people: int = 0  # how many of the film's people its library has named, renamed or hidden
 
     def labels(self) -> dict[int, str]:
         return {person.id: person.label for person in self.people}
+
+    def notice_of_pictures(self) -> list[str]:
+        """One line, or none."""
+        faces = some([f"track:{track.id} at {clock(track.start)}" for track in self.picture_tracks], most=8)
+        line = f"Taken for pictures, since they never move, and not counted: {faces}. To count one, `name` its track."
+        return [line] if faces else []

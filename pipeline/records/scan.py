@@ -89,6 +89,7 @@ class Tracklet:
     boxes: np.ndarray  # (n, 4): left, top, width, height
     confidences: np.ndarray  # (n,)
     observations: tuple[Observation, ...]
+    is_still: bool = False  # it never moves against its surroundings. Scans before version 5 do not say
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ class ResolveSettings(_Strict):
     max_views: int = Field(default=8, ge=1, le=64)
     min_p_same_view: float = Field(default=0.25, ge=0, le=1)  # bounds n_eff once the views are full
     evidence_scale: float = Field(default=0.45, gt=0, le=10)
-    film_weight: float = Field(default=1.3, ge=0, le=10)  # 0 names each track from the photos alone
+    film_weight: float = Field(default=1.5, ge=0, le=10)  # 0 names each track from the photos alone
     clothes_weight: float = Field(default=1.0, ge=0, le=10)
     stranger_prior: float = Field(default=0.5, gt=0, lt=1)
     min_probability: float = Field(default=0.6, ge=0, lt=1)

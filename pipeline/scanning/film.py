@@ -23,7 +23,7 @@ from pipeline.video.shots import Bookmark, SampledSegment, segments
 
 # Raise this when a release would store other cuts, faces or pictures for the same film, models and settings.
 # Earlier scans then still resolve, are offered a rescan, and are never carried on.
-SCANNER_VERSION = 3
+SCANNER_VERSION = 4
 Facts = dict[str, Any]
 Job = tuple[SampledSegment, Facts]
 _MAX_DECODER_THREADS = 16  # FFmpeg advises no more

@@ -11,10 +11,13 @@ import numpy as np
 
 from pipeline.faces.detect import Detection
 from pipeline.records.boxes import displacement
+from pipeline.records.scan import REPLACED_GIST
+from pipeline.video.glance import correlation, outline_of
 
 Sightings = list[tuple[int, Detection]]  # (sample index, detection), in order
 MAX_STEP = 0.9  # face heights between samples
 _MAX_MISSED_SAMPLES = 1
+_VIEW_FACES, _VIEW_PX = 2.5, 12  # the side of a face's surroundings, in its heights and as it is compared
 _MIN_PEAK = 0.02  # of the phase correlation; below it the pictures have nothing in common
 
 
@@ -64,3 +67,27 @@ def follow(frames: list[list[Detection]], camera_motion_px: np.ndarray) -> list[
                     unclaimed.remove(column)
         tracklets += [[(index, detections[column])] for column in sorted(unclaimed)]
     return tracklets
+
+
+def parted_where_replaced(
+    sightings: Sightings, thumbnails: list[np.ndarray], size_px: tuple[int, int]
+) -> list[Sightings]:
+    """A cut inside a window or a video call's tile puts a new face in the old one's place, and changes nothing else.
+
+    Each part then has faces of its own embedded, which say whether it is the same person.
+    """
+
+    def view(index: int, centre: np.ndarray, face: Detection) -> np.ndarray:
+        grey = cv2.cvtColor(thumbnails[index], cv2.COLOR_BGR2GRAY)
+        scales = np.divide(grey.shape[::-1], size_px)
+        sides = np.maximum(_VIEW_PX, _VIEW_FACES * face.size_px.max() * scales).round().astype(int)
+        around = cv2.getRectSubPix(grey, sides.tolist(), (centre * scales).tolist())
+        return outline_of(cv2.resize(around, (_VIEW_PX, _VIEW_PX), interpolation=cv2.INTER_AREA))
+
+    parts = [sightings[:1]]
+    for (before, was), (index, face) in pairwise(sightings):
+        seen = view(before, was.centre, was)
+        if all(correlation(seen, view(index, centre, was)) < REPLACED_GIST for centre in (was.centre, face.centre)):
+            parts.append([])
+        parts[-1].append((index, face))
+    return parts

@@ -21,7 +21,7 @@ def _deflated(*planes: bytes) -> bytes:
 
 
 def _inflated(blob: bytes) -> bytes:
-    return zlib.decompress(blob, _RAW)
+    return blob and zlib.decompress(blob, _RAW)  # an older scan lacks some arrays
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A segment's samples as pictures, rendered when first wanted and searched inside any black bars."""
+"""A segment's samples as pictures: rendered when first wanted, without added graphics, and searched inside any bars."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.faces.detect import Detection, Detector
 from pipeline.scanning import patches
+from pipeline.scanning.graphics import Graphics
 from pipeline.video.glance import coarse, lit_region
 from pipeline.video.render import Renderer
 from pipeline.video.shots import Sample
@@ -24,19 +25,38 @@ class Pictures:
         def render(index: int, scale: float) -> np.ndarray:
             return renderer.pixels(samples[index].frame, samples[index].quarter_turns, scale)
 
+        self.count, middle = len(samples), len(samples) // 2
         self._small, self._large = cache(render), lru_cache(maxsize=2)(render)
-        self._coarse = cache(lambda index: coarse(samples[index].thumbnail))
-        self.count = len(samples)
-        self._grid = samples[len(samples) // 2].thumbnail.shape
-        self.lit = lit_region([sample.thumbnail for sample in samples if sample.thumbnail.shape == self._grid])
-        self.middle = self._large(len(samples) // 2, 1.0)
-        self.height_px, self.width_px = self.middle.shape[:2]
+        self.height_px, self.width_px = self._large(middle, 1.0).shape[:2]
         # By area, so that a scope picture or a phone's gets as close a look as a 16:9 one.
         self.standard_scale = standard_width_px * 0.75 / float(np.sqrt(self.height_px * self.width_px))
+        self.thumbnails, scale = [sample.thumbnail for sample in samples], min(1.0, self.standard_scale)
+        self.clearest: Callable[[int], np.ndarray] = self.at  # for embedding
+        if graphics := Graphics.found_in(self.at(middle, scale), self.at(max(0, middle - 1), scale)):
+
+            def clean(index: int, scale: float) -> np.ndarray:
+                return graphics.removed_from(render(index, scale))
+
+            def restore(index: int) -> np.ndarray:
+                near = [other for other in (index - 1, index + 1) if 0 <= other < self.count]
+                return graphics.removed_from(render(index, 1.0), (render(other, 1.0) for other in near))
+
+            self._small, self._large, self.clearest = cache(clean), lru_cache(2)(clean), lru_cache(1)(restore)
+            self.thumbnails = [
+                cv2.resize(self.at(index, scale), each.shape[1::-1], interpolation=cv2.INTER_AREA)
+                for index, each in enumerate(self.thumbnails)
+            ]
+        self.middle, self._grid = self._large(middle, 1.0), self.thumbnails[middle].shape
+        self._coarse = cache(lambda index: coarse(self.thumbnails[index]))
+        self.lit = lit_region([each for each in self.thumbnails if each.shape == self._grid])
 
     def at(self, index: int, scale: float = 1.0) -> np.ndarray:
         is_small = self.height_px * self.width_px * scale**2 <= _MAX_KEPT_PIXELS
         return (self._small if is_small else self._large)(index, scale)
+
+    def at_least(self, index: int, scale: float) -> np.ndarray:
+        """In one of a few sizes, since each has a scaler to set up."""
+        return self.at(index, next((each for each in (0.25, 0.5) if each >= scale), 1.0))
 
     def searched(self, index: int, scale: float, find: Finder) -> list[Detection]:
         image = self.at(index, min(1.0, scale))  # shrinking while converting is cheaper than after
@@ -49,14 +69,12 @@ class Pictures:
 
     def searched_about(self, index: int, places: list[Detection], scale: float, detector: Detector) -> list[Detection]:
         """The faces at these places, looked at no closer than `scale`."""
-        needed = max(patches.scale_for(place, scale) for place in places)
-        # From one of a few sizes, since each has a scaler to set up.
-        image = self.at(index, next((each for each in (0.25, 0.5) if each >= needed), 1.0))
+        image = self.at_least(index, max(patches.scale_for(place, scale) for place in places))
         shrink = image.shape[1] / self.width_px
         found = patches.found_again(detector, image, [place.mapped(shrink) for place in places], scale / shrink)
         return [face.mapped(1 / shrink) for face in found]
 
-    def share_unlike(self, index: int, *others: int) -> float:
+    def share_unlike(self, index: int, *others: int, levels: int = _UNLIKE_LEVELS) -> float:
         """How much of a sample looks like none of the others."""
         changes = [cv2.absdiff(self._coarse(index), self._coarse(other)).max(axis=2) for other in others]
-        return float(np.mean(np.minimum.reduce(changes) > _UNLIKE_LEVELS))
+        return float(np.mean(np.minimum.reduce(changes) > levels))

@@ -17,7 +17,7 @@ from pipeline.records.scan import Face, Film, Observation, Scan, Segment, Trackl
 from pipeline.scanning import picture_rows
 from pipeline.scanning.segment_rows import observations_in, row_from, sample_times_in, segment_from, tracklet_count_in
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _PAGE_BYTES = 512  # the least, as rows of a few kilobytes leave a fifth of larger pages empty
 _SCHEMA = f"""
 PRAGMA page_size = {_PAGE_BYTES};
@@ -27,7 +27,7 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY, start_s REAL, end_s REAL, opens_shot INTEGER, is_gradual INTEGER, keyframe INTEGER,
     checksum INTEGER, times BLOB, slide BLOB, sightings BLOB, observations BLOB, embeddings BLOB, clothes BLOB,
-    thumbnails BLOB, gists BLOB
+    thumbnails BLOB, gists BLOB, stills BLOB
 );
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;

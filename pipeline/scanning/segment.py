@@ -14,11 +14,12 @@ from pipeline.faces.detect import Detection, Detector
 from pipeline.faces.embed import Embedder
 from pipeline.records.scan import Film, Observation, Segment, Tracklet
 from pipeline.records.settings import ScanSettings
-from pipeline.scanning.follow import Sightings, camera_motion, follow
+from pipeline.scanning.follow import Sightings, camera_motion, follow, parted_where_replaced
 from pipeline.scanning.novelty import worth_embedding
 from pipeline.scanning.pictures import Pictures
 from pipeline.scanning.rolled import RolledSearch
 from pipeline.scanning.search import COARSE_ZOOM, Search, probes_among
+from pipeline.scanning.stillness import is_still
 from pipeline.scanning.stills import face_still, keyframe_still
 from pipeline.video.glance import Glance
 from pipeline.video.render import Renderer
@@ -59,15 +60,19 @@ class SegmentScanner:
         times_s = np.array([sample.time_s for sample in samples])
         pictures = Pictures(samples, self.renderer, self.settings.detect_width_px)
         to_display = self.film.width_px / pictures.width_px
-        following = samples[-1].thumbnail if sampled.following is None else sampled.following
+        following = pictures.thumbnails[-1] if sampled.following is None else sampled.following
         size_px = (self.film.width_px, self.film.height_px)
-        camera_motion_px = camera_motion([*(s.thumbnail for s in samples), following]) * size_px
+        camera_motion_px = camera_motion([*pictures.thumbnails, following]) * size_px
         detector = self._suited_detector(pictures, len(samples))
         max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / pictures.standard_scale))  # no detail lies beyond this
         upright = Search(detector, pictures, max_zoom, MAX_FACES_IN_FRAME).run()
         detections = RolledSearch(detector, pictures, camera_motion_px / to_display).added_to(upright)
-        followed = follow(detections, camera_motion_px / to_display)
-        gists = np.array([Glance(sample.time_s, sample.thumbnail).gist() for sample in samples])
+        followed = [
+            part
+            for sightings in follow(detections, camera_motion_px / to_display)
+            for part in parted_where_replaced(sightings, pictures.thumbnails, (pictures.width_px, pictures.height_px))
+        ]
+        gists = np.array([Glance(*each).gist() for each in zip(times_s, pictures.thumbnails, strict=True)])
         cutouts = self._cut_out(detector, pictures, followed, times_s, gists)
         faces = self.embedder.faces([c.crop for c in cutouts], [c.detection for c in cutouts])
         observations: list[list[Observation]] = [[] for _ in followed]
@@ -84,6 +89,7 @@ class SegmentScanner:
                 np.array([detection.box for _, detection in sightings]) * to_display,
                 np.array([detection.confidence for _, detection in sightings]),
                 tuple(embedded),
+                bool(embedded) and is_still(pictures, sightings),
             )
             for sightings, embedded in zip(followed, observations, strict=True)
         )
@@ -116,7 +122,7 @@ class SegmentScanner:
         ]
         cutouts = []
         for sample, tracklet, rank, first in sorted(wanted, key=lambda item: item[:2]):
-            image = pictures.at(sample)
+            image = pictures.clearest(sample)
             detection = detector.second_look(image, first)
             detection = detection and roll.straightened(detector, image, detection)
             if detection and detection.confidence >= _MIN_CONFIDENCE_TO_EMBED:

@@ -29,6 +29,7 @@ _BLOBS = (
     ("clothes", "<f2"),
     ("thumbnails", "<i8"),  # each observation's picture id
     ("gists", "i1"),  # from version 3, in steps of _GIST_STEP
+    ("stills", "u1"),  # from version 5: each tracklet's `is_still`
 )
 _GIST_STEP = 1 / 127
 _SIGHTING_COLUMNS = 7  # tracklet, time, box, confidence
@@ -43,6 +44,7 @@ _PACKINGS: dict[str, Exact | Series | Table | UnitVectors] = {
     "clothes": Exact("<f2"),
     "thumbnails": Exact("<i8"),
     "gists": Series(),
+    "stills": Exact("u1"),
 }
 _FIRST_PACKED_VERSION = 4
 
@@ -63,6 +65,7 @@ def row_from(segment: Segment, keyframe_id: int, thumbnail_ids: Mapping[Observat
         "clothes": [np.zeros(HISTOGRAM_BINS) if o.clothes is None else o.clothes for _, o in seen],
         "thumbnails": [thumbnail_ids[o] for _, o in seen],
         "gists": [] if segment.gists is None else np.rint(segment.gists / _GIST_STEP),
+        "stills": [tracklet.is_still for tracklet in segment.tracklets],
     }
     blobs = {name: _PACKINGS[name].pack(np.asarray(arrays[name], kind)) for name, kind in _BLOBS if name in arrays}
     checksum = _checksum(blobs, is_packed=True)
@@ -79,6 +82,7 @@ def segment_from(row: Mapping[str, Any], version: int) -> Segment:
     observations: list[list[Observation]] = [[] for _ in by_tracklet]
     for tracklet, observation in _observations(arrays):
         observations[tracklet].append(observation)
+    still = set(np.flatnonzero(arrays["stills"]).tolist())
     return Segment(
         row["start_s"],
         row["end_s"],
@@ -86,8 +90,8 @@ def segment_from(row: Mapping[str, Any], version: int) -> Segment:
         arrays["times"],
         arrays["slide"].reshape(-1, 2),
         tuple(
-            Tracklet(own[:, 1], own[:, 2:6], own[:, 6], tuple(seen))
-            for own, seen in zip(by_tracklet, observations, strict=True)
+            Tracklet(own[:, 1], own[:, 2:6], own[:, 6], tuple(seen), index in still)
+            for index, (own, seen) in enumerate(zip(by_tracklet, observations, strict=True))
         ),
         bool(row.get("is_gradual")),
         arrays["gists"].reshape(len(arrays["times"]), -1) * np.float32(_GIST_STEP) if len(arrays["gists"]) else None,
@@ -132,7 +136,7 @@ def _miniature(keyframe: bytes | None, version: int) -> np.ndarray:
 
 def _arrays(row: Mapping[str, Any], version: int) -> dict[str, np.ndarray]:
     is_version_1 = row.get("thumbnails") is None
-    blobs = {"look": b"", "gists": b"", **row} | ({"thumbnails": b""} if is_version_1 else {})
+    blobs = {"look": b"", "gists": b"", "stills": b"", **row} | ({"thumbnails": b""} if is_version_1 else {})
     is_packed, is_whole = version >= _FIRST_PACKED_VERSION, all(isinstance(blobs.get(n), bytes) for n, _ in _BLOBS)
     if not is_whole or _checksum(blobs, is_packed) != row.get("checksum"):
         raise sqlite3.DatabaseError("a checksum is wrong")

@@ -14,6 +14,7 @@ from pipeline.tracking.tracklets import SignedTracklet
 from pipeline.tracking.tracks import track_shot
 
 _REACH_INTO_DAMAGE_S = 0.25
+_MIN_PICTURE_S, _MIN_STILL_SHARE = 1.5, 0.65  # people do hold quite still for a second
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,11 @@ class FaceTrack:
     end_s: float
     tracklet: SignedTracklet
     sure_s: tuple[float, float]  # its span, less any part inside a dissolve, where another face shows in its place
+
+    @property
+    def is_picture(self) -> bool:
+        """As on a poster: it never moves against its surroundings. Its briefest pieces cannot be judged."""
+        return self.end_s - self.start_s >= _MIN_PICTURE_S and bool(self.tracklet.is_still.mean() >= _MIN_STILL_SHARE)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ class SignedTracklet:
     confidences: np.ndarray
     observations: tuple[Observation, ...]
     signatures: np.ndarray  # (observations, d)
+    is_still: np.ndarray  # for each time
 
     @cached_property
     def appearance(self) -> np.ndarray:
@@ -34,9 +35,8 @@ class SignedTracklet:
         seen = (start_s <= self.times_s) & (self.times_s < end_s)
         rows = [i for i, observation in enumerate(self.observations) if start_s <= observation.time_s < end_s]
         observations = tuple(self.observations[i] for i in rows)
-        return SignedTracklet(
-            self.times_s[seen], self.boxes[seen], self.confidences[seen], observations, self.signatures[rows]
-        )
+        sightings = self.times_s[seen], self.boxes[seen], self.confidences[seen]
+        return SignedTracklet(*sightings, observations, self.signatures[rows], self.is_still[seen])
 
 
 def mean_clothes(histograms: Sequence[np.ndarray | None]) -> np.ndarray:
@@ -53,10 +53,12 @@ def best_first(signatures: np.ndarray) -> list[int]:
 def joined(tracklets: Sequence[SignedTracklet]) -> SignedTracklet:
     if len(tracklets) == 1:
         return tracklets[0]
+    times_s, rows = np.unique(np.concatenate([tracklet.times_s for tracklet in tracklets]), return_index=True)
     return SignedTracklet(
-        np.concatenate([tracklet.times_s for tracklet in tracklets]),
-        np.concatenate([tracklet.boxes for tracklet in tracklets]),
-        np.concatenate([tracklet.confidences for tracklet in tracklets]),
+        times_s,
+        np.concatenate([tracklet.boxes for tracklet in tracklets])[rows],
+        np.concatenate([tracklet.confidences for tracklet in tracklets])[rows],
         tuple(observation for tracklet in tracklets for observation in tracklet.observations),
         np.concatenate([tracklet.signatures for tracklet in tracklets]),
+        np.concatenate([tracklet.is_still for tracklet in tracklets])[rows],
     )

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from calibration.curves import Curve
+from calibration.curves import Curve, compare_rows
 from calibration.model import Calibration
 from calibration.signatures import from_pool, to_pool
 from pipeline.records.boxes import displacement
@@ -51,16 +51,27 @@ def _with_signatures(tracklets: list[Tracklet], calibration: Calibration) -> Ite
         signatures = calibration.signature.signatures(*face_arrays(faces))
         shares = np.split(signatures, np.cumsum([len(tracklet.observations) for tracklet in tracklets]))
         for tracklet, share in zip(tracklets, shares, strict=False):
-            yield SignedTracklet(tracklet.times_s, tracklet.boxes, tracklet.confidences, tracklet.observations, share)
+            seen = tracklet.times_s, tracklet.boxes, tracklet.confidences, tracklet.observations
+            yield SignedTracklet(*seen, share, np.full(len(tracklet.times_s), tracklet.is_still))
+
+
+def _stays_the_same(before: np.ndarray, after: np.ndarray, curve: Curve, p: Parameters) -> np.ndarray:
+    """Log-odds that two faces in one place are one person, and not another of the same film.
+
+    Under one light and lens a face matches itself far better than a photo would, and strangers look more alike too.
+    """
+    cosine, quality = compare_rows(before, after)
+    stranger, same = p.in_shot_likenesses
+    return curve.log_ratio_at(cosine - stranger * quality, (same - stranger) * quality) + p.unchanged_log_odds
 
 
 def _cut_at_changes(tracklet: SignedTracklet, curve: Curve, gists: Gists | None, p: Parameters) -> list[SignedTracklet]:
     if len(tracklet.observations) < 2:
         return [tracklet]
     running = to_pool(tracklet.signatures).cumsum(axis=0)
-    agreement = curve.paired(from_pool(running[:-1]), from_pool(running[-1] - running[:-1]))
+    agreement = _stays_the_same(from_pool(running[:-1]), from_pool(running[-1] - running[:-1]), curve, p)
     weakest = int(agreement.argmin())
-    if agreement[weakest] + p.continuity_log_ratio >= 0:
+    if agreement[weakest] >= 0:
         return [tracklet]
     before, after = (
         int(np.searchsorted(tracklet.times_s, o.time_s)) for o in tracklet.observations[weakest : weakest + 2]
@@ -89,7 +100,9 @@ def _join(
     has_face = np.array([bool(piece.observations) for piece in pieces])
     links = []
     for index, piece in enumerate(pieces):
-        later = np.arange(*np.searchsorted(starts_s, piece.times_s[-1] + np.array([0, reach_s]), "right"))
+        # One sample may be shared, since a detector sometimes finds a face twice as it hands it over.
+        first = np.searchsorted(starts_s, piece.times_s[-1], "left" if len(piece.times_s) > 1 else "right")
+        later = np.arange(first, np.searchsorted(starts_s, piece.times_s[-1] + reach_s, "right"))
         if not len(later):
             continue
         gaps_s = starts_s[later] - piece.times_s[-1]
@@ -103,7 +116,8 @@ def _join(
             + p.unseen_log_ratio_per_s * gaps_s
         )
         likeness = np.minimum(curve.between(piece.appearance[None], appearances[later])[0], p.max_in_shot_log_ratio)
-        scores = position + likeness * (has_face[index] & has_face[later])
+        # With no face to compare, a lamp that is found now and then would carry a name on for as long as it shows.
+        scores = position + np.where(has_face[index] & has_face[later], likeness, p.faceless_log_ratio_per_s * gaps_s)
         links += [(-score, index, int(other)) for score, other in zip(scores, later, strict=True) if score > 0]
     return _chain(pieces, [link[1:] for link in sorted(links)], curve, p)
 
@@ -123,7 +137,7 @@ def _chain(
     for before, after in links:
         if before not in following and after not in preceding:
             left, right = nearest_face(before, preceding), nearest_face(after, following)
-            if left is None or right is None or curve.paired(left, right) + p.continuity_log_ratio >= 0:
+            if left is None or right is None or _stays_the_same(left, right, curve, p) >= 0:
                 following[before], preceding[after] = after, before
     chains = [[index] for index in range(len(pieces)) if index not in preceding]
     for chain in chains:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 SAME_PICTURE = 0.45  # a match that two shots seldom reach
-_BLACK = 20
+BLACK = 20
 _SIZE_PX, _COARSE_PX = (128, 72), (32, 18)
 _MAX_BAR_SHARE = 0.35  # an upright phone film in a 16:9 frame
 _NOISE_LEVELS = 1.5  # detail fainter than this is not raised to unit contrast
@@ -35,7 +35,7 @@ class Glance:
     @cached_property
     def _coarse_inside_bars(self) -> np.ndarray:
         small = coarse(self.grey)
-        has_no_bars = any(small[row, column] > _BLACK for row in (0, -1) for column in (0, -1))
+        has_no_bars = any(small[row, column] > BLACK for row in (0, -1) for column in (0, -1))
         return small if has_no_bars else cv2.resize(small[_inside_bars([small])], _COARSE_PX)
 
     @cached_property
@@ -108,7 +108,7 @@ def _shared_parts(before: np.ndarray, after: np.ndarray) -> tuple[tuple[slice, .
 def lit_region(thumbnails: list[np.ndarray]) -> tuple[slice, slice]:
     """The rows and columns inside any black bars."""
     grey = _grey(np.maximum.reduce(thumbnails))
-    left, top, width, height = cv2.boundingRect((grey > _BLACK).view(np.uint8))
+    left, top, width, height = cv2.boundingRect((grey > BLACK).view(np.uint8))
     return (slice(top, top + height), slice(left, left + width)) if width else (slice(0, None), slice(0, None))
 
 

@@ -21,7 +21,13 @@ def test_clothes_settle_a_poor_face():
 
 
 def test_costumes_change_between_scenes():
-    assert actors(resolved(scan(*LEADS, *A_LONG_WHILE, glimpse(1)), [ANN]))[-1] == "Ann"
+    def stated(*between):
+        return [resolved(scan(*LEADS, *between, glimpse(each)), [ANN]).tracks[-1].candidates for each in (1, None)]
+
+    in_other_clothes, undressed = stated(*A_LONG_WHILE)
+    assert in_other_clothes == undressed
+    in_other_clothes, undressed = stated()
+    assert in_other_clothes != undressed
 
 
 def test_an_extra_in_the_leads_suit_is_never_a_sure_name():
@@ -31,7 +37,7 @@ def test_an_extra_in_the_leads_suit_is_never_a_sure_name():
 
 
 def test_context_is_capped_for_tracks_and_for_clusters():
-    model = modelled(scan(*LEADS[:6], glimpse(0)))
+    model = modelled(scan(*LEADS[:6], glimpse(0)), max_context_log_odds=1)
     for links in link(model.faces, np.array([0] * 6 + [1]), np.full(2, np.nan), model.parameters):
         assert links.context[-1].max() == 1
 
@@ -40,7 +46,7 @@ def test_other_clothes_do_not_overrule_a_clear_face():
     assert actors(resolved(scan(*LEADS, [tracklet(like(person(10), 0.5, person(0)), clothes=2)]), [ANN]))[-1] == "Ann"
     faces, clusters = modelled(scan(*LEADS[:1], glimpse(2))).faces, np.array([0, 1])
     assert Context(faces, clusters, Parameters()).log_odds(np.array([1]), np.array([0])) == pytest.approx(
-        np.log(1 / 2 / 0.2) - 3
+        np.log(1 / 2 / Parameters().newcomer_odds(2)) - 3
     )
 
 
@@ -59,5 +65,15 @@ def test_a_uniform_says_nothing(others_clothes, log_ratio):
         Context(faces, clusters, Parameters(clothes_weight=weight)).log_odds(np.array([0]), np.array([0]))
         for weight in (1, 0)
     )
-    assert without == pytest.approx(np.log(3 / 8 / 0.2))  # three of the eight tracks, against the newcomer's share
+    assert without == pytest.approx(np.log(3 / 8 / Parameters().newcomer_odds(8)))  # three of the eight tracks
     assert with_clothes - without == pytest.approx(log_ratio)
+
+
+def test_a_fair_match_is_someone_new_in_a_clip_and_a_lead_in_a_long_film():
+    def is_the_lead(shots):
+        leads = [like(person(shot % 3), 0.9, person(10 + shot % 100)) for shot in range(shots)]
+        film = scan(*close_ups([*leads, like(person(0), 0.27, person(5))]))
+        tracks = resolved(film).tracks
+        return tracks[-1].person == tracks[0].person
+
+    assert [is_the_lead(shots) for shots in (4, 150)] == [False, True]

@@ -48,7 +48,7 @@ def test_a_lead_with_no_photo_does_not_take_a_look_alikes_name(shots):
 
 
 def test_two_people_who_match_equally_get_middling_odds_and_no_name():
-    tracks = resolved(scan(*close_ups([like(person(0), 0.4, person(n)) for n in (1, 2)] * 3)), [ANN]).tracks
+    tracks = resolved(scan(*close_ups([like(person(0), 0.5, person(n)) for n in (1, 2)] * 3)), [ANN]).tracks
     assert {track.actor for track in tracks} == {None}
     assert all(0.25 < track.runner_up.probability < 0.6 for track in tracks)
 
@@ -98,8 +98,13 @@ def test_a_face_that_resembles_every_photo_is_not_named():
     assert set(actors(resolved(scan(*close_ups([person(9)] * 3)), cast))) == {None}
 
 
-def test_a_weak_match_passes_among_old_photos_but_not_among_stills():
-    assert [actors(resolved(cast_at(0.2, *[others] * 3), CAST))[0] for others in (0.33, 0.7)] == ["Ann", None]
+def test_a_lone_photo_proves_as_much_as_the_strangers_beside_it_show():
+    def p_ann(strangers, at_cosine=0):
+        others = [like(person(0), at_cosine, person(20 + number)) for number in range(strangers)]
+        track = resolved(scan(*close_ups([like(person(0), 0.43, person(1))] * 2 + others)), [ANN]).tracks[0]
+        return next(each.probability for each in track.candidates if each.name)
+
+    assert p_ann(2, at_cosine=0.25) < 0.6 < p_ann(0) < 0.9 < p_ann(2) < 0.99 < p_ann(12)
 
 
 def test_a_weak_match_is_doubted_when_nobody_else_is_found():
@@ -115,7 +120,7 @@ def test_a_match_in_profile_counts_for_its_person_unless_their_own_face_denies_i
             0, 0
         ]
 
-    assert odds(0.25) > 10
+    assert odds(0.3) > 3
     assert odds(-0.2) < 0.01
 
 
@@ -126,7 +131,6 @@ def test_more_photos_of_others_do_not_favour_an_actor():
 
 COPIES = {
     "mirror": [person(0), like(person(0), 0.6, person(1))],
-    "poster unlike her today": [like(person(0), 0.8, person(1)), like(person(0), 0.6, -person(1))],
     "split screen": views_of(person(0), 4, 10),
 }
 

@@ -38,12 +38,12 @@ def test_the_mixture_is_as_written():
         return np.exp(65 * 0.5 * likeness * 0.3 - 32.5 * (0.5 * likeness) ** 2)
 
     found = FilmLikeness(CALIBRATION.same_person, Parameters()).log_ratio(np.array(0.3), np.array(0.5), np.array(0.5))
-    assert found == pytest.approx(np.log((0.7 * ratio(1) + 0.3 * ratio(0.7)) / (0.97 + 0.03 * ratio(0.5))))
+    assert found == pytest.approx(np.log((0.7 * ratio(1) + 0.3 * ratio(0.7)) / (0.97 + 0.03 * ratio(0.4))))
 
 
 def test_poor_faces_in_one_pose_are_no_more_alike_than_one_person():
     likeness = FilmLikeness(CALIBRATION.same_person, Parameters())
-    as_one_person, identical = likeness.log_ratio(np.array([0.13, 1]), np.array(0.1), np.array(0.3))
+    as_one_person, identical = likeness.log_ratio(np.array([0.15, 1]), np.array(0.1), np.array(0.3))
     assert identical == pytest.approx(as_one_person)
 
 
@@ -58,7 +58,7 @@ def test_a_track_does_not_vote_for_itself():
     model = modelled(scan(*close_ups([person(0), like(person(0), 0.3, person(1))])))
     of_tracks, _ = link(model.faces, np.array([0, 0]), np.full(1, np.nan), model.parameters)
     between = model.faces.paired(model.faces.tracks[[0]], model.faces.tracks[[1]])
-    assert of_tracks.views[:, 0] == pytest.approx(1.3 * model.registry.strengths() * between)
+    assert of_tracks.views[:, 0] == pytest.approx(1.5 * model.registry.strengths() * between)
 
 
 def test_look_alike_leads_stay_two_people():
@@ -94,7 +94,7 @@ def test_a_cluster_pays_once_for_always_sharing_a_frame():
 
 
 def test_one_stray_meeting_costs_a_large_cluster_little():
-    assert shared_frame_log_ratio(np.array(1), np.array(100), Parameters()) == pytest.approx(-0.3)
+    assert shared_frame_log_ratio(np.array(1), np.array(100), Parameters()) == pytest.approx(-0.35)
 
 
 def test_what_the_common_look_leaves_behind_is_no_evidence():
@@ -107,7 +107,7 @@ def test_what_the_common_look_leaves_behind_is_no_evidence():
 
 def test_the_other_face_in_the_frame_settles_a_vague_one():
     leads = close_ups(views_of(person(0), 4, 10) + views_of(person(1), 4, 20))
-    vague = like(like(person(0), 0.75, person(1)), 0.45, person(2))
+    vague = like(like(person(0), 0.75, person(1)), 0.5, person(2))
     film = scan(*leads, [tracklet(person(0)), tracklet(vague, left=600, quality=0.5)])
     jointly, alone = resolved(film, [ANN]).tracks[-1], resolved(film, [ANN], joint_naming=False).tracks[-1]
     assert (jointly.actor, jointly.person, jointly.changed_by_joint_naming) == (None, 2, True)
@@ -123,7 +123,7 @@ def test_the_films_common_look_is_taken_out(shots, without):
 
 def test_everyones_profiles_are_not_one_person():
     clear = [like(person(index % 4), 0.8, person(10 + index)) for index in range(12)]
-    poor = [like(COMMON, 0.61, like(person(index % 4), 0.45, person(40 + index))) for index in range(16)]
+    poor = [like(COMMON, 0.61, like(person(index % 4), 0.55, person(40 + index))) for index in range(16)]
     assert persons(resolved(scan(*close_ups(clear), *close_ups(poor, quality=0.4)))) == [1, 2, 3, 4] * 7
 
 

@@ -60,7 +60,7 @@ def assert_holds(opened, saved):
 
 
 def json_check(read):
-    return lambda path: assert_holds(read(path).model_dump(mode="json"), json.loads(path.read_bytes()))
+    return lambda path: assert_holds(read(path).model_dump(mode="json"), without_version(path))
 
 
 def check_config(path):
@@ -114,7 +114,9 @@ def check_scan(path):
         assert segment.camera_motion_px.tolist() == [[0, 0]] * 17
     assert sorted(pictures) == list(range(1, 13))
     with closing(sqlite3.connect(path)) as database:
-        is_version_3 = database.execute("PRAGMA user_version").fetchone()[0] >= 3
+        [(version,)] = database.execute("PRAGMA user_version")
+    is_version_3 = version >= 3
+    assert [tracklet.is_still for tracklet in tracklets] == [False, False, False, version >= 5]
     assert [segment.is_gradual for segment in scan.segments] == [False, False, is_version_3]
     for segment in scan.segments:
         assert segment.gists == pytest.approx(np.eye(144)[[0] * 16]) if is_version_3 else segment.gists is None

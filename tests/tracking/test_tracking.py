@@ -34,6 +34,25 @@ def test_someone_else_in_the_same_place_is_another_track():
     assert spans(scan([tracklet(takeover, left=np.where(TIMES_S < 2, 100, 110))])) == [(0, 1.875), (1.875, 4)]
 
 
+@pytest.mark.parametrize("in_pieces", [False, True])
+def test_a_new_face_ends_a_track_though_it_would_pass_for_a_photo_of_the_old(in_pieces):
+    """As in a video call's tile, where the rest of the picture stays."""
+    faces = np.where(TIMES_S[:, None] < 2, person(0), like(person(0), 0.3, person(1)))
+    parts = [slice(8), slice(8, None)] if in_pieces else [slice(None)]
+    left = np.where(TIMES_S < 2, 100, 105)
+    assert spans(scan([tracklet(faces, left, samples) for samples in parts])) == [(0, 1.875), (1.875, 4)]
+
+
+def test_a_face_that_is_found_twice_as_one_tracklet_hands_over_to_another_is_one_track():
+    [track] = resolved(scan([tracklet(person(0), 100, slice(9)), tracklet(person(0), 130, slice(8, None))])).tracks
+    assert [box[0] for box in track.boxes] == TIMES_S.tolist()
+
+
+def test_glimpses_with_no_face_do_not_carry_a_track_on():
+    glimpses = [replace(tracklet(person(0), 150, slice(at, at + 1)), observations=()) for at in (7, 11, 15)]
+    assert spans(scan([tracklet(person(0), samples=slice(4)), *glimpses])) == [(0, 0.875)]
+
+
 def test_a_doubtful_detection_is_no_track():
     assert spans(scan([tracklet(person(0), confidence=0.6)])) == []
 
@@ -45,7 +64,7 @@ def test_a_second_box_on_one_face_is_dropped():
 @pytest.mark.parametrize(("test_exchanges", "ends_on_the_right"), [(False, False), (True, True)])
 def test_exchanged_faces_are_swapped_back_only_when_asked(test_exchanges, ends_on_the_right):
     # Alike enough that neither tracklet is cut. They meet at 2 s, where each tracklet takes the other's face.
-    a, b = (person(9) + 1.3 * person(number) for number in (0, 1))
+    a, b = (person(9) + 1.05 * person(number) for number in (0, 1))
     first_half, gap = TIMES_S[:, None] < 2, 60 * np.abs(TIMES_S - 2)
     film = scan([tracklet(np.where(first_half, a, b), 300 - gap), tracklet(np.where(first_half, b, a), 340 + gap)])
     first = resolved(film, test_exchanges=test_exchanges).tracks[0]
