@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from trial_films import Bench, Trials, f1, precision, show, total
+from trial_films import Bench, Trials, f1, precision, show, show_excerpts, total
 
 PEERS = {"OpenCV loop at 0.363": ("opencv", 0.363), "OpenCV loop at 0.5": ("opencv", 0.5)}
 VARIANTS = {"`fast`": "fast", "SCRFD-2.5G detector": "scrfd", "MobileFaceNet embedder": "mobilefacenet"}
@@ -67,18 +67,19 @@ def cast_of(bench: Bench, members: list[Path]) -> Path:
 
 
 def peers(bench: Bench) -> None:
-    for title, films in (("Long films", bench.long_films), ("Short clips", bench.short_clips)):
+    for title, films in bench.by_kind.items():
         show(title, {label: total(peer(bench, film, *how) for film in films) for label, how in PEERS.items()})
 
 
 def by_film(bench: Bench) -> None:
-    for title, films in (("Long films", bench.long_films), ("Short clips", bench.short_clips)):
+    for title, films in bench.by_kind.items():
         rows = {f"`{film.name}`": bench.ours(film) for film in films}
         show(title, {label: total([row]) for label, row in rows.items()} | {"All": total(rows.values())})
+    show_excerpts(total(bench.excerpts(film) for film in bench.long_films + bench.varied_films))
 
 
 def variants(bench: Bench) -> None:
-    for title, films in (("Long films", bench.long_films), ("Short clips", bench.short_clips)):
+    for title, films in bench.by_kind.items():
         show(title, {label: total(bench.ours(film, each) for film in films) for label, each in VARIANTS.items()})
 
 

@@ -10,8 +10,9 @@ import json
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -34,7 +35,9 @@ from pipeline.tracking.timeline import Timeline, build_timeline
 Trials = Mapping[str, Counter[str]]  # counts by trial, as trials.py keeps them
 Answer = Callable[[list[Path]], dict[str, Any]]  # from a cast's members to the parts of actors.json that are scored
 ABSENT_CASTS = ("dynasty", "meadow")
-EXCERPT_SHOTS = 20
+EXCERPTED = ("dynasty", "night", "meadow", "depot", "squad", "bar", "lunch")
+EXCERPT_EVERY_S = 40
+EXCERPT_COLUMNS = ["Clips", "False name", "At 0.9", "Present: F1", "B-cubed P", "Log loss"]
 COLUMNS = ["Whole: P", "F1", "Half: P", "F1", "Absent", "Sure", "B-cubed P", "R", "Log loss"]
 
 
@@ -47,14 +50,25 @@ class Bench:
     @staticmethod
     def from_arguments(parser: argparse.ArgumentParser) -> tuple["Bench", argparse.Namespace]:
         parser.add_argument("shared", type=Path)
-        parser.add_argument("long", type=Path, help="the long films, from assemble.py")
+        parser.add_argument("long", type=Path, help="the long and the varied films, from assemble.py")
         parser.add_argument("work", type=Path, help="scans are kept here between runs")
         arguments = parser.parse_args()
         return Bench(arguments.shared.resolve(), arguments.long.resolve(), arguments.work.resolve()), arguments
 
     @property
     def long_films(self) -> list[Path]:
-        return sorted(self.long.iterdir())
+        return self._assembled("long")
+
+    @property
+    def varied_films(self) -> list[Path]:
+        return self._assembled("varied")
+
+    def _assembled(self, kind: str) -> list[Path]:
+        return [self.long / recipe.stem for recipe in sorted((self.shared / "data" / kind).glob("*.json"))]
+
+    @property
+    def by_kind(self) -> dict[str, list[Path]]:
+        return {"Long films": self.long_films, "Short clips": self.short_clips, "Varied films": self.varied_films}
 
     @property
     def short_clips(self) -> list[Path]:
@@ -84,50 +98,63 @@ class Bench:
         return out
 
     def trials(self, film: Path, answer: Answer) -> Trials:
-        tool: Any = self.tool("trials")
-
-        def run(_film: Path, scratch: Path, members: list[Path]) -> Path:
-            (result := scratch / "actors.json").write_text(json.dumps(answer(members)))
-            return result
-
-        tool.run = run
-        with tempfile.TemporaryDirectory() as scratch:
+        with self._answering(lambda _film, members: answer(members)) as tool, tempfile.TemporaryDirectory() as scratch:
             return dict(tool.one_film(film, Path(scratch), [self.long / name / "cast" for name in ABSENT_CASTS]))
 
-    def ours(self, film: Path, variant: str = "default", **parameters: Any) -> Trials:
-        scan, timeline = _stored(self, film, variant)
-        sources = [*(self.long / name for name in ABSENT_CASTS), film]
-        actors = {name_key(a.name): a for each in sources for a in _stored(self, each, variant)[0].inputs.actors()}
+    @contextmanager
+    def _answering(self, answer: Callable[[Path, list[Path]], dict[str, Any]]) -> Iterator[Any]:
+        with tempfile.TemporaryDirectory() as scratch:
+
+            def run(film: Path, _work: Path, members: list[Path]) -> Path:
+                (result := Path(scratch, "actors.json")).write_text(json.dumps(answer(film, members)))
+                return result
+
+            tool: Any = self.tool("trials")
+            tool.run = run
+            yield tool
+
+    def _resolved(
+        self, film: Path, cast_folder: Path, variant: str, members: list[Path], stated: Counter[str], **parameters: Any
+    ) -> dict[str, Any]:
+        """What is stated of the film's own cast is added to `stated`."""
+        scan, timeline = _stored(self, film, variant, cast_folder)
+        cast = [
+            _actors(self, each.parent, variant)[name_key(each.name if each.is_dir() else each.stem)] for each in members
+        ]
         chosen = api.Parameters.of(scan.inputs.settings).model_copy(update=parameters)
+        resolution = Resolver(timeline, cast, scan.inputs.calibration, chosen).resolve()
+        if members and members[0].parent == cast_folder:
+            stated.update(_counts(resolution.tracks, scan.labels, cast))
+        scored = {"id", "start", "end", "actor", "probability", "person"}
+        return {
+            "tracks": [track.model_dump(include=scored) for track in resolution.tracks],
+            "scenes": [{"start": scene.start} for scene in resolution.scenes],
+        }
+
+    def ours(self, film: Path, variant: str = "default", **parameters: Any) -> Trials:
         stated: Counter[str] = Counter()
-
-        def answer(members: list[Path]) -> dict[str, Any]:
-            cast = [actors[name_key(member.name if member.is_dir() else member.stem)] for member in members]
-            resolution = Resolver(timeline, cast, scan.inputs.calibration, chosen).resolve()
-            if members and members[0].parents[1] == film:
-                stated.update(_counts(resolution.tracks, scan.labels, cast))
-            scored = {"id", "start", "end", "actor", "probability", "person"}
-            return {
-                "tracks": [track.model_dump(include=scored) for track in resolution.tracks],
-                "scenes": [{"start": scene.start} for scene in resolution.scenes],
-            }
-
-        return {**self.trials(film, answer), "stated": stated}
+        trials = self.trials(
+            film, lambda cast: self._resolved(film, film / "cast", variant, cast, stated, **parameters)
+        )
+        return {**trials, "stated": stated}
 
     def excerpts(self, film: Path, variant: str = "default", **parameters: Any) -> Trials:
-        """Each run of a few shots on its own, with half casts. A photo's owner is then often not there to claim it."""
-        scan, timeline = _stored(self, film, variant)
-        chosen, cast = api.Parameters.of(scan.inputs.settings).model_copy(update=parameters), scan.inputs.actors()
-        counts: Counter[str] = Counter()
-        for first in range(0, len(scan.labels), EXCERPT_SHOTS):
-            labels = scan.labels[first : first + EXCERPT_SHOTS]
-            inside = [t for t in timeline.tracks if labels[0].start_s <= (t.start_s + t.end_s) / 2 < labels[-1].end_s]
-            for half in (cast[::2], cast[1::2]):
-                tracks = (
-                    Resolver(replace(timeline, tracks=inside), half, scan.inputs.calibration, chosen).resolve().tracks
-                )
-                counts.update(_counts(tracks, labels, half))
-        return {"excerpts": counts}
+        """The shared excerpts.py: clips of 16 s with one photo, of someone present or absent, or with none."""
+        stated: Counter[str] = Counter()
+        with self._answering(
+            lambda clip, cast: self._resolved(clip, film / "cast", variant, cast, stated, **parameters)
+        ):
+            tool: Any = self.tool("excerpts")
+            tool.cut = _cut_once(self)
+            trials = tool.one_film(film, self.work, EXCERPT_EVERY_S) if film.name in EXCERPTED else {}
+        return {f"excerpts {trial}": counts for trial, counts in {**trials, "stated": stated}.items()}
+
+
+@cache
+def _cut_once(bench: Bench) -> Callable[..., None]:
+    """Workers share the clips, so none may write one again while another reads it."""
+    cut = bench.tool("excerpts").cut
+    return lambda film, start_s, shots, to: None if (to / "film.mp4").exists() else cut(film, start_s, shots, to)
 
 
 def _counts(tracks: list[Track], labels: list[Label], cast: list[Actor]) -> Counter[str]:
@@ -139,9 +166,14 @@ def _counts(tracks: list[Track], labels: list[Label], cast: list[Actor]) -> Coun
 
 
 @cache
-def _stored(bench: Bench, film: Path, variant: str) -> tuple[LabelledScan, Timeline]:
-    [scan] = labelled_scans(bench.process(film, variant), film / "labels.csv", SILENT)
+def _stored(bench: Bench, film: Path, variant: str, cast: Path) -> tuple[LabelledScan, Timeline]:
+    [scan] = labelled_scans(bench.process(film, variant, cast), film / "labels.csv", SILENT)
     return scan, build_timeline(scan.scan, scan.inputs.calibration, scan.inputs.settings)
+
+
+@cache
+def _actors(bench: Bench, cast: Path, variant: str) -> dict[str, Actor]:
+    return {name_key(actor.name): actor for actor in _stored(bench, cast.parent, variant, cast)[0].inputs.actors()}
 
 
 def total(films: Iterable[Trials]) -> Trials:
@@ -175,3 +207,13 @@ def show(title: str, rows: Mapping[str, Trials]) -> None:
 
     table = [[label, *cells(trials)] for label, trials in rows.items()]
     print(tabulate(table, [title, *COLUMNS], "github", disable_numparse=True), end="\n\n", flush=True)
+
+
+def excerpt_cells(trials: Trials) -> list[str]:
+    absent, grouped = trials["excerpts absent"], trials["excerpts no cast"]
+    rates = f1(trials["excerpts present"]), grouped["precision"] / grouped["shots"], log_loss(trials["excerpts stated"])
+    return [*(str(absent[key]) for key in ("clips", "named", "sure")), *(f"{rate:.3f}" for rate in rates)]
+
+
+def show_excerpts(trials: Trials) -> None:
+    print(tabulate([excerpt_cells(trials)], EXCERPT_COLUMNS, "github", disable_numparse=True), end="\n\n", flush=True)

@@ -4,13 +4,13 @@ python scripts/tuning.py ../shared LONG WORK [--part terms held-out] [--variants
 """
 
 import argparse
+import multiprocessing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
-from trial_films import Bench, Trials, f1, log_loss, show, total
-
-from pipeline.api import Parameters
+from trial_films import EXCERPT_COLUMNS, Bench, Trials, excerpt_cells, f1, log_loss, show, show_excerpts, total
 
 _NEVER = 1e9
 WITHOUT: dict[str, dict[str, Any]] = {
@@ -22,90 +22,93 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "The limit on a view's likeness": {"max_view_likeness": _NEVER},
     "The film's common look": {"adaptation_prior_pairs": _NEVER},
     "Poor faces' common look": {"poor_look_prior_tracks": _NEVER},
-    "A well-seen cluster's independence": {"independence_exponent": 0},
+    "Fewer newcomers in a longer film": {"newcomer_exponent": 0},
     "Cannot-link": {"shared_frame_log_ratio": 0},
     "Joint naming": {"joint_naming": False},
     "Who is nearby": {"nearby_share": 0},
     "Clothes": {"clothes_weight": 0},
     "The cap on context": {"max_context_log_odds": _NEVER},
-    "The cohort": {"cohort_prior_pairs": _NEVER, "calibration_prior_pairs": _NEVER},
-    "The photos' shared likeness": {"likeness_prior_actors": _NEVER},
+    "The cohort": {"cohort_prior_pairs": _NEVER},
+    "Doubt of a lone photo": {"assumed_stranger_level": 0},
     "How much of the cast is found": {"presence_prior_actors": _NEVER},
     "An actor's second look": {"other_look_odds": 0},
 }
 STEPS: dict[str, tuple[float, float]] = {
     "evidence_scale": (0.35, 0.6),
-    "film_weight": (1.0, 1.6),
+    "film_weight": (1.2, 1.8),
     "stranger_prior": (0.3, 0.7),
     "weak_view_probability": (0.15, 0.5),
     "weak_view_likeness": (0.25, 0.55),
     "look_alike_probability": (0.01, 0.1),
-    "look_alike_likeness": (0.4, 0.6),
-    "max_view_likeness": (1.1, 1.6),
+    "look_alike_likeness": (0.3, 0.5),
+    "max_view_likeness": (1.3, 1.8),
     "adaptation_prior_pairs": (1, 5),
-    "next_track_pairs": (2, 8),
+    "next_track_pairs": (4, 16),
     "poor_look_prior_tracks": (5, 40),
-    "cluster_weight": (1.0, 1.6),
     "cluster_log_odds": (1, 3),
-    "shared_frame_log_ratio": (-5, -2),
-    "newcomer_prior": (0.1, 0.4),
-    "independence_exponent": (0.5, 1.5),
+    "shared_frame_log_ratio": (-5, -2.5),
+    "newcomer_prior": (0.15, 0.4),
+    "newcomer_exponent": (0.5, 0.9),
     "nearby_s": (60, 600),
-    "nearby_share": (0.5, 0.9),
+    "nearby_share": (0.7, 0.97),
     "clothes_slope": (8, 18),
     "even_clothes_quantile": (0.7, 0.95),
     "max_clothes_log_ratio": (2, 4),
-    "max_context_log_odds": (0, 2),
-    "photo_weight": (1.2, 2),
-    "likeness_prior_actors": (0.1, 1),
-    "presence_prior_actors": (0.08, 0.5),
-    "cohort_prior_pairs": (0.2, 1.5),
-    "calibration_prior_pairs": (8, 50),
-    "other_look_odds": (0.0005, 0.01),
+    "max_context_log_odds": (1, 3),
+    "photo_weight": (1.9, 3),
+    "presence_prior_actors": (0.2, 1.2),
+    "cohort_prior_pairs": (1.2, 3.5),
+    "assumed_stranger_level": (1, 2),
+    "other_look_odds": (0.01, 0.15),
 }
 VARIANTS = ["default", "fast", "scrfd", "mobilefacenet"]
-SAME_SOURCE = {"night": "dynasty"}  # one episode
+SAME_SOURCE = {"night": "dynasty", "squad": "depot", "bar": "depot"}  # one episode, and one film
+
+
+def _by_film(bench: Bench, variants: list[str], films: list[Path], parameters: dict[str, Any]) -> dict[Path, Trials]:
+    """Counts are added over the variants."""
+    runs = (bench.ours, bench.excerpts)
+    return {film: total(run(film, each, **parameters) for each in variants for run in runs) for film in films}
+
+
+def _tried(bench: Bench, variants: list[str], choices: list[dict[str, Any]]) -> list[dict[Path, Trials]]:
+    """The first is run here, so that the workers inherit its scans."""
+    on_all = partial(_by_film, bench, variants, [film for films in bench.by_kind.values() for film in films])
+    first = on_all(choices[0])
+    with multiprocessing.get_context("fork").Pool() as pool:
+        return [first, *pool.map(on_all, choices[1:], 1)]
 
 
 def terms(bench: Bench, variants: list[str]) -> None:
-    """Counts are added over the films and the variants."""
     rows = []
-    for label, off in WITHOUT.items():
-        runs = [bench.ours(film, each, **off) for film in bench.long_films + bench.short_clips for each in variants]
-        runs += [bench.excerpts(film, each, **off) for film in bench.long_films for each in variants]
-        trials = total(runs)
+    for label, by_film in zip(WITHOUT, _tried(bench, variants, [*WITHOUT.values()]), strict=True):
+        trials = total(by_film.values())
         rates = [f1(trials["whole"]), f1(trials["half"]), trials["no cast"]["recall"] / trials["no cast"]["shots"]]
-        rates += [log_loss(trials["stated"]), f1(trials["excerpts"]), log_loss(trials["excerpts"])]
-        rows.append([label, *rates])
-    header = ["Without", "Whole: F1", "Half: F1", "B-cubed R", "Log loss", "Excerpts: F1", "Log loss"]
-    print(tabulate(rows, header, "github", floatfmt=".4f"), end="\n\n", flush=True)
+        rows.append(
+            [label, *(f"{rate:.3f}" for rate in (*rates, log_loss(trials["stated"]))), *excerpt_cells(trials)[1:]]
+        )
+    header = ["Without", "Whole: F1", "Half: F1", "B-cubed R", "Log loss", *EXCERPT_COLUMNS[1:]]
+    print(tabulate(rows, header, "github", disable_numparse=True), end="\n\n", flush=True)
 
 
 def held_out(bench: Bench, variants: list[str]) -> None:
     """For each source, give every number whichever of its three values has the least log loss on the other sources."""
-    sources = {film: SAME_SOURCE.get(film.name, film.name) for film in bench.long_films + bench.short_clips}
-
-    def by_film(**parameters: Any) -> dict[Path, Trials]:
-        return {film: total(bench.ours(film, each, **parameters) for each in variants) for film in sources}
-
-    defaults, as_shipped = Parameters().model_dump(), by_film()
-    tried = {
-        key: {defaults[key]: as_shipped} | {value: by_film(**{key: value}) for value in values}
-        for key, values in STEPS.items()
-    }
-    show("One step", {f"{key} {value}": total(runs.values()) for key in tried for value, runs in tried[key].items()})
-
+    steps: list[dict[str, Any]] = [{}, *({key: value} for key, values in STEPS.items() for value in values)]
+    tried = _tried(bench, variants, steps)
+    sources = {film: SAME_SOURCE.get(film.name, film.name) for film in tried[0]}
     unseen: dict[Path, Trials] = {}
     for source in sorted(set(sources.values())):
-        others = [film for film in sources if sources[film] != source]
+        totals = [total(each[film] for film in sources if sources[film] != source) for each in tried]
+        nats = [each["stated"]["nats"] + each["excerpts stated"]["nats"] for each in totals]
         chosen: dict[str, Any] = {}
-        for key, by_value in tried.items():
-            loss = {value: log_loss(total(runs[film] for film in others)["stated"]) for value, runs in by_value.items()}
-            chosen[key] = min(loss, key=loss.__getitem__)
-        print(f"Without {source}:", {key: value for key, value in chosen.items() if value != defaults[key]})
-        unseen |= {film: bench.ours(film, **chosen) for film in sources if film not in others}
-    kinds = {"Long films": bench.long_films, "Short clips": bench.short_clips}
-    show("Held out", {label: total(unseen[film] for film in films) for label, films in kinds.items()})
+        for _, step in sorted(
+            ((n, step) for n, step in zip(nats, steps, strict=True) if n < nats[0]), key=lambda x: -x[0]
+        ):
+            chosen |= step
+        print(f"Without {source}:", chosen)
+        unseen |= _by_film(bench, variants, [film for film in sources if sources[film] == source], chosen)
+    show("Held out", {label: total(unseen[film] for film in films) for label, films in bench.by_kind.items()})
+    show_excerpts(total(unseen.values()))
 
 
 PARTS = {"terms": terms, "held-out": held_out}
@@ -114,7 +117,7 @@ PARTS = {"terms": terms, "held-out": held_out}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=VARIANTS)
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=["default"])
     bench, arguments = Bench.from_arguments(parser)
     for part in arguments.part:
         PARTS[part](bench, arguments.variants)
