@@ -118,6 +118,8 @@ class Parameters(ResolveSettings):
     """So does one this sure, if the track is steady. Higher loses profiles."""
     steady_confidence: float = 0.65
     """A steady track reaches this in a quarter of its samples."""
+    joins_at_a_shared_sample: bool = True
+    """A detector sometimes finds a face twice in the sample where one tracklet ends and the next begins."""
     double_box_samples: int = 3
     """A second box on one face lasts at most this long. Higher drops people who pass behind."""
     double_box_heights: float = 0.7

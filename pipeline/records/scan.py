@@ -114,6 +114,7 @@ class Scan:
     segments: tuple[Segment, ...]
     warnings: tuple[str, ...] = ()
     damage_s: tuple[tuple[float, float], ...] = ()  # stretches that could not be read whole
+    is_before_version_5: bool = False
 
 
 def face_arrays(faces: Sequence[Face]) -> tuple[np.ndarray, np.ndarray]:

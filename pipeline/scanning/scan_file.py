@@ -107,7 +107,7 @@ class ScanFile:
         if not facts.get("complete") or not segments or any(a.end_s != b.start_s for a, b in pairwise(segments)):
             raise sqlite3.DatabaseError("part of the film is missing from it")
         damage_s = tuple((start_s, end_s) for start_s, end_s in facts.get("damage", ()))
-        scan = Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]), damage_s)
+        scan = Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]), damage_s, self._version < 5)
         return _as_played(scan, **facts["played"]) if "played" in facts else scan
 
     def has_more_tracklets_than(self, limit: int) -> bool:
@@ -192,4 +192,5 @@ def _as_played(scan: Scan, start_s: float, timecode: str | None) -> Scan:
         for segment in scan.segments
     )
     film = replace(scan.film, start_s=start_s, duration_s=moved(scan.film.duration_s), timecode=timecode)
-    return Scan(film, segments, scan.warnings, tuple((moved(first), moved(last)) for first, last in scan.damage_s))
+    damage_s = tuple((moved(first), moved(last)) for first, last in scan.damage_s)
+    return replace(scan, film=film, segments=segments, damage_s=damage_s)

@@ -62,7 +62,7 @@ def _stays_the_same(before: np.ndarray, after: np.ndarray, curve: Curve, p: Para
     """
     cosine, quality = compare_rows(before, after)
     stranger, same = p.in_shot_likenesses
-    return curve.log_ratio_at(cosine - stranger * quality, (same - stranger) * quality) + p.unchanged_log_odds
+    return curve.log_ratio(cosine - stranger * quality, (same - stranger) * quality) + p.unchanged_log_odds
 
 
 def _cut_at_changes(tracklet: SignedTracklet, curve: Curve, gists: Gists | None, p: Parameters) -> list[SignedTracklet]:
@@ -100,8 +100,8 @@ def _join(
     has_face = np.array([bool(piece.observations) for piece in pieces])
     links = []
     for index, piece in enumerate(pieces):
-        # One sample may be shared, since a detector sometimes finds a face twice as it hands it over.
-        first = np.searchsorted(starts_s, piece.times_s[-1], "left" if len(piece.times_s) > 1 else "right")
+        may_share = p.joins_at_a_shared_sample and len(piece.times_s) > 1
+        first = np.searchsorted(starts_s, piece.times_s[-1], "left" if may_share else "right")
         later = np.arange(first, np.searchsorted(starts_s, piece.times_s[-1] + reach_s, "right"))
         if not len(later):
             continue

@@ -48,6 +48,11 @@ def test_a_face_that_is_found_twice_as_one_tracklet_hands_over_to_another_is_one
     assert [box[0] for box in track.boxes] == TIMES_S.tolist()
 
 
+def test_an_older_scan_keeps_the_tracks_that_its_stored_result_refers_to():
+    film = scan([tracklet(person(0), 100, slice(9)), tracklet(person(0), 130, slice(8, None))])
+    assert spans(replace(film, is_before_version_5=True)) == [(0, 2.125), (1.875, 4)]
+
+
 def test_glimpses_with_no_face_do_not_carry_a_track_on():
     glimpses = [replace(tracklet(person(0), 150, slice(at, at + 1)), observations=()) for at in (7, 11, 15)]
     assert spans(scan([tracklet(person(0), samples=slice(4)), *glimpses])) == [(0, 0.875)]
