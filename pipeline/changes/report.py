@@ -1,7 +1,7 @@
 """Say what a change did: which tracks went from whom to whom."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.records.results import Result, Track
@@ -26,16 +26,15 @@ class Move:
 def what_changed(before: Result, after: Result) -> list[Move]:
     """The direct moves come first, and then the longest."""
     old, new = ({track.id: track for track in (*result.tracks, *result.picture_tracks)} for result in (before, after))
-    old_labels, new_labels = before.labels(), after.labels()
+    old_labels, new_labels = _labels(before), _labels(after)
     moved: dict[tuple[str, str, bool, bool], list[Track]] = defaultdict(list)
     for number, track in sorted((old | new).items()):
-        was, now = _label(old.get(number), old_labels), _label(new.get(number), new_labels)
+        was, now = old_labels.get(number, REJECTED), new_labels.get(number, REJECTED)
         was_corrected, is_corrected = (number not in tracks or tracks[number].corrected for tracks in (old, new))
         if (was, was_corrected) != (now, is_corrected):
             moved[was, now, was_corrected or is_corrected, is_corrected].append(track)
     # A name for a whole person corrects no track, but it takes most of them from one label to another.
-    had = Counter(_label(track, old_labels) for track in before.tracks)
-    has = Counter(_label(track, new_labels) for track in after.tracks)
+    had, has = Counter(old_labels.values()), Counter(new_labels.values())
 
     def is_whole(was: str, now: str, count: int) -> bool:
         is_by_track = any(moved.get((was, now, True, is_corrected)) for is_corrected in (False, True))
@@ -56,8 +55,10 @@ def what_changed(before: Result, after: Result) -> list[Move]:
     return sorted(moves, key=lambda move: (not move.is_direct, -move.seconds))
 
 
-def _label(track: Track | None, labels: Mapping[int, str]) -> str:
-    return REJECTED if track is None else labels.get(track.person or 0, UNLISTED)
+def _labels(result: Result) -> dict[int, str]:
+    """By track."""
+    of_people, pictures = result.labels(), {track.id: "a picture" for track in result.picture_tracks}
+    return {track.id: of_people.get(track.person or 0, UNLISTED) for track in result.tracks} | pictures
 
 
 def moves_text(moves: Sequence[Move], *, with_numbers: bool = True) -> str:

@@ -53,7 +53,6 @@ def summary(result: Result, out: Path) -> str:
     duplicated = {track.person for track in result.tracks if track.duplicate and track.actor}
     if twice := [person.label for person in result.people if person.id in duplicated]:
         lines.append(f"Twice in one frame (a mirror or a mistake), and counted once: {', '.join(twice)}.")
-    lines += result.notice_of_pictures()
     if not result.tracks and not result.picture_tracks:
         lines.append("No faces were found.")
     elif not result.cast and (unnamed := next((person.id for person in result.people if not person.name), None)):

@@ -97,7 +97,7 @@ It leaves out:
   is less than time on screen;
 - where exactly a track starts and ends, and the short gaps that a track bridges;
 - probabilities that are too sure, as for a look-alike with no photo, and those below 0.001, which are not stored;
-- screens, mirrors and any poster that is not marked as a picture, whose faces count, and one unnamed person who is listed as two.
+- screens, mirrors and posters that are taken for people, and one unnamed person who is listed as two.
 
 Check the names on your own material with `scene-actors export OUT --format labels` and `scene-actors evaluate`."""
 

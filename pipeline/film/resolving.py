@@ -20,6 +20,8 @@ from pipeline.records.library import FilmLinks, Link
 from pipeline.records.results import FilmInfo, Result, StereoInfo, Track
 from pipeline.records.scan import Film, Scan
 from pipeline.scanning.scan_file import open_scan
+from pipeline.text.clock import clock
+from pipeline.text.lists import some
 from pipeline.tracking.timeline import Timeline, build_timeline
 
 
@@ -72,6 +74,7 @@ class LoadedFilm:
             corrections, before, [in_scanned_eye(tracks, each, scan.film)[0] for each in lent]
         )
         doubts = [*table.warnings(), *uncovered, *unused, *found.warnings]
+        doubts += _pictures_notice(found.picture_tracks, scan.film)
         return Result(
             film=film,
             provenance=inputs.provenance,
@@ -83,6 +86,17 @@ class LoadedFilm:
             tracks=_in_whole_frame(found.tracks, scan.film),
             picture_tracks=_in_whole_frame(found.picture_tracks, scan.film),
         )
+
+
+def _pictures_notice(tracks: Sequence[Track], film: Film) -> list[str]:
+    def described(track: Track) -> str:
+        time_s, x, _ = track.anchor
+        side = ("left", "middle", "right")[min(2, max(0, 3 * x // film.width_px))]
+        return f"track:{track.id} ({clock(time_s)}, {side})"
+
+    faces = some(list(map(described, tracks)), most=8)
+    remedy = "If one is a person, name it: scene-actors name OUT track:N NAME"
+    return [f"Faces that never move are taken for pictures, and not counted: {faces}. {remedy}"] if tracks else []
 
 
 def _lent_names(links: Sequence[Link]) -> list[list[Correction]]:

@@ -64,9 +64,10 @@ def film_data(result: Result) -> dict[str, object]:
     """What the components of both the report and the app are given."""
     across, down = eye_grid(result.film.stereo.layout if result.film.stereo else None)
     models = [result.provenance[role]["name"] for role in ("detector", "embedder")]
-    parts = {name: getattr(result, name) for name in ("film", "people", "cast", "scenes", "shots", "tracks")}
-    warnings = [*result.warnings, *result.notice_of_pictures()]
-    return {**parts, "warnings": warnings, "colours": COLOURS, "eyes": [across, down], "models": models}
+    parts = {
+        name: getattr(result, name) for name in ("film", "warnings", "people", "cast", "scenes", "shots", "tracks")
+    }
+    return {**parts, "colours": COLOURS, "eyes": [across, down], "models": models}
 
 
 def _landmarks(result: Result, scan: ScanFile) -> list[tuple[int, float]]:

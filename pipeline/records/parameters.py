@@ -39,7 +39,7 @@ class Parameters(ResolveSettings):
 
     # Context.
     newcomer_prior: float = Field(default=0.25, gt=0)
-    """Someone new, against a person who has all of 50 tracks. Lower names more poor faces, extras among them."""
+    """The share of tracks expected to show someone new, in a film of 50. Lower names more poor faces, and extras."""
     newcomer_exponent: float = Field(default=0.7, ge=0)
     """How fast that falls as a film has more tracks. At 0, a clip's two people merge and a feature's leads split."""
     nearby_s: float = Field(default=200.0, gt=0)
@@ -95,7 +95,7 @@ class Parameters(ResolveSettings):
     continuity_log_ratio: float = 4.0
     """For a face found where one just was. Higher bridges more turns of the head, and more missed cuts."""
     in_shot_likenesses: tuple[float, float] = (0.35, 1.5)
-    """Of two people in one shot, and of one. Higher ends more tracks at a turn of the head; lower misses a new face."""
+    """How alike two people are within a shot, and how alike one person stays. Higher ends tracks at a turned head."""
     unchanged_log_odds: float = 1.0
     """That a face in one place stays the same. It is low because a needless break is mended by clustering."""
     wander_heights: float = Field(default=0.25, gt=0)

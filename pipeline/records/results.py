@@ -7,8 +7,6 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from pipeline.records.scan import StereoFlag, StereoLayout
-from pipeline.text.clock import clock
-from pipeline.text.lists import some
 
 FORMAT_VERSION = 2
 
@@ -176,9 +174,3 @@ class Result(Summary):
 
     def labels(self) -> dict[int, str]:
         return {person.id: person.label for person in self.people}
-
-    def notice_of_pictures(self) -> list[str]:
-        """One line, or none."""
-        faces = some([f"track:{track.id} at {clock(track.start)}" for track in self.picture_tracks], most=8)
-        line = f"Taken for pictures, since they never move, and not counted: {faces}. To count one, `name` its track."
-        return [line] if faces else []

@@ -89,7 +89,7 @@ class Tracklet:
     boxes: np.ndarray  # (n, 4): left, top, width, height
     confidences: np.ndarray  # (n,)
     observations: tuple[Observation, ...]
-    is_still: bool = False  # it never moves against its surroundings. Scans before version 5 do not say
+    is_still: bool = False  # it never moves against its surroundings. Scans before format 5 do not say
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ class Scan:
     segments: tuple[Segment, ...]
     warnings: tuple[str, ...] = ()
     damage_s: tuple[tuple[float, float], ...] = ()  # stretches that could not be read whole
-    is_before_version_5: bool = False
+    is_before_format_5: bool = False
 
 
 def face_arrays(faces: Sequence[Face]) -> tuple[np.ndarray, np.ndarray]:

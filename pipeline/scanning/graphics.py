@@ -12,6 +12,7 @@ import numpy as np
 
 from pipeline.video.glance import BLACK
 
+_MIN_SIDE_PX = 64  # a smaller picture has no room for a fill or a letter
 _FILL_SHARES = (0.08, 0.42)  # of the picture, on each side: from 4:3 in 16:9 to a phone's clip in a wide frame
 _MIN_SEAM_LEVELS = 3.0  # the step from the clip to its fill, along at least half of the seam
 _STROKE_SHARE = 1 / 70  # of the picture's shorter side: letters are drawn thinner than this
@@ -28,9 +29,12 @@ class Graphics:
     has_credits: bool = False
 
     @staticmethod
-    def found_in(picture: np.ndarray, next_picture: np.ndarray) -> "Graphics":
-        grey, next_grey = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, next_picture))
-        return Graphics((_fill_share(cv2.transpose(grey)), _fill_share(grey)), _have_rolled(grey, next_grey))
+    def found_in(picture: np.ndarray, neighbour: np.ndarray) -> "Graphics":
+        """`neighbour` is the sample just before or after."""
+        if min(picture.shape[:2]) < _MIN_SIDE_PX:
+            return Graphics()
+        grey, other = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (picture, neighbour))
+        return Graphics((_fill_share(cv2.transpose(grey)), _fill_share(grey)), _have_rolled(grey, other))
 
     def __bool__(self) -> bool:
         return self.has_credits or any(self.fill_shares)
@@ -68,14 +72,14 @@ def _letters(grey: np.ndarray) -> np.ndarray:
     return np.asarray((raised > _STROKE_LEVELS) & (grey > _MIN_LETTER_LEVEL), np.uint8)
 
 
-def _have_rolled(grey: np.ndarray, next_grey: np.ndarray) -> bool:
+def _have_rolled(grey: np.ndarray, other: np.ndarray) -> bool:
     letters = _letters(grey)
-    if letters.mean() < _MIN_LETTER_SHARE or grey.shape != next_grey.shape:
+    if letters.mean() < _MIN_LETTER_SHARE or grey.shape != other.shape:
         return False
     # At a speed of part of a pixel, a stroke lands on one row or the next.
-    later = cv2.dilate(_letters(next_grey), np.ones((3, 1), np.uint8))
+    theirs = cv2.dilate(_letters(other), np.ones((3, 1), np.uint8))
     reach = round(_MAX_ROLL_SHARE * len(grey))
-    padded = cv2.copyMakeBorder(later, reach, reach, 0, 0, cv2.BORDER_CONSTANT)
+    padded = cv2.copyMakeBorder(theirs, reach, reach, 0, 0, cv2.BORDER_CONSTANT)
     found = cv2.matchTemplate(padded, letters, cv2.TM_CCORR).ravel() / letters.sum()
     return bool(found.max() >= _MIN_ROLLED_SHARE and found.max() > found[reach - 1 : reach + 2].max())
 

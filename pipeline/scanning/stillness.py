@@ -23,9 +23,13 @@ _FROZEN_LEVELS = 6
 
 
 def is_still(pictures: Pictures, sightings: Sightings) -> bool:
-    (first, face), *later = sightings
-    size_px = float(face.size_px.max())
-    if len(sightings) < _MIN_SIGHTINGS or size_px < _MIN_FACE_PX:
+    # Points cannot be followed where the frame's edge cuts the face.
+    frame_px = pictures.width_px, pictures.height_px
+    whole = [(i, f) for i, f in sightings if (f.box[:2] > 0).all() and (f.box[:2] + f.box[2:] < frame_px).all()]
+    if len(whole) < max(_MIN_SIGHTINGS, len(sightings) / 2):
+        return False
+    (first, face), *later = whole
+    if (size_px := float(face.size_px.max())) < _MIN_FACE_PX:
         return False
     checked = later[:: -max(1, len(later) // _CHECKS)]  # the last first, as it shows most people to be alive
     if all(pictures.share_unlike(index, first, levels=_FROZEN_LEVELS) == 0 for index, _ in checked):

@@ -16,7 +16,7 @@ from pipeline.tracking.tracks import track_shot
 _REACH_INTO_DAMAGE_S = 0.25
 _MIN_PICTURE_S, _MIN_STILL_SHARE = 1.5, 0.65  # people do hold quite still for a second
 # A stored result refers to its scan's tracks by number, so a scan is always cut into the tracks that it first had.
-_BEFORE_SCAN_5 = {
+_BEFORE_FORMAT_5 = {
     "in_shot_likenesses": (0, 1),
     "unchanged_log_odds": 4,
     "faceless_log_ratio_per_s": 0,
@@ -55,7 +55,7 @@ class Timeline:
 
 
 def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettings) -> Timeline:
-    parameters = Parameters.of(settings).model_copy(update=_BEFORE_SCAN_5 if scan.is_before_version_5 else {})
+    parameters = Parameters.of(settings).model_copy(update=_BEFORE_FORMAT_5 if scan.is_before_format_5 else {})
     by_shot: list[list[Segment]] = []
     for segment in scan.segments:
         if segment.opens_shot:

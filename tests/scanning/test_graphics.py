@@ -89,3 +89,9 @@ def test_a_poster_is_still_and_someone_who_sways_by_a_pixel_or_two_is_not(camera
 def test_a_frozen_frame_is_no_poster(in_room, scan):
     [tracklet] = faces_in(scan([filmed(in_room((0, (320, 180), 80, 0)), sample, 0) for sample in range(12)]))
     assert not tracklet.is_still
+
+
+@pytest.mark.parametrize("shape", [(16, 16), (17, 361), (1, 640), (64, 64)])
+def test_a_tiny_picture_has_no_graphics(shape):
+    noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    assert not Graphics.found_in(noise, noise)

@@ -50,7 +50,7 @@ def test_a_face_that_is_found_twice_as_one_tracklet_hands_over_to_another_is_one
 
 def test_an_older_scan_keeps_the_tracks_that_its_stored_result_refers_to():
     film = scan([tracklet(person(0), 100, slice(9)), tracklet(person(0), 130, slice(8, None))])
-    assert spans(replace(film, is_before_version_5=True)) == [(0, 2.125), (1.875, 4)]
+    assert spans(replace(film, is_before_format_5=True)) == [(0, 2.125), (1.875, 4)]
 
 
 def test_glimpses_with_no_face_do_not_carry_a_track_on():

@@ -35,12 +35,12 @@ def test_someone_who_holds_still_for_a_while_is_a_person(still, rest):
 
 def test_the_user_is_told_of_a_picture_and_can_count_it(tmp_path):
     out = synthetic_out(tmp_path / "out", scan([tracklet(person(0)), POSTER]), cast=[ANN, BOB])
-    assert "not counted: track:2 at 0:00:00" in (out / "report.html").read_text("utf-8")
-    assert "not counted: track:2 at 0:00:00" in cli("name", out).stdout
+    [warning] = OutFolder(out).result().warnings
+    assert "not counted: track:2 (0:00:02, middle)" in warning
     counted = api.name(out, "track:2", "Bob")
     assert ([(each.name, each.screen_time) for each in counted.people], counted.picture_tracks) == (
         [("Ann", 4), ("Bob", 4)],
         [],
     )
-    api.name(out, undo=True)
+    assert "Bob became a picture" in cli("name", out, "--undo").stdout
     assert [track.id for track in OutFolder(out).result().picture_tracks] == [2]
