@@ -95,7 +95,7 @@ def _pictures_notice(tracks: Sequence[Track], film: Film) -> list[str]:
         return f"track:{track.id} ({clock(time_s)}, {side})"
 
     faces = some(list(map(described, tracks)), most=8)
-    remedy = "If one is a person, name it: scene-actors name OUT track:N NAME"
+    remedy = "If one is a person, name that track."
     return [f"Faces that never move are taken for pictures, and not counted: {faces}. {remedy}"] if tracks else []
 
 
