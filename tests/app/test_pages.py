@@ -61,13 +61,22 @@ def test_every_page_fits_the_screen_and_names_stay_text(size, page, serving, lib
             assert page.evaluate("() => document.documentElement.scrollWidth") == size["width"], place
 
 
+def with_doubts(out):
+    """The demo's faces are too plain to be asked about, so each counts for less."""
+    inputs = OutFolder(out).inputs()
+    weaker = inputs.model_copy(update={"settings": inputs.settings.model_copy(update={"evidence_scale": 0.3})})
+    OutFolder(out).inputs_file.write_text(weaker.model_dump_json())
+    api.name(out)
+    return out
+
+
 def test_the_queue_is_worked_by_keyboard_beside_the_cast_photo(page, serving, out):
-    with serving(out) as address:
+    with serving(with_doubts(out)) as address:
         page.goto(address + "#/film/film/review")
         expect(page.locator("#question")).to_have_text("Who is this?")
         page.keyboard.press("t")
         page.keyboard.type("Zoë\n")
-        expect(page.locator("#question")).to_have_text("Is this Actor D?")
+        expect(page.locator("#question")).to_have_text("Is this Actor A?")
         expect(page.locator(".choice")).to_contain_text("Cast photo")
         page.locator(".choice img").evaluate("(image) => image.decode()")
         page.keyboard.press("x")
@@ -75,9 +84,9 @@ def test_the_queue_is_worked_by_keyboard_beside_the_cast_photo(page, serving, ou
         assert (len(OutFolder(out).result().tracks), "Zoë" in names(out)) == (11, True)
         page.keyboard.press("u")
         expect(page.locator("#toasts")).to_contain_text("Undone: Not a face")
-        expect(page.locator("#question")).to_have_text("Is this Actor D?")
+        expect(page.locator("#question")).to_have_text("Is this Actor A?")
         page.keyboard.press("y")
-        expect(page.locator("#toasts")).to_contain_text("Actor D is confirmed")
+        expect(page.locator("#toasts")).to_contain_text("Actor A is confirmed")
     assert [change.is_undone for change in api.history(out)] == [False, True, False]
 
 
@@ -199,7 +208,7 @@ def test_someone_is_named_once_for_every_film(page, serving, library):
 
 
 def test_an_open_question_spares_a_track_that_was_corrected_meanwhile(page, serving, out):
-    with serving(out) as address:
+    with serving(with_doubts(out)) as address:
         page.goto(address + "#/film/film/review")
         expect(page.locator("#question")).to_have_text("Who is this?")
         api.name(out, "track:12", "Actor A")
