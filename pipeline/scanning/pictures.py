@@ -25,30 +25,35 @@ class Pictures:
         def render(index: int, scale: float) -> np.ndarray:
             return renderer.pixels(samples[index].frame, samples[index].quarter_turns, scale)
 
+        # No function that is kept here may refer to `self`, or a segment's frames would outlive its scan.
         self.count, middle = len(samples), len(samples) // 2
-        self._small, self._large = cache(render), lru_cache(maxsize=2)(render)
-        self.height_px, self.width_px = self._large(middle, 1.0).shape[:2]
+        self._render, self._small, self._large = render, cache(render), lru_cache(maxsize=2)(render)
+        self.middle = self._large(middle, 1.0)  # with any graphics, since a film is known again by its keyframes
+        self.height_px, self.width_px = self.middle.shape[:2]
         # By area, so that a scope picture or a phone's gets as close a look as a 16:9 one.
         self.standard_scale = standard_width_px * 0.75 / float(np.sqrt(self.height_px * self.width_px))
-        self.thumbnails, scale = [sample.thumbnail for sample in samples], min(1.0, self.standard_scale)
-        self.clearest: Callable[[int], np.ndarray] = self.at  # for embedding
-        if graphics := Graphics.found_in(self.at(middle, scale), self.at(max(0, middle - 1), scale)):
+        thumbnails, scale = [sample.thumbnail for sample in samples], min(1.0, self.standard_scale)
+        self._graphics = graphics = Graphics.found_in(self.at(middle, scale), self.at(max(0, middle - 1), scale))
+        if graphics:
 
             def clean(index: int, scale: float) -> np.ndarray:
                 return graphics.removed_from(render(index, scale))
 
-            def restore(index: int) -> np.ndarray:
-                near = [other for other in (index - 1, index + 1) if 0 <= other < self.count]
-                return graphics.removed_from(render(index, 1.0), (render(other, 1.0) for other in near))
-
-            self._small, self._large, self.clearest = cache(clean), lru_cache(2)(clean), lru_cache(1)(restore)
-            self.thumbnails = [
+            self._small, self._large = cache(clean), lru_cache(maxsize=2)(clean)
+            thumbnails = [
                 cv2.resize(self.at(index, scale), each.shape[1::-1], interpolation=cv2.INTER_AREA)
-                for index, each in enumerate(self.thumbnails)
+                for index, each in enumerate(thumbnails)
             ]
-        self.middle, self._grid = self._large(middle, 1.0), self.thumbnails[middle].shape
-        self._coarse = cache(lambda index: coarse(self.thumbnails[index]))
-        self.lit = lit_region([each for each in self.thumbnails if each.shape == self._grid])
+        self.thumbnails, self._grid = thumbnails, thumbnails[middle].shape
+        self._coarse = cache(lambda index: coarse(thumbnails[index]))
+        self.lit = lit_region([each for each in thumbnails if each.shape == self._grid])
+
+    def clearest(self, index: int) -> np.ndarray:
+        """For embedding: what credits hide is taken from the samples on either side."""
+        if not self._graphics.has_credits:
+            return self.at(index)
+        near = (self._render(other, 1.0) for other in (index - 1, index + 1) if 0 <= other < self.count)
+        return self._graphics.removed_from(self._render(index, 1.0), near)
 
     def at(self, index: int, scale: float = 1.0) -> np.ndarray:
         is_small = self.height_px * self.width_px * scale**2 <= _MAX_KEPT_PIXELS

@@ -4,6 +4,7 @@ A segment depends on nothing outside itself, so results do not depend on which t
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -120,9 +121,9 @@ class SegmentScanner:
                 worth_embedding(sightings, times_s, gists, self.settings.embed_interval_s)
             )
         ]
-        cutouts = []
+        cutouts, clearest = [], lru_cache(1)(pictures.clearest)
         for sample, tracklet, rank, first in sorted(wanted, key=lambda item: item[:2]):
-            image = pictures.clearest(sample)
+            image = clearest(sample)
             detection = detector.second_look(image, first)
             detection = detection and roll.straightened(detector, image, detection)
             if detection and detection.confidence >= _MIN_CONFIDENCE_TO_EMBED:

@@ -1,10 +1,17 @@
 """What is added to a picture, or changes in only part of it."""
 
+import weakref
+
+import av
 import cv2
 import numpy as np
 import pytest
 
 from pipeline.scanning.graphics import Graphics
+from pipeline.scanning.pictures import Pictures
+from pipeline.video.render import Renderer
+from pipeline.video.shots import Sample
+from tests.scanning.conftest import FILM
 
 
 def scenery(seed=0, size=(1200, 800)):
@@ -95,3 +102,17 @@ def test_a_frozen_frame_is_no_poster(in_room, scan):
 def test_a_tiny_picture_has_no_graphics(shape):
     noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     assert not Graphics.found_in(noise, noise)
+
+
+@pytest.mark.parametrize("has_credits", [False, True])
+def test_a_segments_pictures_are_freed_at_once_and_its_keyframe_is_as_the_film_shows_it(has_credits, in_room):
+    shown = [with_credits(in_room(), sample) if has_credits else in_room() for sample in range(3)]
+    renderer, frames = Renderer(FILM), [av.VideoFrame.from_ndarray(each, "bgr24") for each in shown]
+    pictures = Pictures(
+        [Sample(n / 4, each, 0, renderer.thumbnail(each)) for n, each in enumerate(frames)], renderer, 640
+    )
+    assert (pictures.middle == shown[1]).all()
+    assert (pictures.clearest(1) != shown[1]).any() == has_credits
+    kept = weakref.ref(pictures)
+    del pictures
+    assert kept() is None
