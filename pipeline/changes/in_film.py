@@ -46,7 +46,7 @@ def correct(film: LoadedFilm, shown: Result, answer: Answer, progress: Progress)
     """Returns the change, or None if the corrections said so already, and the tracks that it is for."""
     with editing(film, shown) as table:
         later, wanted = _said_since(table, film, answer.seen_change), set(answer.tracks)
-        tracks = [track for track in (*shown.tracks, *shown.picture_tracks) if track.id in wanted]
+        tracks = [track for track in shown.tracks_and_pictures() if track.id in wanted]
         tracks = _still_theirs(tracks, later) if answer.is_whole_person else tracks
         if not tracks:
             raise SceneActorsError("These faces are no longer in the result. If they were rejected, undo that first.")

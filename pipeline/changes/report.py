@@ -25,7 +25,7 @@ class Move:
 
 def what_changed(before: Result, after: Result) -> list[Move]:
     """The direct moves come first, and then the longest."""
-    old, new = ({track.id: track for track in (*result.tracks, *result.picture_tracks)} for result in (before, after))
+    old, new = ({track.id: track for track in result.tracks_and_pictures()} for result in (before, after))
     old_labels, new_labels = _labels(before), _labels(after)
     moved: dict[tuple[str, str, bool, bool], list[Track]] = defaultdict(list)
     for number, track in sorted((old | new).items()):

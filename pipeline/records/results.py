@@ -174,3 +174,7 @@ class Result(Summary):
 
     def labels(self) -> dict[int, str]:
         return {person.id: person.label for person in self.people}
+
+    def tracks_and_pictures(self) -> list[Track]:
+        """All that a correction can be for."""
+        return [*self.tracks, *self.picture_tracks]

@@ -76,7 +76,7 @@ def _have_rolled(grey: np.ndarray, other: np.ndarray) -> bool:
     letters = _letters(grey)
     if letters.mean() < _MIN_LETTER_SHARE or grey.shape != other.shape:
         return False
-    # At a speed of part of a pixel, a stroke lands on one row or the next.
+    # Credits may roll by a fraction of a pixel, so a stroke can land one row higher or lower.
     theirs = cv2.dilate(_letters(other), np.ones((3, 1), np.uint8))
     reach = round(_MAX_ROLL_SHARE * len(grey))
     padded = cv2.copyMakeBorder(theirs, reach, reach, 0, 0, cv2.BORDER_CONSTANT)
@@ -94,7 +94,7 @@ def _painted_over(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _restored(picture: np.ndarray, neighbours: Iterable[np.ndarray]) -> np.ndarray:
-    """Paint is enough to find a face, but to know it the eyes and mouth must be taken from where they show."""
+    """Paint over the letters, and then copy in what they hide from any neighbouring sample that shows it."""
     painted, is_clear = _painted_over(picture)
     total, weights = _PAINT_WEIGHT * painted.astype(np.float32), np.full_like(is_clear, _PAINT_WEIGHT)
     for other, is_clear_there in (_painted_over(each) for each in neighbours if each.shape == picture.shape):

@@ -15,8 +15,8 @@ from pipeline.scanning.pictures import Pictures
 _FACE_PX, _SIDE_PX = 48, 224  # a face is looked at this large, in surroundings of this side
 _HEAD = np.s_[_SIDE_PX // 2 - 40 : _SIDE_PX // 2 + 40]
 _ON_FACE = (_SIDE_PX / 2 + 0.2 * _FACE_PX * (np.indices((4, 4)).reshape(2, -1).T - 1.5)).astype(np.float32)
-_MAX_DRIFT_PX = 0.4  # what grain and compression do to a face of that size. A larger one is steadier
-_MAX_GROWTH, _PRECISION_PX = 1.4, 0.1
+_MAX_DRIFT_PX = 0.4  # how far grain and compression shift points on a face of _FACE_PX; less on a larger one
+_MAX_GROWTH, _PRECISION_PX = 1.4, 0.1  # a picture drifts at most this many times its first step, plus this much
 _MIN_FACE_PX = 20  # in the film; a smaller one sways too little to measure
 _MIN_SIGHTINGS, _CHECKS, _MIN_SCENERY_POINTS = 3, 5, 8
 _FROZEN_LEVELS = 6

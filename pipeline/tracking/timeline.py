@@ -44,7 +44,7 @@ class FaceTrack:
 
     @property
     def is_picture(self) -> bool:
-        """As on a poster: it never moves against its surroundings. Its briefest pieces cannot be judged."""
+        """As on a poster. It need not be still throughout, since a brief tracklet is never marked as still."""
         return self.end_s - self.start_s >= _MIN_PICTURE_S and bool(self.tracklet.is_still.mean() >= _MIN_STILL_SHARE)
 
 
