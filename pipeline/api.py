@@ -30,9 +30,11 @@ from pipeline.records.cast import Actor
 from pipeline.records.checkup import Check, Checkup
 from pipeline.records.comparison import Comparison
 from pipeline.records.library import LibraryChange, LibraryPerson, NameChange, Naming
-from pipeline.records.parameters import Parameters
+from pipeline.records.parameters import BodyCues, Parameters
 from pipeline.records.results import (
     Appearance,
+    BodyEvidence,
+    BodyTrack,
     Candidate,
     CastMember,
     Evidence,
@@ -46,13 +48,16 @@ from pipeline.records.results import (
     Track,
 )
 from pipeline.records.scan import Face, Traits
-from pipeline.records.scores import BoundaryScore, Counts, Evaluation, ShotScore, Sweep, SweepRow
+from pipeline.records.scores import BoundaryScore, Counts, Evaluation, InFrameScore, ShotScore, Sweep, SweepRow
 from pipeline.records.verdicts import Corrected, Difference, Sample
 
 __all__ = [
     "Actor",
     "Appearance",
     "BatchOutcome",
+    "BodyCues",
+    "BodyEvidence",
+    "BodyTrack",
     "Boundary",
     "BoundaryScore",
     "Calibration",
@@ -77,6 +82,7 @@ __all__ = [
     "FilmInfo",
     "HeldOutReport",
     "Identity",
+    "InFrameScore",
     "Label",
     "LibraryChange",
     "LibraryPerson",

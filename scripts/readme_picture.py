@@ -11,6 +11,7 @@ import sys
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -75,7 +76,7 @@ def write_result(out: OutFolder, film: Path, pictures: list[np.ndarray]) -> None
     identities, facts = directions(len(LOOKS)), asdict(Film(SHOT_S * len(SHOTS), WIDTH, HEIGHT, "4"))
     with open_scan(out.scan_file("drawn"), create=True) as stored:
         for number, ((_, people), picture) in enumerate(zip(SHOTS, pictures, strict=True)):
-            times_s, tracklets, heads = SHOT_S * number + np.arange(0, SHOT_S, 0.25), [], {}
+            times_s, tracklets, heads = SHOT_S * number + np.arange(0, SHOT_S, 0.25), [], dict[Any, bytes]()
             for person, (x, y) in zip(people, centres(people), strict=True):
                 seen = Observation(times_s[0], faces_of(identities[person], 1, 1.0)[0], 1.0, None)
                 heads[seen] = jpeg(picture[int(y) - 115 : int(y) + 115, int(x) - 115 : int(x) + 115], 192, 92)

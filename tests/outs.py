@@ -27,6 +27,7 @@ def synthetic_out(path, film, sha256="a" * 64, cast=(ANN,)):
     with open_scan(out.scan_file("key"), create=True) as stored:
         for segment in film.segments:
             seen = {observation: b"" for each in segment.tracklets for observation in each.observations}
+            seen |= dict.fromkeys(segment.bodies, b"")
             stored.append(segment, b"", seen, {"complete": True, "film": asdict(film.film), "warnings": []})
     inputs = Inputs(
         film_path=f"/films/{path.name}.mp4",
@@ -38,6 +39,8 @@ def synthetic_out(path, film, sha256="a" * 64, cast=(ANN,)):
         warnings=[],
         provenance={model: {"name": "", "kind": ""} for model in ("detector", "embedder", "calibration")},
     )
+    if any(segment.bodies for segment in film.segments):
+        inputs.provenance["body_detector"] = {"name": "made"}
     out.inputs_file.write_text(inputs.model_dump_json())
     api.name(path)
     return path

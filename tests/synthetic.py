@@ -10,12 +10,14 @@ from calibration.signatures import FEATURE_COUNT, TRAIT_COUNT, SignatureModel, u
 from pipeline.identity.model import IdentityModel
 from pipeline.identity.resolve import Resolver, sighting_of
 from pipeline.records.cast import Actor
+from pipeline.records.colours import BODY_BIN_COUNT
 from pipeline.records.parameters import Parameters
-from pipeline.records.scan import HISTOGRAM_BINS, Face, Film, Observation, Scan, Segment, Tracklet, Traits
+from pipeline.records.scan import HISTOGRAM_BINS, BodyTracklet, Face, Film, Observation, Scan, Segment, Tracklet, Traits
 from pipeline.tracking.timeline import build_timeline
 
 DIMENSIONS, QUALITY, SHOT_S = 128, 0.7, 4.0
 TIMES_S = np.arange(0, SHOT_S, 0.25)
+BODY_TIMES_S = TIMES_S[1::3]
 CALIBRATION = Calibration(
     embedder=EmbedderIdentity(name="synthetic", sha256="0" * 64, preprocessing=Preprocessing(mean=0, std=1)),
     kind="photos",
@@ -75,6 +77,14 @@ def tracklet(direction, left=100, samples=slice(None), confidence=1.0, quality=Q
     return Tracklet(TIMES_S[rows], boxes[rows], np.full(len(rows), confidence), seen)
 
 
+def body(outfit, left=20, samples=slice(None), confidence=0.9, width=260):
+    """By default it is the body of a `tracklet` at 100. Outfits with different numbers share no colour."""
+    times_s, colours = BODY_TIMES_S[samples], np.eye(BODY_BIN_COUNT)[[17 * outfit + 5] * 2]
+    return BodyTracklet(
+        times_s, np.tile([left, 70, width, 650.0], (len(times_s), 1)), np.full(len(times_s), confidence), colours
+    )
+
+
 def close_ups(directions, **options):
     return [[tracklet(direction, **options)] for direction in directions]
 
@@ -102,11 +112,15 @@ def scan(*shots, places=None, set_ups=None, gradual=(), pan_px_per_s=0):
                 observations=tuple(replace(seen, time_s=seen.time_s + start_s) for seen in each.observations),
             )
             for each in tracklets
+            if isinstance(each, Tracklet)
         )
+        bodies = [replace(t, times_s=t.times_s + start_s) for t in tracklets if isinstance(t, BodyTracklet)]
+        bodies.sort(key=lambda each: each.times_s[0])
+        searched = {"body_times_s": BODY_TIMES_S + start_s, "bodies": tuple(bodies)} if bodies else {}
         miniature = view(places[index] if places else 0, set_ups[index] if set_ups else 0)
         camera_px = np.append(TIMES_S, SHOT_S)[:, None] * [pan_px_per_s, 0.0]
         span = start_s, start_s + SHOT_S, True, TIMES_S + start_s
-        segments.append(Segment(*span, camera_px, moved, index in gradual, miniature=miniature))
+        segments.append(Segment(*span, camera_px, moved, index in gradual, miniature=miniature, **searched))
     return Scan(Film(len(shots) * SHOT_S, 1280, 720, "24"), tuple(segments))
 
 

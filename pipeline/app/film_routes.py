@@ -168,13 +168,13 @@ def _add_correcting(routes: Blueprint, worker: Worker) -> None:
         if asked.action == "name" and not name_key(asked.name):
             raise SceneActorsError("The name is empty.")
         _check_edition(worker, film, asked.edition)
-        if not set(asked.tracks) <= {track.id for track in worker.open(film).shown().result.tracks}:
+        if not set(asked.tracks) <= {track.id for track in worker.open(film).shown().result.all_tracks()}:
             worker.finish()  # their rejection may just have been undone
         name = asked.name if asked.action == "name" else ""
         said = in_film.Answer(asked.tracks, asked.action, name, asked.is_whole_person, asked.seen_change)
         opened, notice = worker.open(film), Notice(film.id)
         change, tracks = in_film.correct(opened.loaded(), opened.shown().result, said, notice)
-        return _saved(worker, film, change, notice, tracks=tracks, spared=len({*asked.tracks}) - len(tracks))
+        return _saved(worker, film, change, notice, tracks=tracks, spared=len({*asked.tracks} - {*tracks}))
 
     @routes.post("/undo")
     def undo(film: ServedFilm) -> Response:

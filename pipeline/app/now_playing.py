@@ -164,6 +164,7 @@ def _shots(result: Result) -> dict[str, object]:
                     "is_doubtful": face.is_doubtful,
                     "picture": face.picture,
                     "spans": face.spans,
+                    "faceless": face.faceless,
                 }
                 for face in cue.faces
             ],

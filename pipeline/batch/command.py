@@ -23,8 +23,8 @@ from pipeline.faces.runtime import check_device_name
 from pipeline.files.discs import parts_of
 from pipeline.files.writing import check_writable
 from pipeline.film.folder import OutFolder
-from pipeline.film.scan_history import RescanReasons
 from pipeline.film.subtitles import displacement_warning, known_format
+from pipeline.records.settings import MODEL_ROLES
 from pipeline.sources.catalogue import Catalogue
 from pipeline.sources.credits import lend_photos
 from pipeline.sources.jellyfin.client import key_withheld
@@ -43,6 +43,7 @@ def batch(
     models: str | Path | None = None,
     detector: str | Path | None = None,
     embedder: str | Path | None = None,
+    body_detector: str | Path | None = None,
     calibration: str | Path | None = None,
     config: str | Path | None = None,
     device: str = "auto",
@@ -75,7 +76,9 @@ def batch(
     check_device_name(device)  # neither a dry run nor a node without a GPU would look at it
     if ray and not cluster:
         progress.note('Ray\'s address is "local", so the films run on this machine, without Ray.')
-    named = {role: str(model) for role, model in (("detector", detector), ("embedder", embedder)) if model}
+    named = {
+        role: str(model) for role, model in zip(MODEL_ROLES, (detector, embedder, body_detector), strict=True) if model
+    }
     given = {
         "library": library,
         "jellyfin": jellyfin,
@@ -182,7 +185,7 @@ def _note_followed(followed: Followed, jobs: list[Job], library: Path | None, ou
 
 def _judge(jobs: list[Job], rescan: bool, outcome: BatchOutcome) -> tuple[list[Job], set[str]]:
     """The jobs to run, in order, and the titles of the rescans among them."""
-    redone = {job.title: reasons for job in jobs if rescan and (reasons := RescanReasons.of(job.out))}
+    redone = {job.title: reasons for job in jobs if rescan and (reasons := job.rescan_reasons())}
     due = []
     for job in jobs:
         if job.title not in redone and job.is_finished():
@@ -231,7 +234,7 @@ def _put_in_order(outcome: BatchOutcome, due: list[Job]) -> None:
 
 def _list_rescans(jobs: list[Job], outcome: BatchOutcome) -> None:
     for job in jobs:
-        reasons = RescanReasons.of(job.out)
+        reasons = job.rescan_reasons()
         if reasons.is_older:
             outcome.older_scans.append(job.title)
         if reasons.is_damaged:

@@ -21,7 +21,7 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.machine import allowed_cores
 from pipeline.base.progress import Progress
 from pipeline.batch.finishing import BatchOutcome
-from pipeline.batch.jobs import Job, Setup, checked_setup, models_to_download, sharing_here
+from pipeline.batch.jobs import Job, Setup, checked_setup, lacks_body_detector, models_to_download, sharing_here
 from pipeline.faces.runtime import choose_device
 from pipeline.files.writing import read_versioned, write_all
 from pipeline.records.options import RunOptions
@@ -153,9 +153,13 @@ def _scanned_with(settings: Settings) -> list[object]:
 def dry_setup(options: RunOptions, out: Path, jobs: int | None, outcome: BatchOutcome, progress: Progress) -> Setup:
     sharing = sharing_here(options, jobs, choose_device("auto").name if options.device == "auto" else options.device)
     missing = models_to_download(options)
+    if missing:
+        outcome.notes.append(f"{' and '.join(missing)} would be downloaded. Until then, no film counts as finished.")
+    if lacks_body_detector(options):
+        outcome.notes.append("The body detector would be downloaded.")
+        options = options.with_faces_alone()
     if not missing:
         return replace(checked_setup(options, out, jobs, progress, "This is a dry run."), sharing=sharing)
-    outcome.notes.append(f"{' and '.join(missing)} would be downloaded. Until then, no film counts as finished.")
     return Setup(options.portable(), out / ".photos", key="", sharing=sharing)
 
 

@@ -11,13 +11,14 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.machine import allowed_cores, free_memory_bytes
 from pipeline.base.progress import SILENT, Progress
 from pipeline.batch.threads import Sharing
-from pipeline.faces.models import DEFAULTS, PACKS, Role
+from pipeline.faces.models import DEFAULTS, PACKS, YOLOX_FILE, Role
 from pipeline.files.reading import file_stamp, reading
 from pipeline.files.writing import cache_folder, write_all
 from pipeline.film.claims import claim
 from pipeline.film.folder import PHOTO_CACHE, OutFolder
 from pipeline.film.processor import Processor
 from pipeline.film.repair import damaged_files, repair
+from pipeline.film.scan_history import RescanReasons
 from pipeline.records.cast import CastEntry
 from pipeline.records.options import RunOptions
 from pipeline.text.names import printable
@@ -34,6 +35,7 @@ class Setup:
     photo_cache: Path
     key: str  # changes when the models, calibration, settings or version do
     sharing: Sharing
+    body_detector: str | None = None  # its hash
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,9 @@ class Job:
         with suppress(OSError, SceneActorsError):  # `run` will say what is wrong
             return self.out.finished_file.read_bytes() == self._fingerprint() and not damaged_files(self.out)
         return False
+
+    def rescan_reasons(self) -> RescanReasons:
+        return RescanReasons.of(self.out, self.setup.body_detector)
 
     def take_notes(self) -> list[str]:
         """What runs have had to tell the user since this was last asked, such as a repair."""
@@ -137,6 +142,7 @@ class _Notes(Progress):
 @lru_cache(maxsize=1)
 def _processor(setup: Setup, threads: int, device: str) -> Processor:
     processor = Processor.start(replace(setup.options, device=device or setup.options.device), SILENT)
+    processor = processor.with_body_detector(SILENT)
     return replace(processor, engine=replace(processor.engine, threads=threads)) if threads else processor
 
 
@@ -145,14 +151,29 @@ def checked_setup(
 ) -> Setup:
     """`device_note` is for when the models will not run here, and is said in place of the device."""
     processor = Processor.start(replace(options, device="cpu") if device_note else options, progress)
-    progress.note(device_note or f"Device: {processor.engine.device}.")
+    processor = processor.with_body_detector(progress)
+    engine = processor.engine
+    progress.note(device_note or f"Device: {engine.device}.")
+    if processor.why_no_bodies:
+        progress.note(processor.why_no_bodies)
+        options = options.with_faces_alone()  # so that no worker tries the download again
+    engine.body_detector  # noqa: B018  # so that a wrong file is refused once, and not for every film
     calibration = processor.calibration.model_dump() if processor.calibration else None
-    key = processor.engine.key(options.settings.model_dump(exclude={"threads"}), calibration, version("scene-actors"))
-    return Setup(options.portable(), out / PHOTO_CACHE, key, sharing_here(options, jobs, processor.engine.device.name))
+    settings = options.settings.model_dump(exclude={"threads", "body_detector"})
+    key, sharing = (
+        engine.key(settings, calibration, version("scene-actors")),
+        sharing_here(options, jobs, engine.device.name),
+    )
+    return Setup(options.portable(), out / PHOTO_CACHE, key, sharing, engine.body_sha256)
 
 
 def sharing_here(options: RunOptions, jobs: int | None, device: str) -> Sharing:
     return Sharing.choose(jobs, options.settings.threads, device, allowed_cores(), free_memory_bytes())
+
+
+def lacks_body_detector(options: RunOptions) -> bool:
+    folder = options.models_folder or cache_folder() / "models"
+    return options.settings.body_detector.lower() == "yolox" and not (folder / YOLOX_FILE).exists()
 
 
 def models_to_download(options: RunOptions) -> list[str]:

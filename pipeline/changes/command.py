@@ -147,7 +147,7 @@ def tracks_meant(result: Result, who: str, out: Path) -> tuple[list[int], bool]:
     numbered = _NUMBERED.fullmatch(name_key(who))
     person = next((person.id for person in result.people if name_key(person.label) == name_key(who)), None)
     if person is None and numbered and numbered[1].startswith("t"):
-        if any(track.id == int(numbered[2]) for track in result.tracks_and_pictures()):
+        if any(track.id == int(numbered[2]) for track in result.all_tracks()):
             return [int(numbered[2])], False
         raise SceneActorsError(f"{out}: has no track {numbered[2]}. The report shows each track's number.")
     person = person or (int(numbered[2]) if numbered else -1)

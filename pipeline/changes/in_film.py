@@ -25,7 +25,7 @@ from pipeline.identity.library_answers import tracks_by_person
 from pipeline.people.queries import by_name
 from pipeline.people.updating import current_links, library_of
 from pipeline.records.annotations import Action, Correction
-from pipeline.records.results import Result, Shot, Track
+from pipeline.records.results import BodyTrack, Result, Shot, Track
 from pipeline.text.clock import clock, now
 from pipeline.text.lists import some
 from pipeline.text.names import is_generic, is_placeholder, name_key, placeholder_number, roles_in, tidy
@@ -46,8 +46,12 @@ def correct(film: LoadedFilm, shown: Result, answer: Answer, progress: Progress)
     """Returns the change, or None if the corrections said so already, and the tracks that it is for."""
     with editing(film, shown) as table:
         later, wanted = _said_since(table, film, answer.seen_change), set(answer.tracks)
-        tracks = [track for track in shown.tracks_and_pictures() if track.id in wanted]
-        tracks = _still_theirs(tracks, later) if answer.is_whole_person else tracks
+        tracks = [track for track in shown.all_tracks() if track.id in wanted]
+        if answer.is_whole_person:
+            tracks = _still_theirs([track for track in tracks if isinstance(track, Track)], later)
+            # Their other bodies follow their faces, but those that the user gave them go by name.
+            people = {track.person for track in tracks} - {None}
+            tracks += [b for b in shown.body_tracks if b.corrected and b.person in people and b.id not in later]
         if not tracks:
             raise SceneActorsError("These faces are no longer in the result. If they were rejected, undo that first.")
         action: Action = "name" if answer.action == "split" else answer.action
@@ -117,15 +121,20 @@ def _next_number(film: LoadedFilm, shown: Result | None) -> int:
     return 1 + max((change.number or 0 for change in film_changes(film.out, shown)), default=0)
 
 
-def _rows(shown: Result, tracks: Sequence[Track], action: Action, name: str, *, is_whole_person: bool) -> list[Entry]:
+def _rows(
+    shown: Result, tracks: Sequence[Track | BodyTrack], action: Action, name: str, *, is_whole_person: bool
+) -> list[Entry]:
     """A name for a whole person confirms none of their tracks, but one that was confirmed stays so."""
     labels, rows = shown.labels(), []
     person = zlib.crc32(repr(tracks[0].anchor).encode()) % 10**8 + 1 if tracks and is_whole_person else None
     for track in tracks:
         was = labels.get(track.person or 0, "unnamed")
-        is_certain = action == "reject" or (action == "name" and track.corrected and track.actor is not None)
+        is_body = isinstance(track, BodyTrack)
+        is_certain = is_body or action == "reject" or (action == "name" and track.corrected and track.actor is not None)
         note = f"{clock(track.anchor[0])}, was {was}"
-        rows.append(Entry(Correction(*track.anchor, action, name, note, None if is_certain else person), was=was))
+        rows.append(
+            Entry(Correction(*track.anchor, action, name, note, None if is_certain else person, is_body), was=was)
+        )
     return rows
 
 
@@ -183,7 +192,7 @@ def _without_repeats(
     keys = tracks(entries)
     old, new = newest(in_force, tracks(in_force)), newest(entries, keys)
     if shown and shown.library_people:
-        names: dict[Hashable, str] = {track.id: name_key(track.actor or "") for track in shown.tracks}
+        names: dict[Hashable, str] = {track.id: name_key(track.actor or "") for track in shown.all_tracks()}
         said = {key: name_key(entry.correction.name) for entry, key in zip(entries, keys, strict=True)}
         old = {key: word for key, word in old.items() if key not in names or names[key] == said.get(key)}
     return [entry for entry, key in zip(entries, keys, strict=True) if old.get(key) != new[key]]
@@ -195,12 +204,12 @@ def _said_since(table: CorrectionsFile, film: LoadedFilm, seen_change: int) -> d
     return {at.track: entry.correction for entry, at in zip(later, film.landings(later), strict=True) if at}
 
 
-def _still_theirs(tracks: Sequence[Track], said: Mapping[int, Correction]) -> list[Track]:
+def _still_theirs(tracks: Sequence[Track], said: Mapping[int, Correction]) -> list[Track | BodyTrack]:
     """A page may still list, under a person, tracks that were just taken from them. Those keep their own answer.
 
     If all have been answered since, the person was named as a whole, and is now being renamed.
     """
-    by_answer: dict[Hashable, list[Track]] = defaultdict(list)
+    by_answer: dict[Hashable, list[Track | BodyTrack]] = defaultdict(list)
     for track in tracks:
         if (word := said.get(track.id)) is None or word.action != "reject":
             by_answer[word and name_key(word.name)].append(track)

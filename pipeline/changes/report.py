@@ -1,10 +1,10 @@
 """Say what a change did: which tracks went from whom to whom."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pipeline.records.results import Result, Track
+from pipeline.records.results import BodyTrack, Result, Track
 from pipeline.text.lists import counted
 
 UNLISTED, REJECTED = "unnamed", "not a face"
@@ -25,9 +25,16 @@ class Move:
 
 def what_changed(before: Result, after: Result) -> list[Move]:
     """The direct moves come first, and then the longest."""
-    old, new = ({track.id: track for track in result.tracks_and_pictures()} for result in (before, after))
-    old_labels, new_labels = _labels(before), _labels(after)
-    moved: dict[tuple[str, str, bool, bool], list[Track]] = defaultdict(list)
+    # Bodies come and go with every change to the faces, so only those that the user has answered for are told of.
+    said = {body.id for result in (before, after) for body in result.body_tracks if body.corrected}
+    if _answered(before) == _answered(after):  # so a body was rejected, or that was undone
+        said |= {body.id for body in before.body_tracks} ^ {body.id for body in after.body_tracks}
+    old, new = (
+        {track.id: track for track in result.all_tracks() if isinstance(track, Track) or track.id in said}
+        for result in (before, after)
+    )
+    old_labels, new_labels = _labels(before, old), _labels(after, new)
+    moved: dict[tuple[str, str, bool, bool], list[Track | BodyTrack]] = defaultdict(list)
     for number, track in sorted((old | new).items()):
         was, now = old_labels.get(number, REJECTED), new_labels.get(number, REJECTED)
         was_corrected, is_corrected = (number not in tracks or tracks[number].corrected for tracks in (old, new))
@@ -55,10 +62,14 @@ def what_changed(before: Result, after: Result) -> list[Move]:
     return sorted(moves, key=lambda move: (not move.is_direct, -move.seconds))
 
 
-def _labels(result: Result) -> dict[int, str]:
+def _answered(result: Result) -> list[Track | BodyTrack]:
+    return [*result.tracks, *(body for body in result.body_tracks if body.corrected)]
+
+
+def _labels(result: Result, tracks: Mapping[int, Track | BodyTrack]) -> dict[int, str]:
     """By track."""
     of_people, pictures = result.labels(), {track.id: "a picture" for track in result.picture_tracks}
-    return {track.id: of_people.get(track.person or 0, UNLISTED) for track in result.tracks} | pictures
+    return {t.id: of_people.get(t.person or 0) or t.actor or UNLISTED for t in tracks.values()} | pictures
 
 
 def moves_text(moves: Sequence[Move], *, with_numbers: bool = True) -> str:

@@ -57,8 +57,8 @@ def _advice(outcome: BatchOutcome) -> Iterator[str]:
         yield f"Damaged stretches in {some(outcome.damaged_scans)}. If they play, add --rescan to read them again."
     if outcome.older_scans:
         yield (
-            f"An older scanner made the scan of {some(outcome.older_scans)}. "
-            "Add --rescan for better cuts and faces; your corrections are kept."
+            f"The scan of {some(outcome.older_scans)} is older, or was made without this body detector. "
+            "Add --rescan to scan again; your corrections are kept."
         )
 
 

@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from pipeline.cli.flags import AsJson, Calibration, Config, Detector, Device, Embedder, Models, Sets, settings_from
+from pipeline.cli.flags import (
+    AsJson,
+    BodyDetector,
+    Calibration,
+    Config,
+    Detector,
+    Device,
+    Embedder,
+    Models,
+    Sets,
+    settings_from,
+)
 from pipeline.cli.messages import PROGRESS
 from pipeline.text.names import printable
 
@@ -19,6 +30,7 @@ def doctor(
     models: Models = None,
     detector: Detector = None,
     embedder: Embedder = None,
+    body_detector: BodyDetector = None,
     calibration: Calibration = None,
     config: Config = None,
     device: Device = "auto",
@@ -32,6 +44,7 @@ def doctor(
         models=models,
         detector=detector,
         embedder=embedder,
+        body_detector=body_detector,
         calibration=calibration,
         config=config,
         device=device,

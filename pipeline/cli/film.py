@@ -51,6 +51,9 @@ def export(
         list[str] | None,
         Option(metavar="NAME", help="Only this actor, role or id from `people`. Part of a name will do. Repeatable."),
     ] = None,
+    in_frame: Annotated[
+        bool, Option("--in-frame", help="Add the appearances in which someone is in the picture with no face visible.")
+    ] = False,
     handles: Annotated[
         float | None, Option(metavar="SECONDS", help="For supercut: extra time around each appearance. Default: 0.")
     ] = None,
@@ -70,6 +73,7 @@ def export(
         format,
         to,
         person=person,
+        in_frame=in_frame,
         handles=handles,
         start_timecode=start_timecode,
         overwrite=overwrite,

@@ -26,6 +26,10 @@ Detector = Annotated[
 Embedder = Annotated[
     str | None, Option(metavar="NAME|FILE", help="sface (default), buffalo_l, buffalo_sc or an ONNX file.")
 ]
+BodyDetector = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="Finds people whose face does not show: yolox (default), none or an ONNX file."),
+]
 Calibration = Annotated[
     str | None, Option(metavar="FILE", help="From `calibrate`; or 'film' to fit a rough one from the film.")
 ]
@@ -33,7 +37,7 @@ Config = Annotated[str | None, Option(metavar="NAME|FILE", help="fast, default, 
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")]
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override one setting. May be repeated.")]
 Rescan = Annotated[
-    bool, Option("--rescan", help="Scan again where the stored scan is older or damaged. Corrections are kept.")
+    bool, Option("--rescan", help="Scan again if the stored scan is older, damaged or lacks bodies. Keeps corrections.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
@@ -48,6 +52,7 @@ def _run_options(
     models: Models = None,
     detector: Detector = None,
     embedder: Embedder = None,
+    body_detector: BodyDetector = None,
     calibration: Calibration = None,
     config: Config = None,
     device: Device = "auto",
@@ -59,6 +64,7 @@ def _run_options(
         models=models,
         detector=detector,
         embedder=embedder,
+        body_detector=body_detector,
         calibration=calibration,
         config=config,
         device=device,

@@ -1,6 +1,7 @@
 """The commands that ask a library about its people."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -60,18 +61,23 @@ def find(
     ],
     as_json: AsJson = False,
     appearances: Annotated[
-        bool, Option("--appearances", help="List each stretch in which they are on screen, with its timecode.")
+        bool, Option("--appearances", help="List each stretch in which they are in the picture, with its timecode.")
+    ] = False,
+    faces_only: Annotated[
+        bool, Option("--faces-only", help="With --appearances: leave out the stretches in which a face is not visible.")
     ] = False,
 ) -> None:
     """List the scenes, or the moments, in which people appear together."""
     from pipeline.commands import find as workflow
 
-    found = (workflow.find_appearances if appearances else workflow.find)(folder, names, progress=PROGRESS)
+    search = partial(workflow.find_appearances, faces_only=faces_only) if appearances else workflow.find
+    found = search(folder, names, progress=PROGRESS)
     if as_json:
         print(json.dumps(found, default=vars, indent=1))
         return
 
     from pipeline.cli.terminal import table
+    from pipeline.records.results import NO_FACE
     from pipeline.text.clock import clock
 
     rows = [
@@ -79,7 +85,7 @@ def find(
         if isinstance(each, workflow.SharedAppearance)
         else (each.film, each.scene, clock(each.start), clock(each.end), who)
         for each in found
-        for who in [", ".join(each.actors)]
+        for who in [", ".join(f"{n} {NO_FACE}" if n in getattr(each, "without_face", ()) else n for n in each.actors)]
     ]
     header = ("Shot", "Start", "End", "In", "Out") if appearances else ("Scene", "Start", "End")
     nothing = f"No {'moment' if appearances else 'scene'} has {' and '.join(names)}."

@@ -13,6 +13,13 @@ from pipeline.text.shell import command
 
 _MAX_UNNAMED_LISTED = 20
 _THREE_TIMES = "Screen time is how long the face shows. In shot and In scene add up the whole shots and scenes with it."
+_IN_FRAME = "In frame is screen time, and the time that they are in the picture with no face visible."
+_TIMES = {
+    "Screen time": "screen_time",
+    "In frame": "time_in_frame",
+    "In shot": "time_in_shot",
+    "In scene": "time_in_scene",
+}
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]], left: Sequence[int] = (0,)) -> str:
@@ -30,11 +37,12 @@ def summary(result: Result, out: Path) -> str:
         f"{clock(result.film.duration)} of film: {', '.join(sizes)}, {counted(len(result.people), 'person', 'people')}."
     ]
     hidden = {person.id for person in [p for p in result.people if not p.name][_MAX_UNNAMED_LISTED:]}
+    times = {heading: field for heading, field in _TIMES.items() if result.body_tracks or field != "time_in_frame"}
     rows = [
         (
             person.id,
             person.label_with_role,
-            *(f"{time_s:.1f} s" for time_s in (person.screen_time, person.time_in_shot, person.time_in_scene)),
+            *(f"{getattr(person, field):.1f} s" for field in times.values()),
             person.shots,
             "-" if person.confidence is None else f"{min(person.confidence, 0.99 if person.confidence < 1 else 1):.0%}",
         )
@@ -44,9 +52,10 @@ def summary(result: Result, out: Path) -> str:
     if rows:
         lines += [
             "",
-            table(("#", "Person", "Screen time", "In shot", "In scene", "Shots", "Confidence"), rows, (1,)),
+            table(("#", "Person", *times, "Shots", "Confidence"), rows, (1,)),
             "",
             _THREE_TIMES,
+            *([_IN_FRAME] if result.body_tracks else []),
         ]
     if hidden:
         lines.append(f"The report lists {len(hidden)} more unnamed people.")

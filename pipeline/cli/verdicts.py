@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pipeline.cli.terminal import table
 from pipeline.records.comparison import Comparison
-from pipeline.records.scores import RATES, Counts, Evaluation, Intervals, ShotScore, count_boundaries
+from pipeline.records.scores import RATES, Counts, Evaluation, Intervals, ShotScore, count_boundaries, count_in_frame
 from pipeline.records.verdicts import MIN_UNITS, Corrected, Interval, Sample
 from pipeline.text.clock import clock
 from pipeline.text.lists import counted
@@ -93,6 +93,12 @@ def _names(scored: Evaluation) -> list[str]:
     ]
     if faults:
         blocks.append(table(("Result", "Start", "End", "Wrongly named", "Missed"), faults, (0, 3, 4)))
+    if scored.in_frame:
+        hidden, added = count_in_frame(scored.in_frame).values()
+        blocks.append(
+            f"With no visible face: {hidden.hit} of {hidden.hit + hidden.missed} hidden people are named. "
+            f"Bodies alone give {counted(added.hit + added.false, 'name')}, with {added.false} wrong."
+        )
     if scored.log_loss is not None:
         bins = [(f"{stated:.3f}", f"{true:.3f}", round(cases)) for stated, true, cases in scored.reliability]
         blocks.append(f"Log loss {scored.log_loss:.3f} for each actor in each shot. Reliability:")

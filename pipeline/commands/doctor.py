@@ -41,6 +41,7 @@ def doctor(
     models: str | Path | None = None,
     detector: str | Path | None = None,
     embedder: str | Path | None = None,
+    body_detector: str | Path | None = None,
     calibration: str | Path | None = None,
     config: str | Path | None = None,
     device: str = "auto",
@@ -59,6 +60,7 @@ def doctor(
             models=models,
             detector=detector,
             embedder=embedder,
+            body_detector=body_detector,
             calibration=calibration,
             config=config,
             settings=settings,
@@ -183,14 +185,15 @@ class _Examination:
         with self.checking("scan"), _trial_film() as film:
             from pipeline.film.processor import Processor
 
+            processor = Processor.start(options, SILENT).with_body_detector(self._progress)
             try:
-                Processor.start(options, SILENT).run(
-                    film, [], OutFolder(film.with_name("out")), film.with_name("photos")
-                )
+                processor.run(film, [], OutFolder(film.with_name("out")), film.with_name("photos"))
             except SceneActorsError as error:
                 if not isinstance(error.__cause__, CalibrationError):  # it is too short for --calibration film
                     raise
-            self.note("scan", "ok", "a short made film was opened and scanned")
+            self.note(
+                "scan", "ok", f"a short made film was opened and scanned\n{processor.why_no_bodies or ''}".strip()
+            )
 
     def _check_calibration(self, options: RunOptions, embedder: Model) -> Preprocessing | None:
         """How `process` would scale the embedder's input, if it would start."""

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
@@ -44,6 +44,7 @@ class SharedAppearance:
     start_timecode: str  # the source's, or from 00:00:00:00
     end_timecode: str  # of the frame after the last
     actors: list[str]
+    without_face: list[str] = field(default_factory=list)  # those of them whose face is not visible
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,12 @@ def find(folder: str | Path, names: Sequence[str], *, progress: Progress = SILEN
 
 @plain_errors()
 def find_appearances(
-    folder: str | Path, names: Sequence[str], *, progress: Progress = SILENT
+    folder: str | Path, names: Sequence[str], *, faces_only: bool = False, progress: Progress = SILENT
 ) -> list[SharedAppearance]:
-    """The stretches of shots in which every one of `names` is on screen at once. `names` are as for `find`."""
+    """The stretches of shots in which every one of `names` is in the picture at once. `names` are as for `find`.
+
+    With `faces_only`, all their faces must be visible.
+    """
     with _searching(Path(folder), progress) as (library, database):
         hits, found = {hit.out: hit for hit in _hits(library, database, Path(folder), names, progress)}, []
         if due := [film.folder or "" for film in database.films("due") if film.id in {h.row for h in hits.values()}]:
@@ -82,28 +86,32 @@ def find_appearances(
     for film, summary in read_each(list(films), GatheredFilm.summary, progress):
         hit, clock = hits[film.out], SourceClock(summary.film)
         scenes = {shot: scene.id for scene in summary.scenes for shot in scene.shots}
-        for shot, start, end, actors in _together(film, summary, people[film.out]):
+        for shot, start, end, *who in _together(film, summary, people[film.out], faces_only):
             frames = clock.frames(start, end)
             times = start, end, clock.timecode(frames.start), clock.timecode(frames.stop)
-            found.append(SharedAppearance(hit.path, str(hit.out.report_file), scenes[shot], shot, *times, actors))
+            found.append(
+                SharedAppearance(hit.path, str(hit.out.report_file), scenes[shot], shot, *times, *map(list, who))
+            )
     return found
 
 
 def _together(
-    film: GatheredFilm, summary: Summary, people: Sequence[set[int]]
-) -> list[tuple[int, float, float, list[str]]]:
-    """Each stretch's shot, start, end and people, where someone of every set is on screen."""
+    film: GatheredFilm, summary: Summary, people: Sequence[set[int]], faces_only: bool
+) -> list[tuple[int, float, float, tuple[str, ...], tuple[str, ...]]]:
+    """Each stretch's shot, start, end, people and those with no face, where someone of every set is in the picture."""
     by_shot = defaultdict(list)
     for person in summary.people:
-        for seen in person.appearances:
-            by_shot[seen.shot].append((person, seen))
+        for seen, has_face in person.in_frame(with_faceless=not faces_only):
+            by_shot[seen.shot].append((person.id, film.shared_label(person) or person.label, seen, has_face))
     stretches = set()
     for shot, present in by_shot.items():
-        for chosen in product(*([each for each in present if each[0].id in numbers] for numbers in people)):
-            if chosen and (start := max(s.start for _, s in chosen)) < (end := min(s.end for _, s in chosen)):
-                labels = {film.shared_label(person) or person.label for person, _ in chosen}
-                stretches.add((shot, start, end, tuple(sorted(labels))))
-    return [(shot, start, end, list(labels)) for shot, start, end, labels in sorted(stretches)]
+        for chosen in product(*([each for each in present if each[0] in numbers] for numbers in people)):
+            spans = [seen for _, _, seen, _ in chosen]
+            if chosen and (start := max(seen.start for seen in spans)) < (end := min(seen.end for seen in spans)):
+                labels = sorted({(label, has_face) for _, label, _, has_face in chosen})
+                faceless = tuple(label for label, has_face in labels if not has_face)
+                stretches.add((shot, start, end, tuple(label for label, _ in labels), faceless))
+    return sorted(stretches)
 
 
 @contextmanager

@@ -30,6 +30,7 @@ def process(
     models: str | Path | None = None,
     detector: str | Path | None = None,
     embedder: str | Path | None = None,
+    body_detector: str | Path | None = None,
     calibration: str | Path | None = None,
     config: str | Path | None = None,
     device: str = "auto",
@@ -46,6 +47,7 @@ def process(
         models=models,
         detector=detector,
         embedder=embedder,
+        body_detector=body_detector,
         calibration=calibration,
         config=config,
         device=device,
@@ -83,7 +85,7 @@ def process_film(
             "(Jellyfin's People folder also needs the film's NFO). To run without one, give --no-cast instead."
         )
     probe(film)  # refuse a bad film before any model is fetched
-    processor = Processor.start(options, progress)
+    processor = Processor.start(options, progress).with_body_detector(progress)
     progress.note(f"Device: {processor.engine.device}.")
     if is_default_out:
         follow_one_film(film, out, progress)

@@ -11,7 +11,7 @@ from pipeline.exports.job import ExportJob
 from pipeline.files.reading import file_stamp
 from pipeline.people.gathering import GatheredFilm
 from pipeline.records.media import Media
-from pipeline.records.results import FilmInfo, Person
+from pipeline.records.results import NO_FACE, FilmInfo, Person
 from pipeline.text.lists import some
 from pipeline.text.names import as_path, name_key, printable
 from pipeline.text.shell import command
@@ -68,7 +68,10 @@ def _appearances(job: ExportJob) -> list[tuple[GatheredFilm, FilmInfo, list[Seen
         for person in film.people(summary):
             label = _label(person, film, job.is_one_film)
             label = spellings.setdefault(name_key(label), label)
-            appearances += [Seen(label, person.role, person.id, a.shot, a.start, a.end) for a in person.appearances]
+            appearances += [
+                Seen(label if has_face else f"{label} {NO_FACE}", person.role, person.id, a.shot, a.start, a.end)
+                for a, has_face in person.in_frame(with_faceless=job.in_frame)
+            ]
             is_unlinked |= not person.name and not film.ids
         if (total := total + len(appearances)) > MAX_APPEARANCES:
             raise too_many(job, f"{MAX_APPEARANCES:,} appearances")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TITLE = "# Codebook of the scene-actors tables"
 
 _FILM = {
@@ -42,6 +42,7 @@ COLUMNS = {
         "photos": "How many usable photos of them the run had.",
         "corrected_tracks": "How many of their tracks were set by a correction.",
         **_RUN,
+        "time_in_frame_s": "Time in the picture, with or without a visible face. NA if bodies were not looked for.",
     },
     "appearances": {
         **_FILM,
@@ -50,12 +51,15 @@ COLUMNS = {
         "scene": "Counted from 1.",
         "start_s": "On the player's clock.",
         "end_s": "Likewise.",
-        "duration_s": "These add up to the person's screen_time_s.",
+        "duration_s": "These add up to the person's screen_time_s or, with --in-frame, to time_in_frame_s.",
         "start_timecode": "Of the first frame, counted from the film's first_timecode.",
         "end_timecode": "Of the frame after the last.",
         "probability": "That the surest of its tracks is this person.",
         "is_corrected": "Whether a correction set one of its tracks.",
         "embedder": _RUN["embedder"],
+        "is_face_visible": "FALSE for the rows that --in-frame adds, in which they are known by their body.",
+        "shot_scale": "close-up (from the chest up), medium (from the knees up) or wide.",
+        "head_count": "The most people who were found in that shot at once, named or not.",
     },
     "films": {
         **_FILM,
@@ -71,12 +75,14 @@ COLUMNS = {
         "software_version": "Of scene-actors, when the result was made.",
         "film_sha256": "Of the video file.",
         "warnings": "What the run warned of, such as a damaged stretch that could not be read.",
+        "body_detector": "The model that found people with no visible face. NA if they were not looked for.",
     },
 }
 _ROWS = {
     "people": "A row for each cast member of each film, and for each unnamed person in it. Someone with no row for a "
     "film was not looked for there: after a pivot, fill with NA and not with 0.",
-    "appearances": "A row for each stretch in which one person's face shows.",
+    "appearances": "A row for each stretch in which one person's face shows. With --in-frame, also for each in "
+    "which they are in the picture without it.",
     "films": "A row for each film, even one in which nobody was found.",
 }
 _READING = """\
@@ -94,7 +100,7 @@ every face not firmly given to another, so the upper end is loose.
 It leaves out:
 
 - faces that were not found: turned away, small, dark, blurred or covered. Screen time is time with a visible face, and
-  is less than time on screen;
+  is less than time in the picture, which has no interval;
 - where exactly a track starts and ends, and the short gaps that a track bridges;
 - probabilities that are too sure, as for a look-alike with no photo, and those below 0.001, which are not stored;
 - screens, mirrors and posters that are taken for people, and one unnamed person who is listed as two.

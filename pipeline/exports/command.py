@@ -20,6 +20,7 @@ from pipeline.text.names import as_path
 from pipeline.text.shell import command
 
 _FOR_FOLDERS = ("fcpxml", "premiere", "ale", "otio", "supercut", "table")  # these also take --person
+_WITH_BODIES = (*_FOR_FOLDERS, "edl")
 _WITH_A_START = ("edl", "otio", "supercut")
 
 
@@ -30,6 +31,7 @@ def export(
     to: str | Path,
     *,
     person: str | Sequence[str] | None = None,
+    in_frame: bool = False,
     handles: float | None = None,
     start_timecode: str | None = None,
     overwrite: bool = False,
@@ -37,8 +39,8 @@ def export(
 ) -> Path:
     """Write the result in `out`, or all the results under it, to `to`.
 
-    `person` keeps to one or more actors, roles or ids. `handles` is the seconds that a supercut adds around each
-    appearance. `start_timecode` is where an edl or a timeline starts.
+    `person` keeps to one or more actors, roles or ids. `in_frame` adds the appearances with no visible face.
+    `handles` is the seconds that a supercut adds around each. `start_timecode` is where an edl or a timeline starts.
     A file that is there already is replaced only if it is an earlier export, or with `overwrite`.
     """
     source, to, format = Path(out), Path(to), format.lower()
@@ -55,12 +57,14 @@ def export(
         )
     if people and format not in _FOR_FOLDERS:
         raise SceneActorsError(f"--person is for {', '.join(_FOR_FOLDERS)}. Leave it out for {format}.")
+    if in_frame and format not in _WITH_BODIES:
+        raise SceneActorsError(f"--in-frame is for {', '.join(_WITH_BODIES)}. Leave it out for {format}.")
     if handles is not None and format != "supercut":
         raise SceneActorsError(f"--handles is for supercut. Leave it out for {format}.")
     if start_timecode and format not in _WITH_A_START:
         progress.note(f"--start-timecode is for {', '.join(_WITH_A_START)}, and changes nothing in {format}.")
     films = gather(source, people, progress)
-    job = ExportJob(source, is_one, films, to, people, handles or 0, start_timecode, overwrite, progress)
+    job = ExportJob(source, is_one, films, to, people, handles or 0, start_timecode, overwrite, progress, in_frame)
     job.targets.protect(to)
     WRITERS[format](job)
     return to
@@ -78,7 +82,7 @@ def _export_edl(job: ExportJob) -> None:
     result = job.film.result()
     if job.to.absolute() == as_path(result.film.path).with_suffix(".edl"):
         raise SceneActorsError(f"{job.to}: Kodi would take that name for a list of parts to skip. Give another --to.")
-    job.write(edl.markers(result, job.start_timecode), edl.is_ours)
+    job.write(edl.markers(result, job.start_timecode, in_frame=job.in_frame), edl.is_ours)
 
 
 def _export_cast(job: ExportJob) -> None:

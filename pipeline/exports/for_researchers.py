@@ -24,7 +24,7 @@ _NOT_CSV = (".xlsx", ".xls", ".ods", ".numbers", ".tsv", ".parquet")
 def _export_table(job: ExportJob) -> None:
     _check_is_for_csv(job.to)
     paths = _table_paths(job.to)
-    texts = table.tables(film for _, film in read_each(job.films, _tabled, job.progress))
+    texts = table.tables((film for _, film in read_each(job.films, _tabled, job.progress)), in_frame=job.in_frame)
     texts["codebook"] = codebook.codebook({key: path.name for key, path in paths.items()}) if len(paths) > 1 else ""
     job.write({path: texts[key] for key, path in paths.items()}, lambda old, new: old.startswith(new.split("\n")[0]))
     if is_stream(job.to):
@@ -56,7 +56,7 @@ def _tabled(film: GatheredFilm) -> table.TabledFilm:
         and (film.chosen is None or film.chosen_keys & set(map(name_key, [member.name, *roles_in(member.role or "")])))
     ]
     # A face that was rejected leaves no track to say so.
-    has_corrections = any(track.corrected for track in result.tracks) or bool(film.out.corrections())
+    has_corrections = any(track.corrected for track in result.all_tracks()) or bool(film.out.corrections())
     return table.TabledFilm(film.title, result, film.people(result), unseen, film.ids, has_corrections)
 
 

@@ -17,6 +17,7 @@ from pipeline.exports.selects import Select, Timeline, selects_of
 from pipeline.files.reading import content_hash, file_stamp
 from pipeline.files.writing import check_writable, replacing
 from pipeline.people.gathering import GatheredFilm
+from pipeline.records.results import NO_FACE
 from pipeline.text.clock import clock
 from pipeline.text.lists import some
 
@@ -55,7 +56,7 @@ def export_supercut(job: ExportJob) -> None:
 
 
 def _timeline(job: ExportJob, clips: Sequence[Clip]) -> Timeline:
-    labels = list(dict.fromkeys(seen.label for clip in clips for seen in clip.appearances))
+    labels = list(dict.fromkeys(seen.label.removesuffix(f" {NO_FACE}") for clip in clips for seen in clip.appearances))
     return Timeline(some(labels), [s for clip in clips for s in selects_of(clip, job.handles_s)], job.start_timecode)
 
 

@@ -25,6 +25,7 @@ class ExportJob:
     start_timecode: str | None
     overwrite: bool
     progress: Progress
+    in_frame: bool = False  # also the appearances with no face
 
     @property
     def film(self) -> GatheredFilm:

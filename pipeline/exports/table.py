@@ -27,7 +27,7 @@ class TabledFilm:
     has_corrections: bool
 
 
-def tables(films: Iterable[TabledFilm]) -> dict[str, str]:
+def tables(films: Iterable[TabledFilm], *, in_frame: bool = False) -> dict[str, str]:
     """Each table's text, by its key in `COLUMNS`. No result is kept once its rows are made."""
     people, appearances, runs = list[Row](), list[str](), list[Row]()
     ids_by_name: dict[str, str] = {}
@@ -37,7 +37,7 @@ def tables(films: Iterable[TabledFilm]) -> dict[str, str]:
         for track in film.result.tracks:
             tracks[track.person].append(track)
         people += [run | row for row in _people_rows(film, tracks)]
-        in_order = sorted(_appearance_rows(film, tracks), key=itemgetter("start_s", "person"))
+        in_order = sorted(_appearance_rows(film, in_frame), key=itemgetter("start_s", "person"))
         appearances.append(_lines("appearances", (run | row for row in in_order)))
         named = (person for person in film.people if person.name and person.id in film.library_ids)
         ids_by_name |= {name_key(person.label): film.library_ids[person.id] for person in named}
@@ -74,6 +74,7 @@ def _film_row(film: TabledFilm) -> Row:
         "first_timecode": frames.timecode(frames.first_frame),
         "has_own_timecode": bool(info.timecode and is_timecode(info.timecode)),
         "detector": used("detector", "name"),
+        "body_detector": used("body_detector", "name"),
         "embedder_sha256": used("embedder", "sha256"),
         "calibration_sha256": used("calibration", "sha256"),
         "software_version": used("versions", "scene-actors"),
@@ -84,6 +85,7 @@ def _film_row(film: TabledFilm) -> Row:
 
 def _people_rows(film: TabledFilm, tracks: Mapping[int | None, Sequence[Track]]) -> Iterator[Row]:
     times, photos = ScreenTimes(film.result.tracks), {member.name: member.photos for member in film.result.cast}
+    has_bodies = "body_detector" in film.result.provenance
 
     def screen_time(seen_s: float | None, interval: Interval | None) -> Row:
         low_s, high_s = interval or (None, None)
@@ -107,6 +109,7 @@ def _people_rows(film: TabledFilm, tracks: Mapping[int | None, Sequence[Track]])
             "confidence": person.confidence,
             "photos": photos.get(person.name or "", 0),
             "corrected_tracks": sum(track.corrected for track in tracks[person.id]),
+            "time_in_frame_s": person.time_in_frame if has_bodies else None,
         }
     for member in film.unseen:
         is_measured = member.status != "not measured"
@@ -120,18 +123,18 @@ def _people_rows(film: TabledFilm, tracks: Mapping[int | None, Sequence[Track]])
             **dict.fromkeys(_AMOUNTS, 0 if is_measured else None),
             "confidence": None,
             "photos": member.photos,
+            "time_in_frame_s": 0 if is_measured and has_bodies else None,
         }
 
 
-def _appearance_rows(film: TabledFilm, tracks: Mapping[int | None, Sequence[Track]]) -> Iterator[Row]:
-    frames = FrameClock.of(film.result.film, None)
+def _appearance_rows(film: TabledFilm, in_frame: bool) -> Iterator[Row]:
+    frames, by_shot = FrameClock.of(film.result.film, None), defaultdict(list)
+    for track in film.result.all_tracks():
+        by_shot[track.person, track.shot, isinstance(track, Track)].append(track)
     for person in film.people:
-        by_shot = defaultdict(list)
-        for track in tracks[person.id]:
-            by_shot[track.shot].append(track)
-        for seen in person.appearances:
-            own = [track for track in by_shot[seen.shot] if seen.start <= track.start and track.end <= seen.end]
-            stated = [track.probability if person.name else track.person_probability for track in own]
+        for seen, has_face in person.in_frame(with_faceless=in_frame):
+            own = [t for t in by_shot[person.id, seen.shot, has_face] if t.start < seen.end and seen.start < t.end]
+            stated = [t.person_probability if isinstance(t, Track) and not person.name else t.probability for t in own]
             first = max(frames.first_frame, frames.frame(seen.start))
             yield {
                 **_who(film, person),
@@ -144,6 +147,9 @@ def _appearance_rows(film: TabledFilm, tracks: Mapping[int | None, Sequence[Trac
                 "end_timecode": frames.timecode(max(first + 1, frames.frame(seen.end))),
                 "probability": max((each for each in stated if each is not None), default=None),
                 "is_corrected": any(track.corrected for track in own),
+                "is_face_visible": has_face,
+                "shot_scale": film.result.shots[seen.shot - 1].scale,
+                "head_count": film.result.shots[seen.shot - 1].head_count,
             }
 
 

@@ -10,6 +10,7 @@ from calibration.model import EmbedderIdentity, Preprocessing
 from pipeline.base.machine import allowed_cores
 from pipeline.base.progress import Progress
 from pipeline.faces.align import aligned_crop
+from pipeline.faces.bodies import BodyDetector
 from pipeline.faces.detect import Detector, head, load_detector
 from pipeline.faces.embed import Embedder
 from pipeline.faces.models import Model, locate_pair
@@ -33,6 +34,7 @@ class Engine:
     device: Device
     preprocessing: Preprocessing
     threads: int
+    body_model: Model | None = None
 
     @staticmethod
     def start(options: RunOptions, progress: Progress) -> "Engine":
@@ -50,6 +52,14 @@ class Engine:
     @cached_property
     def embedder(self) -> Embedder:
         return Embedder(self.embedder_model, self.device, self.preprocessing)
+
+    @cached_property
+    def body_detector(self) -> BodyDetector | None:
+        return BodyDetector(self.body_model, self.device) if self.body_model else None
+
+    @property
+    def body_sha256(self) -> str | None:
+        return self.body_model.sha256 if self.body_model else None
 
     @property
     def identity(self) -> EmbedderIdentity:

@@ -8,15 +8,19 @@ from typing import Literal
 
 from calibration.model import Preprocessing
 from pipeline.base.errors import SceneActorsError, suggestion
-from pipeline.base.progress import Progress
+from pipeline.base.progress import SILENT, Progress
 from pipeline.faces.sources import HEAD_BYTES, Source, SourceError, impostor, without_password
 from pipeline.files.reading import content_hash
 from pipeline.files.writing import cache_folder, write_all
+from pipeline.records.settings import NO_BODY_DETECTOR
 
 Role = Literal["detector", "embedder"]
 _HUB_URL = "https://huggingface.co"
 _ZOO_URL = "https://media.githubusercontent.com/media/opencv/opencv_zoo/main/models"  # "raw." gives Git LFS pointers
 _PACKS_URL = "https://github.com/deepinsight/insightface/releases/download/model-zoo"
+_YOLOX_URL = "https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0"
+YOLOX_FILE, _YOLOX_BYTES = "yolox_nano.onnx", 3_659_407
+YOLOX_SHA256 = "c789161ed43c8269fcd4e67c67eeeb4e80c622da2eb296a20bc6007bd18a0b7d"
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,10 @@ class Model:
     sha256: str
 
     @property
+    def identity(self) -> dict[str, str]:
+        return {"name": self.name, "sha256": self.sha256}
+
+    @property
     def known_preprocessing(self) -> Preprocessing | None:
         if self.sha256 == SFACE.sha256:
             return Preprocessing(mean=0, std=1)
@@ -109,6 +117,34 @@ def locate(names: Mapping[Role, str], folder: Path | None, progress: Progress) -
         ) from error
 
 
+def locate_body_detector(name: str, folder: Path | None, progress: Progress) -> Model | None:
+    """None if none is wanted. Raises `NoBodyDetector` if the default one cannot be had, which need not end a run."""
+    folder = folder or cache_folder() / "models"
+    if name.lower() == NO_BODY_DETECTOR:
+        return None
+    if name.lower() != "yolox":
+        return _from_file(name, "body detector", ["yolox", NO_BODY_DETECTOR], folder)
+    path = folder / YOLOX_FILE
+    if not path.exists():
+        source = Source.unless_mirrored("YOLOX's releases", _YOLOX_URL, YOLOX_FILE, "SCENE_ACTORS_YOLOX")
+        missing = NoBodyDetector(
+            f"Finding faces alone, since the body detector could not be downloaded. Put {_YOLOX_URL}/{YOLOX_FILE} "
+            f"in {folder}, or give --body-detector."
+        )
+        if source.base.lower() == "off":
+            raise missing
+        try:
+            _download([source], YOLOX_SHA256, _YOLOX_BYTES, path, SILENT)
+        except (_DownloadError, SceneActorsError) as error:
+            raise missing from error
+        progress.note(f"Downloaded {without_password(source.url)}")
+    return _checked("yolox", path, YOLOX_SHA256)
+
+
+class NoBodyDetector(Exception):
+    """The text is one line for the user."""
+
+
 class _DownloadError(Exception):
     """Every source failed. The text has a line for each."""
 
@@ -118,18 +154,25 @@ def _locate(name: str, role: Role, folder: Path, progress: Progress) -> Model:
         path = folder / hub_file.file_name
         if not path.exists():
             _download(hub_file.sources, hub_file.sha256, hub_file.size_bytes, path, progress)
-        if content_hash(path) != hub_file.sha256:
-            raise SceneActorsError(f"{path}: {_what_it_is(path)}. Delete it to download it again.")
-        return Model(name, path, hub_file.sha256)
+        return _checked(name, path, hub_file.sha256)
     if name in PACKS:
         path = folder / name / getattr(PACKS[name], role)
         if not path.exists():
             _unpack(name, folder, progress)
         return Model(name, path, content_hash(path))
+    return _from_file(name, role, [*DEFAULTS[role], *PACKS], folder)
+
+
+def _checked(name: str, path: Path, sha256: str) -> Model:
+    if content_hash(path) != sha256:
+        raise SceneActorsError(f"{path}: {_what_it_is(path)}. Delete it to download it again.")
+    return Model(name, path, sha256)
+
+
+def _from_file(name: str, role: str, names: list[str], folder: Path) -> Model:
     for path in (Path(name), folder / name):
         if path.is_file():
             return Model(path.name, path.absolute(), content_hash(path))
-    names = [*DEFAULTS[role], *PACKS]
     raise SceneActorsError(
         f"{name}: no such {role}.{suggestion(name, names)} Give an ONNX file, or one of {', '.join(names)}."
     )

@@ -21,7 +21,7 @@ from pipeline.records.options import FROM_THE_FILM, RunOptions, models_folder
 from pipeline.records.settings import MODEL_ROLES, Settings
 from pipeline.text.names import printable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAKE_ONE = "Make one with `calibrate`."
 _SHIPPED = Path(str(resources.files("pipeline.configs")))
 
@@ -31,15 +31,18 @@ def load_options(
     models: str | Path | None = None,
     detector: str | Path | None = None,
     embedder: str | Path | None = None,
+    body_detector: str | Path | None = None,
     calibration: str | Path | None = None,
     config: str | Path | None = None,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
 ) -> RunOptions:
-    """`settings` overrides the config, and `detector` and `embedder` override both."""
+    """`settings` overrides the config, and a model that is named overrides both."""
     folder = models_folder(models)
     named = {
-        role: _lasting(model, folder) for role, model in zip(MODEL_ROLES, (detector, embedder), strict=True) if model
+        role: _lasting(model, folder)
+        for role, model in zip(MODEL_ROLES, (detector, embedder, body_detector), strict=True)
+        if model
     }
     chosen = load_settings(config, {**(settings or {}), **named})
     if config and not calibration:

@@ -22,7 +22,8 @@ from pipeline.records.boxes import displacement
 from pipeline.records.library import FilmLinks
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.clock import clock
-from pipeline.tracking.timeline import FaceTrack, build_timeline
+from pipeline.tracking.timeline import build_timeline
+from pipeline.tracking.tracklets import FaceTrack
 
 _MAX_SHIFT = 0.5  # face heights between two scans' boxes of one face
 _SAME_POINT_PX = 3  # rounding apart
@@ -31,7 +32,7 @@ _MIN_COVERED_SHARE = 0.6
 
 def pieces_for(out: OutFolder, inputs: Inputs) -> list[Piece]:
     """For a result about to be published from `inputs`, given what OUT holds now."""
-    corrections = out.corrections()
+    corrections = [each for each in out.corrections() if not each.is_body]
     with suppress(SceneActorsError):  # with no earlier result, or its scan gone, the points are all that is known
         earlier = out.inputs()
         if earlier.scan_key == inputs.scan_key:

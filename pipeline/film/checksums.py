@@ -27,6 +27,7 @@ class ScanInUse(BaseModel):
     key: str
     scanner: int
     has_lost_stretches: bool
+    body_detector: str | None = None  # its hash
 
 
 class Checksums(BaseModel):
@@ -54,7 +55,8 @@ def scan_in_use(out: OutFolder) -> ScanInUse:
     with suppress(SceneActorsError):  # a result can be read without its scan
         has_lost_stretches = scan_state(out.scan_file(inputs.scan_key)).is_damaged
     scanner = inputs.provenance.get("scanner", 1)
-    return ScanInUse(key=inputs.scan_key, scanner=scanner, has_lost_stretches=has_lost_stretches)
+    bodies = inputs.provenance.get("body_detector", {}).get("sha256")
+    return ScanInUse(key=inputs.scan_key, scanner=scanner, has_lost_stretches=has_lost_stretches, body_detector=bodies)
 
 
 def record_checksums(

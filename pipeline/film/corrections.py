@@ -28,12 +28,12 @@ from pipeline.text.numbers import readings
 from pipeline.text.shell import command
 from pipeline.text.spreadsheet import guarded, unguarded
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 REQUIRED = ("time_ms", "x", "y", "action")
 # Version 1 ended at format_version. The later headings avoid "film" and "date", which users have for their own.
 COLUMNS = (
     *(*REQUIRED, "name", "note", "format_version"),
-    *("for_film", "frame_size", "change_number", "changed_at", "undone", "whole_person", "was_called"),
+    *("for_film", "frame_size", "change_number", "changed_at", "undone", "whole_person", "was_called", "no_face"),
 )
 _MAX_SIDE_PX = 10_000  # more than any film's, so x = 390.125 has one reading
 _YES_OR_NO = {"": 0, "no": 0, "false": 0, "yes": 1, "true": 1, "x": 1}
@@ -86,7 +86,7 @@ def cells_of(entry: Entry) -> dict[str, str]:
     correction, size = entry.correction, "x".join(map(str, entry.frame_px or ()))
     said = (*correction.spot, correction.action, guarded(correction.name), guarded(correction.note), FORMAT_VERSION)
     about = (entry.film, size, entry.change, entry.date, entry.undone, correction.whole_person, guarded(entry.was))
-    cells = [*map(str, said), *(str(each or "") for each in about)]
+    cells = [*map(str, said), *(str(each or "") for each in about), "yes" if correction.is_body else ""]
     return {**dict(zip(COLUMNS, cells, strict=True)), **entry.own_cells}
 
 
@@ -100,7 +100,9 @@ def _correction(row: Row) -> Correction:
         raise row.error("the name is empty. Fill it in, or change the action to unknown.")
     place = _number(row, "time_ms") / 1000, _number(row, "x", _MAX_SIDE_PX), _number(row, "y", _MAX_SIDE_PX)
     person = round(_number(row, "whole_person")) if row["whole_person"] else None
-    return Correction(*place, action, name if action == "name" else "", unguarded(row["note"]), person)
+    if (is_body := _YES_OR_NO.get(row["no_face"].casefold())) is None:
+        raise row.error(f'no_face is "{row["no_face"]}". Write yes, or leave it empty.')
+    return Correction(*place, action, name if action == "name" else "", unguarded(row["note"]), person, bool(is_body))
 
 
 def _frame_px(row: Row) -> tuple[int, int] | None:

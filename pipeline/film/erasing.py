@@ -25,11 +25,12 @@ from pipeline.film.resolving import LoadedFilm
 from pipeline.film.subtitles import sidecar_of, sidecars_from
 from pipeline.records.annotations import Correction
 from pipeline.records.library import FilmLinks
-from pipeline.records.scan import Film
+from pipeline.records.scan import BodyTracklet, Film, Observation
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.lists import counted, some
 from pipeline.text.names import name_key
-from pipeline.tracking.timeline import FaceTrack
+from pipeline.tracking.bodies import Body
+from pipeline.tracking.tracklets import FaceTrack
 
 _MARGIN = 0.3  # of a face's size, painted over on each side of it
 
@@ -45,6 +46,8 @@ def erase_person(
     """Under the lock. `numbers` are theirs in the film's own result, and `links` are to be the film's afterwards."""
     film, own, keys = LoadedFilm(out), own_result(out), set(map(name_key, names))
     ids = {track.id for track in own.tracks if track.person in numbers}
+    bodies = _bodies_of(film, ids, {body.id for body in own.body_tracks if body.person in numbers})
+    ids |= {number for body in bodies for number in body.ids}
     with out.editing():
         if (table := out.corrections_table()).entries:
             rows = zip(table.entries, film.landings(table.entries), strict=True)
@@ -55,7 +58,7 @@ def erase_person(
     _forget_photos([actor for actor in film.inputs.cast if name_key(actor.name) in keys], caches)
     stem, _, attempt = film.inputs.scan_key.partition("-")
     key = f"{stem}-{int(attempt or 1) + 1}"  # a new key, so that nothing made from the old scan is used again
-    _copy_scan(film, [track for track in film.timeline.tracks if track.id in ids], out.scan_file(key))
+    _copy_scan(film, [track for track in film.timeline.tracks if track.id in ids], bodies, out.scan_file(key))
     inputs = film.inputs.rewritten(
         scan_key=key,
         cast=[actor for actor in film.inputs.cast if name_key(actor.name) not in keys],
@@ -108,23 +111,31 @@ def _forget_photos(actors: Sequence[StoredActor], caches: Sequence[Path]) -> Non
                 entry.unlink()
 
 
-def _copy_scan(film: LoadedFilm, tracks: Sequence[FaceTrack], to: Path) -> None:
-    """Without these tracks, and with their faces painted over in the keyframes."""
+def _bodies_of(film: LoadedFilm, faces: set[int], body_tracks: set[int]) -> list[Body]:
+    bodies = film.timeline.bodies
+    return [body for body in bodies if faces & {face.id for face in body.faces} or body_tracks & {*body.ids}]
+
+
+def _copy_scan(film: LoadedFilm, tracks: Sequence[FaceTrack], bodies: Sequence[Body], to: Path) -> None:
+    """Without these tracks and bodies, and with their faces painted over in the keyframes."""
     scan, theirs = film.scan, {seen.picture_id for track in tracks for seen in track.tracklet.observations}
+    their_bodies = {tracklet for body in bodies for tracklet in body.tracklets}
     with open_scan(film.out.scan_file(film.inputs.scan_key)) as old, replacing(to) as partial:
         facts = {name: value for name, value in old.facts().items() if name != "played"}
         facts |= {"film": asdict(scan.film), "damage": scan.damage_s}  # which are on the player's clock already
         with open_scan(partial, create=True) as new:
             for segment in scan.segments:
                 kept = tuple(t for t in segment.tracklets if theirs.isdisjoint(o.picture_id for o in t.observations))
-                seen = [observation for tracklet in kept for observation in tracklet.observations]
+                others = tuple(body for body in segment.bodies if body not in their_bodies)
+                seen: list[Observation | BodyTracklet] = [each for t in kept for each in t.observations]
+                seen += [body for body in others if body.picture_id]
                 pictures = old.pictures([segment.picture_id, *(each.picture_id for each in seen)])
                 during = (track for track in tracks if track.start_s < segment.end_s and segment.start_s < track.end_s)
                 keyframe = _painted(
                     pictures.get(segment.picture_id, b""), [t.tracklet.boxes for t in during], scan.film
                 )
                 faces = {each: pictures.get(each.picture_id, b"") for each in seen}
-                new.append(replace(segment, tracklets=kept), keyframe, faces, facts)
+                new.append(replace(segment, tracklets=kept, bodies=others), keyframe, faces, facts)
 
 
 def _painted(jpeg: bytes, boxes_by_track: Sequence[np.ndarray], film: Film) -> bytes:

@@ -72,7 +72,7 @@ def _check_points(file: CorrectionsFile, film: LoadedFilm, shown: Result | None)
     answers = {landing.track: entry for entry in entries if (landing := landed[entry.line])}
     doubtful = {track: name_key(entry.correction.name) for track, entry in answers.items() if entry.line in astray}
     if shown:
-        tracks = [track for track in shown.tracks_and_pictures() if track.id in doubtful]
+        tracks = [track for track in shown.all_tracks() if track.id in doubtful]
         would_change = any(not t.corrected or name_key(t.actor or "") != doubtful[t.id] for t in tracks)
     else:
         would_change = bool(doubtful)

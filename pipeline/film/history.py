@@ -9,11 +9,12 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.film.corrections import Entry
 from pipeline.film.folder import OutFolder
 from pipeline.film.labels import LabelChange, ShotLabels
-from pipeline.records.annotations import Change
+from pipeline.records.annotations import Change, Correction
 from pipeline.records.results import Result
 from pipeline.text.lists import counted
 
 _WORDS = {"unknown": "Nobody in the cast", "reject": "Not a face"}
+_BODY_WORDS = {"unknown": "Somebody else", "reject": "Not a person"}
 _MAX_ANSWERS_LISTED = 4
 
 
@@ -28,7 +29,7 @@ class FilmChange:
 
     @staticmethod
     def of(entries: Sequence[Entry]) -> "FilmChange":
-        answers = Counter(entry.correction.name or _WORDS[entry.correction.action] for entry in entries)
+        answers = Counter(_answer(entry.correction) for entry in entries)
         listed = [f"{answer}, {counted(count, 'track')}" for answer, count in answers.most_common(_MAX_ANSWERS_LISTED)]
         more = [f"{len(answers) - len(listed)} more"] if len(answers) > len(listed) else []
         first, was = entries[0], {entry.was for entry in entries}
@@ -44,6 +45,10 @@ class FilmChange:
     def as_public(self) -> Change:
         corrections = tuple(entry.correction for entry in self.entries)
         return Change(self.number, self.date, corrections, self.undone > 0, self.description)
+
+
+def _answer(correction: Correction) -> str:
+    return correction.name or (_BODY_WORDS if correction.is_body else _WORDS)[correction.action]
 
 
 def film_changes(out: OutFolder, result: Result | None) -> list[FilmChange]:

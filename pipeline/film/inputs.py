@@ -13,7 +13,7 @@ from pipeline.records.cast import Actor
 from pipeline.records.scan import Face, Traits
 from pipeline.records.settings import MODEL_ROLES, Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class StoredFace(BaseModel):
@@ -71,6 +71,7 @@ class Inputs(BaseModel):
 
     def _compared(self) -> dict[str, Any]:
         names = {role: Path(getattr(self.settings, role)).name for role in MODEL_ROLES}
+        names["body_detector"] = ""  # a stored scan is used whichever one is asked for
         provenance = self.provenance | {"settings": self.provenance.get("settings", {}) | names, "versions": None}
         unused = dict.fromkeys(("format_version", "outside_ids", "cast_was_found"))  # by resolving
         return vars(self) | unused | {"settings": self.settings.model_copy(update=names), "provenance": provenance}

@@ -57,11 +57,12 @@ def _state(result: Result) -> str:
 
 
 def _renumbered(result: Result, numbers: Mapping[int, int]) -> Result:
-    content = result.model_dump(exclude={"tracks"})
+    content = result.model_dump(exclude={"tracks", "body_tracks"})
     for person in content["people"]:
         person["id"] = numbers[person["id"]]
         person["label"] = person["name"] or f"Person {person['id']}"
     content["tracks"] = [track.model_copy(update={"person": numbers.get(track.person or 0)}) for track in result.tracks]
+    content["body_tracks"] = [body.renumbered(numbers) for body in result.body_tracks]
     content["people"].sort(key=lambda person: (-person["screen_time"], person["id"]))
     names = {person["id"]: person["name"] for person in content["people"]}
     for span in (*content["shots"], *content["scenes"]):

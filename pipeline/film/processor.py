@@ -15,6 +15,7 @@ from calibration.model import Calibration, EmbedderIdentity
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import SILENT, Progress
 from pipeline.faces.engine import Engine, with_settings
+from pipeline.faces.models import NoBodyDetector, locate_body_detector
 from pipeline.faces.runtime import RUNTIME_VERSION
 from pipeline.files.config import read_calibration, shipped_calibration
 from pipeline.files.reading import SteadyFile
@@ -41,7 +42,10 @@ from pipeline.tracking.calibration_faces import tracklet_faces
 from pipeline.video.decode import probe
 
 _OLDER_SCAN = (
-    "The stored scan is from an older scanner. Add --rescan for better cuts and faces; your corrections are kept."
+    "The stored scan is from an older scanner. Add --rescan for all that today's finds; your corrections are kept."
+)
+_OTHER_BODIES = (
+    "The stored scan was made without this body detector. Add --rescan to use it; your corrections are kept."
 )
 _DAMAGED_SCAN = "The scan has damaged stretches. If the film plays there, add --rescan to read it again."
 
@@ -53,6 +57,7 @@ class Processor:
     options: RunOptions
     engine: Engine
     calibration: Calibration | None  # None fits one from each film
+    why_no_bodies: str | None = None
 
     @staticmethod
     def start(options: RunOptions, progress: Progress) -> "Processor":
@@ -76,6 +81,13 @@ class Processor:
         if (asked := with_settings(fitted_for.preprocessing, settings)) != fitted_for.preprocessing:
             raise SceneActorsError(f"{source}: fitted for input {fitted_for.preprocessing}, not {asked}. {remedy}")
         return Processor(options, replace(engine, preprocessing=fitted_for.preprocessing), calibration)
+
+    def with_body_detector(self, progress: Progress) -> "Processor":
+        try:
+            model = locate_body_detector(self.options.settings.body_detector, self.options.models_folder, progress)
+        except NoBodyDetector as error:
+            return replace(self, why_no_bodies=str(error))
+        return replace(self, engine=replace(self.engine, body_model=model))
 
     def run(
         self,
@@ -107,10 +119,12 @@ class Processor:
             name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
             self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned)
             name = history.without_repeat(name)
-            _offer_rescan(out, name, progress)
+            _offer_rescan(history, name, progress)
             with open_scan(out.scan_file(name.key)) as stored:
-                scan_device = stored.facts()["device"]
+                facts = stored.facts()
                 calibration = self.calibration or _calibration_from(film, stored.load(), self.engine.identity)
+            if self.why_no_bodies and not facts.get("body_detector"):
+                progress.note(self.why_no_bodies)
             if earlier:
                 cast, ids, files = earlier.cast, earlier.outside_ids, {}
                 warnings = [each for each in earlier.warnings if each not in earlier.calibration.warnings]
@@ -129,7 +143,7 @@ class Processor:
                 outside_ids=ids,
                 cast_was_found=earlier.cast_was_found if earlier else were_found,
                 warnings=warnings + calibration.warnings,
-                provenance=self._provenance(calibration, scan_device, name.scanner),
+                provenance=self._provenance(calibration, facts, name.scanner),
             )
             check_before_run(out, inputs)
             inputs.pieces = pieces_for(out, inputs)
@@ -164,8 +178,7 @@ class Processor:
         with open_scan(scan_file, create=True) as stored:
             scan_film(source, film, stored, self.engine, self.options.settings, progress, on_scanned)
 
-    def _provenance(self, calibration: Calibration, scan_device: str, scanner: int) -> dict[str, Any]:
-        detector = self.engine.detector_model
+    def _provenance(self, calibration: Calibration, scan_facts: dict[str, Any], scanner: int) -> dict[str, Any]:
         return {
             "versions": {
                 "scene-actors": version("scene-actors"),
@@ -173,7 +186,8 @@ class Processor:
                 "av": av.__version__,
                 "opencv": cv2.__version__,
             },
-            "detector": {"name": detector.name, "sha256": detector.sha256},
+            "detector": self.engine.detector_model.identity,
+            **({"body_detector": bodies} if (bodies := scan_facts.get("body_detector")) else {}),
             "embedder": self.engine.identity.model_dump(),
             "calibration": {
                 "kind": calibration.kind,
@@ -181,16 +195,16 @@ class Processor:
                 "sha256": hashlib.sha256(calibration.model_dump_json().encode()).hexdigest(),
             },
             "settings": self.options.settings.model_dump(),
-            "device": scan_device,
+            "device": scan_facts["device"],
             # Results of the first scanner do not name it, and people keep their numbers only while this is unchanged.
             **({"scanner": scanner} if scanner > 1 else {}),
         }
 
 
-def _offer_rescan(out: OutFolder, name: ScanName, progress: Progress) -> None:
-    if name.is_older:
-        progress.note(_OLDER_SCAN)
-    if scan_state(out.scan_file(name.key)).is_damaged:
+def _offer_rescan(history: ScanHistory, name: ScanName, progress: Progress) -> None:
+    if history.is_outdated(name):
+        progress.note(_OLDER_SCAN if name.is_older else _OTHER_BODIES)
+    if scan_state(history.out.scan_file(name.key)).is_damaged:
         progress.note(_DAMAGED_SCAN)
 
 

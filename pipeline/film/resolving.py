@@ -6,6 +6,7 @@ What no correction changes is most of the cost, so a command reads it once, and 
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeVar
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_TRACKLETS
@@ -13,16 +14,19 @@ from pipeline.film.carry import carried, on_player_clock, on_present_clock
 from pipeline.film.corrections import CorrectionsFile, Entry
 from pipeline.film.folder import OutFolder
 from pipeline.film.inputs import Inputs
+from pipeline.identity.bodies import faceless_names_warning
 from pipeline.identity.pins import Landing, in_scanned_eye, landings
 from pipeline.identity.resolve import Resolver
 from pipeline.records.annotations import Correction
 from pipeline.records.library import FilmLinks, Link
-from pipeline.records.results import FilmInfo, Result, StereoInfo, Track
+from pipeline.records.results import BodyTrack, FilmInfo, Result, StereoInfo, Track
 from pipeline.records.scan import Film, Scan
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.clock import clock
 from pipeline.text.lists import some
 from pipeline.tracking.timeline import Timeline, build_timeline
+
+_Boxed = TypeVar("_Boxed", Track, BodyTrack)
 
 
 class LoadedFilm:
@@ -61,7 +65,7 @@ class LoadedFilm:
     def landings(self, entries: Sequence[Entry]) -> list[Landing | None]:
         """The track that each row points at. Rejected tracks count too."""
         points = on_player_clock([entry.correction for entry in entries], self.inputs)
-        return landings(self.timeline.tracks, points, self.scan.film)
+        return landings(self.timeline, points, self.scan.film)
 
     def resolve(self, table: CorrectionsFile, links: FilmLinks | None, before: Sequence[Track]) -> Result:
         """The film's own result, without the library's names. People keep the numbers that they have in `before`."""
@@ -74,7 +78,7 @@ class LoadedFilm:
             corrections, before, [in_scanned_eye(tracks, each, scan.film)[0] for each in lent]
         )
         doubts = [*table.warnings(), *uncovered, *unused, *found.warnings]
-        doubts += _pictures_notice(found.picture_tracks, scan.film)
+        doubts += _pictures_notice(found.picture_tracks, scan.film) + faceless_names_warning(found.body_tracks)
         return Result(
             film=film,
             provenance=inputs.provenance,
@@ -85,6 +89,7 @@ class LoadedFilm:
             shots=found.shots,
             tracks=_in_whole_frame(found.tracks, scan.film),
             picture_tracks=_in_whole_frame(found.picture_tracks, scan.film),
+            body_tracks=_in_whole_frame(found.body_tracks, scan.film),
         )
 
 
@@ -128,7 +133,7 @@ def _film_info(scan: Scan, inputs: Inputs) -> FilmInfo:
     )
 
 
-def _in_whole_frame(tracks: list[Track], film: Film) -> list[Track]:
+def _in_whole_frame(tracks: list[_Boxed], film: Film) -> list[_Boxed]:
     """So that boxes and corrections mean the same whether one eye was scanned or the whole frame."""
     if film.stereo is None:
         return tracks

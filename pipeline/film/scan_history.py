@@ -37,30 +37,44 @@ class ScanName:
 class ScanHistory:
     out: OutFolder
     stems: dict[int, str]  # of the key, by scanner version
+    body_detector: str | None  # the hash of the one that a new scan would use
 
     @staticmethod
     def of(out: OutFolder, engine: Engine, film: Film, film_sha256: str, settings: Settings) -> "ScanHistory":
         scanned = (film_sha256, settings.scan_values())
         later = {scanner: engine.key(*scanned, scanner, *film.key_parts) for scanner in range(2, SCANNER_VERSION + 1)}
-        return ScanHistory(out, {1: engine.key(*scanned), **later})  # the first scanner's key did not name it
+        return ScanHistory(
+            out, {1: engine.key(*scanned), **later}, engine.body_sha256
+        )  # the first scanner's key did not name it
 
     def choose(self, progress: Progress, *, replace_older: bool, retry_damaged: bool) -> ScanName:
         """The newest finished scan if it will do, or else the one to start or carry on."""
         stored = self._stored()
-        usable = [name for name in stored if not (replace_older and name.is_older)]
+        usable = [name for name in stored if not (replace_older and self.is_outdated(name))]
         finished = next((name for name in reversed(usable) if self._state(name).is_finished), None)
         if finished and not (retry_damaged and self._state(finished).is_damaged):
             return finished
-        if stored and stored[-1] != finished and not stored[-1].is_older:
+        if stored and stored[-1] != finished and self._can_carry_on(stored[-1]):
             return stored[-1]
         if finished:
             progress.note("The stored scan has damaged stretches, so the film is read again.")
         elif usable:
-            progress.note("The unfinished scan was begun by an older scanner, so the scan starts again.")
+            progress.note(
+                "The unfinished scan had an older scanner or another body detector, so the scan starts again."
+            )
         elif stored:
-            progress.note("The stored scan is from an older scanner, so the film is scanned again.")
+            progress.note(
+                "The stored scan is from an older scanner or lacks these bodies, so the film is scanned again."
+            )
         attempts = [name.attempt for name in stored if not name.is_older]
         return ScanName(SCANNER_VERSION, max(attempts, default=0) + 1, self.stems[SCANNER_VERSION])
+
+    def is_outdated(self, name: ScanName) -> bool:
+        return name.is_older or self.body_detector not in (None, self._state(name).body_detector)
+
+    def _can_carry_on(self, name: ScanName) -> bool:
+        """All of a scan is made with one body detector, or with none."""
+        return not name.is_older and self._state(name).body_detector == self.body_detector
 
     def without_repeat(self, name: ScanName) -> ScanName:
         """Drop an attempt that found just what the one before it did, so that the results stay as they are."""
@@ -97,15 +111,16 @@ class ScanHistory:
 class RescanReasons:
     """What a rescan could mend in an OUT's published result."""
 
-    is_older: bool = False
+    is_older: bool = False  # or it was made without the body detector that there is now
     is_damaged: bool = False
 
     def __bool__(self) -> bool:
         return self.is_older or self.is_damaged
 
     @staticmethod
-    def of(out: OutFolder) -> "RescanReasons":
+    def of(out: OutFolder, body_detector: str | None) -> "RescanReasons":
         with suppress(SceneActorsError, OSError):  # a result can be read without its inputs
             scan = scan_in_use(out)
-            return RescanReasons(scan.scanner < SCANNER_VERSION, scan.has_lost_stretches)
+            lacks_bodies = body_detector not in (None, scan.body_detector)
+            return RescanReasons(scan.scanner < SCANNER_VERSION or lacks_bodies, scan.has_lost_stretches)
         return RescanReasons()

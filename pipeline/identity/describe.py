@@ -1,5 +1,6 @@
 """Write identities out as the result's tracks, shots, scenes and people."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -7,13 +8,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from calibration.signatures import lengths
 from pipeline.identity.registry import TrackState
 from pipeline.records.cast import Actor
-from pipeline.records.results import Appearance, CastMember, Identity, Person, Scene, Shot, Track
+from pipeline.records.results import Appearance, BodyTrack, CastMember, Identity, Person, Scene, Shot, Track
 from pipeline.records.scan import BRIEF_SHOT_S
 from pipeline.tracking.scenes import SceneFinder
-from pipeline.tracking.timeline import FaceTrack, Timeline
+from pipeline.tracking.timeline import Timeline
+from pipeline.tracking.tracklets import FaceTrack
 
 _SEEN: WeakKeyDictionary[FaceTrack, dict[str, Any]] = WeakKeyDictionary()
 
@@ -60,7 +61,7 @@ def _as_seen(track: FaceTrack) -> dict[str, Any]:
         "end": round(track.end_s, 3),
         "frames": len(tracklet.times_s),
         "portrait": next((observation.picture_id for observation in seen if observation.is_portrait), None),
-        "quality": round(float(lengths(tracklet.signatures).max()), 3),
+        "quality": track.quality,
         "boxes": list(boxes),
     }
 
@@ -91,16 +92,24 @@ def describe_shots(timeline: Timeline, tracks: Sequence[Track], finder: SceneFin
 
 
 def describe_people(
-    tracks: Sequence[Track], shots: Sequence[Shot], scenes: Sequence[Scene], cast: Sequence[Actor]
+    tracks: Sequence[Track],
+    bodies: Sequence[BodyTrack],
+    shots: Sequence[Shot],
+    scenes: Sequence[Scene],
+    cast: Sequence[Actor],
 ) -> list[Person]:
     roles = {actor.name: actor.role for actor in cast}
     by_person = defaultdict(list)
     for track in tracks:
         if track.person is not None:
             by_person[track.person].append(track)
+    faceless = defaultdict(list)
+    for body in bodies:
+        faceless[body.person].append(body)
     people = []
     for number, own in by_person.items():
         name, appearances = own[0].actor, _appearances(own)
+        without_face = _less(_appearances(faceless[number]), appearances)
         their_shots = [shots[shot - 1] for shot in {track.shot for track in own}]
         confidence = np.average([track.probability for track in own], weights=[track.frames for track in own])
         clearest = max(own, key=lambda track: track.quality)
@@ -117,6 +126,8 @@ def describe_people(
                 confidence=round(float(confidence), 4) if name else None,
                 picture=clearest.portrait or clearest.views[0],
                 appearances=appearances,
+                time_in_frame=_total_s([*appearances, *without_face]),
+                faceless_appearances=without_face,
             )
         )
     return sorted(people, key=lambda person: (-person.screen_time, person.id))
@@ -137,7 +148,7 @@ def cast_member(name: str, role: str | None, photos: int, seen_s: float | None) 
     )
 
 
-def _appearances(tracks: Sequence[Track]) -> list[Appearance]:
+def _appearances(tracks: Sequence[Track | BodyTrack]) -> list[Appearance]:
     """One person's tracks, merged where they touch within a shot so that no moment counts twice."""
     merged: list[Appearance] = []
     for track in sorted(tracks, key=lambda track: track.start):
@@ -147,6 +158,18 @@ def _appearances(tracks: Sequence[Track]) -> list[Appearance]:
             start, end = earlier.start, max(earlier.end, end)
         merged.append(Appearance(start=start, end=end, shot=track.shot))
     return merged
+
+
+def _less(spans: Sequence[Appearance], others: Sequence[Appearance]) -> list[Appearance]:
+    """What is left of each outside the `others`, which are in order."""
+    left, starts, ends = [], [other.start for other in others], [other.end for other in others]
+    for span in spans:
+        start = span.start
+        for other in others[bisect_right(ends, start) : bisect_left(starts, span.end)]:
+            left.append(Appearance(start=start, end=other.start, shot=span.shot))
+            start = other.end
+        left.append(span if start == span.start else Appearance(start=start, end=span.end, shot=span.shot))
+    return [span for span in left if span.start < span.end]
 
 
 def _total_s(spans: Iterable[Appearance | Shot | Scene]) -> float:

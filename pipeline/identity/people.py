@@ -11,7 +11,7 @@ from pipeline.identity.faces import Galleries
 from pipeline.identity.model import Posterior
 from pipeline.records.parameters import Parameters
 from pipeline.text.names import placeholder_number
-from pipeline.tracking.timeline import FaceTrack
+from pipeline.tracking.tracklets import FaceTrack
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,10 @@ from pipeline.records.annotations import Correction
 from pipeline.records.scan import Film, eye_grid
 from pipeline.text.clock import clock
 from pipeline.text.names import name_key
+from pipeline.tracking.bodies import Body
 from pipeline.tracking.spans import SpanIndex
-from pipeline.tracking.timeline import FaceTrack
+from pipeline.tracking.timeline import Timeline
+from pipeline.tracking.tracklets import FaceTrack
 
 _REACH = 0.75  # face heights from the centre
 _SLACK_MS = 300  # another sample rate moves a track's ends a little
@@ -36,7 +38,7 @@ def pin(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> tuple
         else:
             lost.append(correction)
     clashes = [_clash(track, by_track[track.id]) for track in tracks if track.id in by_track]
-    warnings = [*_unused(lost, "No face was found for the corrections at"), *filter(None, clashes)]
+    warnings = [*unused(lost, "No face was found for the corrections at"), *filter(None, clashes)]
     return {track: own[-1] for track, own in by_track.items()}, warnings
 
 
@@ -46,18 +48,41 @@ def tracks_at(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) ->
     return [by_id[match.track] if match else None for match in matches]
 
 
+def bodies_at(bodies: Sequence[Body], corrections: Sequence[Correction]) -> list[Body | None]:
+    """Of those whose box holds a correction's point, the one whose centre is nearest."""
+    spans = SpanIndex(
+        *np.rint(1000 * np.reshape([(body.start_s, body.end_s) for body in bodies], (-1, 2))).T - [[0], [1]]
+    )
+
+    def off_centre(body: Body, correction: Correction) -> float:
+        box = body.box_at(correction.time_s)
+        return float(np.abs((np.subtract(correction.spot[1:], box[:2]) / box[2:]) - 0.5).max())
+
+    found = []
+    for each in corrections:
+        there = [(off_centre(bodies[index], each), index) for index in spans.reaching(each.spot[0], each.spot[0])]
+        distance, index = min(there, default=(np.inf, 0))
+        found.append(bodies[index] if distance <= 0.5 else None)
+    return found
+
+
 class Landing(NamedTuple):
     track: int
     distance: float  # from the face's centre, in face heights
 
 
-def landings(tracks: Sequence[FaceTrack], corrections: Sequence[Correction], film: Film) -> list[Landing | None]:
+def landings(timeline: Timeline, corrections: Sequence[Correction], film: Film) -> list[Landing | None]:
     """Where each correction falls, taken by itself. Its point is in the whole frame, and may be in either eye."""
-    finder, found = _Finder(tracks), []
+    finder, found = _Finder(timeline.tracks), []
+    of_bodies = [_in_one_eye(each, film)[0] for each in corrections if each.is_body]
+    bodies = iter(bodies_at(timeline.bodies, of_bodies) if of_bodies else ())
     for correction in corrections:
         moved, is_other_eye = _in_one_eye(correction, film)
-        match = min(finder.matches(moved, is_other_eye * _MAX_PARALLAX * film.width_px), default=None)
-        found.append(Landing(match.track, match.distance) if match else None)
+        if correction.is_body:
+            found.append(Landing(body.id_at(moved.time_s), 0) if (body := next(bodies)) else None)
+        else:
+            match = min(finder.matches(moved, is_other_eye * _MAX_PARALLAX * film.width_px), default=None)
+            found.append(Landing(match.track, match.distance) if match else None)
     return found
 
 
@@ -91,9 +116,9 @@ def in_scanned_eye(
     others: dict[Correction, int] = {}
     for order, correction in enumerate(corrections):
         moved, is_other_eye = _in_one_eye(correction, film)
-        (others if is_other_eye else own)[moved] = order
+        (others if is_other_eye and not moved.is_body else own)[moved] = order
     in_order = sorted(own, key=own.__getitem__)
-    finder, pins = _Finder(tracks), pin(tracks, in_order)[0]
+    finder, pins = _Finder(tracks), pin(tracks, [each for each in in_order if not each.is_body])[0]
     carried, lost, overruled = [], [], []
     for correction in sorted(others, key=others.__getitem__):
         if (match := finder.across_eyes(correction, _MAX_PARALLAX * film.width_px)) is None:
@@ -103,8 +128,8 @@ def in_scanned_eye(
         elif own[kept] < others[correction] and (kept.action, kept.name) != (correction.action, correction.name):
             overruled.append(correction)
     return carried + in_order, [
-        *_unused(lost, "No single face was found for the other eye's corrections at"),
-        *_unused(overruled, "The eye that was read has corrections of its own, which overrule the other eye's at"),
+        *unused(lost, "No single face was found for the other eye's corrections at"),
+        *unused(overruled, "The eye that was read has corrections of its own, which overrule the other eye's at"),
     ]
 
 
@@ -142,6 +167,6 @@ class _Finder:
         return matches[0] if matches and not rivals else None
 
 
-def _unused(corrections: Sequence[Correction], reason: str) -> list[str]:
+def unused(corrections: Sequence[Correction], reason: str) -> list[str]:
     where = ", ".join(clock(each.time_s, 1) for each in corrections[:5]) + (" and others" if corrections[5:] else "")
     return [f"{reason} {where}; they are kept but not used."] if corrections else []

@@ -12,7 +12,7 @@ the direction towards itself however long it is held.
 
 from collections.abc import Hashable, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import expit
@@ -23,8 +23,9 @@ from pipeline.identity.checks import check_faces
 from pipeline.identity.discounter import EvidenceDiscounter
 from pipeline.identity.portraits import Portraits
 from pipeline.records.cast import Actor
+from pipeline.records.colours import outfits
 from pipeline.records.parameters import Parameters
-from pipeline.records.scan import Face, face_arrays
+from pipeline.records.scan import BodyTracklet, Face, face_arrays
 
 
 @dataclass
@@ -80,6 +81,16 @@ class TrackRegistry:
             state.views[verdict.nearest_view].repeat(signature, verdict.weight)
         state.weights.append(verdict.weight)
         state.history.append(from_pool(np.sum([view.weight * view.mean_pool for view in state.views], axis=0)))
+
+    def outfit(self, tracklets: Sequence[BodyTracklet]) -> tuple[np.ndarray, float]:
+        """A body's pooled colours, and their n_eff. Two tracklets' overlap stands for the probability of a repeat."""
+        best_first = sorted(tracklets, key=lambda tracklet: -tracklet.confidences.max())
+        colours = np.array([tracklet.colours for tracklet in best_first])
+        discounter, views = replace(self._discounter, p_same_view=np.inner), list(outfits(colours))
+        weights = [
+            discounter.weigh(view, views[: min(n, discounter.max_views)], n).weight for n, view in enumerate(views)
+        ]
+        return outfits(np.tensordot(weights, colours, 1)[None])[0], sum(weights)
 
     def selection(self, tracks: Sequence[Hashable], cast: Sequence[Actor]) -> "TrackRegistry":
         """Some tracks as they stand, numbered from 0, against another cast. Nothing is weighed again."""

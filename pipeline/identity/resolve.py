@@ -8,21 +8,25 @@ from itertools import islice
 import numpy as np
 
 from calibration.model import Calibration
+from pipeline.identity.bodies import BodyNamer
 from pipeline.identity.constraints import Constraints, Shown
 from pipeline.identity.describe import describe_cast, describe_people, describe_picture, describe_shots, describe_track
 from pipeline.identity.explain import MAX_PROBABILITY, identities
 from pipeline.identity.faces import Sighting
+from pipeline.identity.fragments import with_fragments_joined
+from pipeline.identity.framing import with_framing
 from pipeline.identity.model import IdentityModel, Posterior
 from pipeline.identity.people import Numbered, answers_of, belonging, is_worth_listing, members, numbered, people_of
 from pipeline.identity.pins import pin, tracks_at
 from pipeline.records.annotations import Correction
 from pipeline.records.cast import Actor
 from pipeline.records.parameters import Parameters
-from pipeline.records.results import CastMember, Person, Scene, Shot, Track
+from pipeline.records.results import BodyTrack, CastMember, Person, Scene, Shot, Track
 from pipeline.records.settings import ResolveSettings
 from pipeline.text.names import name_key
 from pipeline.tracking.scenes import SceneFinder
-from pipeline.tracking.timeline import FaceTrack, Timeline
+from pipeline.tracking.timeline import Timeline
+from pipeline.tracking.tracklets import FaceTrack
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Resolution:
     scenes: list[Scene]
     tracks: list[Track]
     picture_tracks: list[Track]
+    body_tracks: list[BodyTrack]
     people: list[Person]
     cast: list[CastMember]
     warnings: list[str]
@@ -45,6 +50,7 @@ class Resolver:
         self._timeline, self._cast, self._calibration = timeline, cast, calibration
         self._parameters = Parameters.of(settings)
         self._scenes = SceneFinder(timeline.shots, self._parameters)
+        self._bodies = BodyNamer(timeline, calibration, self._parameters)
         self._kept: tuple[list[FaceTrack], _Reading, dict[int, Numbered]] | None = None
 
     def resolve(
@@ -58,7 +64,7 @@ class Resolver:
         `from_library` has points on each person whom the library names. It names nobody here, but the user who
         corrects one of their tracks saw that name, and means to leave it on the others.
         """
-        pins, warnings = pin(self._timeline.tracks, corrections)
+        pins, warnings = pin(self._timeline.tracks, [each for each in corrections if not each.is_body])
         cast, tracks = _with_new_names(self._cast, pins), []
         # Any answer for a picture's face makes it a track like another, since the user knows better.
         pictures = {track.id: track for track in self._timeline.tracks if track.is_picture and track.id not in pins}
@@ -69,10 +75,15 @@ class Resolver:
                 reading = reading.with_cast(cast).answered(pins, from_library)
             shown = {t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}
             tracks = reading.described(reading.numbers([shown, first_numbers]))
+            tracks = with_fragments_joined(tracks, self._timeline.bodies, self._calibration, self._parameters)
         shots, scenes = describe_shots(self._timeline, tracks, self._scenes)
-        listed = describe_people(tracks, shots, scenes, cast)
+        bodies, lost = self._bodies.named(tracks, shots, [each for each in corrections if each.is_body])
+        shots = with_framing(shots, tracks, bodies, self._timeline.picture_box)
+        listed = describe_people(tracks, bodies, shots, scenes, cast)
         picture_tracks = list(map(describe_picture, pictures.values()))
-        return Resolution(shots, scenes, tracks, picture_tracks, listed, describe_cast(cast, listed), warnings)
+        return Resolution(
+            shots, scenes, tracks, picture_tracks, bodies, listed, describe_cast(cast, listed), warnings + lost
+        )
 
     def prepare(self) -> None:
         """Do now what the first answer would have to."""

@@ -7,8 +7,9 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.measure.intervals import Names, groupings, independent_intervals, names_of, rate_intervals
 from pipeline.measure.labelled import Paths, corrected_in, listed, paired
 from pipeline.measure.labels import read_labels
-from pipeline.measure.metrics import SCENE_SLACK_S, score_boundaries, score_shots
+from pipeline.measure.metrics import SCENE_SLACK_S, score_boundaries, score_in_frame, score_shots
 from pipeline.measure.scene_labels import holds_scene_labels, read_scene_labels
+from pipeline.records.annotations import Label
 from pipeline.records.scores import BoundaryScore, Evaluation, Intervals, ShotScore, count_boundaries
 from pipeline.records.verdicts import Corrected
 from pipeline.text.names import name_key
@@ -24,16 +25,21 @@ def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None,
     scene_files = [path for path in listed(labels) if path not in shot_files] + listed(scenes)
     if not shot_files and not scene_files:
         raise SceneActorsError("There is nothing to score against. Give --labels, --scenes or both.")
-    shots, boundaries, warnings, corrected = [], [], [], []
+    shots, boundaries, warnings, corrected, in_frame = [], [], [], [], []
     wanted = {name_key(name) for name in only or ()}
     for out, label_file in paired(outs, shot_files) if shot_files else []:
         result = out.result()
         cast = [member.name for member in result.cast]
         rows, unknown_names = read_labels(label_file, result.film, cast, out.clock_shifts_s())
         if only:
-            rows = [replace(row, actors=frozenset(n for n in row.actors if name_key(n) in wanted)) for row in rows]
+            rows = [_with_only(row, wanted) for row in rows]
         measured = [member.name for member in result.cast if member.status != "not measured"]
         shots += score_shots(str(out.path), result.tracks, rows, measured, result.shots)
+        in_frame += (hidden := score_in_frame(result, rows))
+        if hidden and "body_detector" not in result.provenance:
+            warnings.append(
+                f"{out.path}: its scan has no bodies, so hidden people are missed. Process it with --rescan."
+            )
         corrected += corrected_in(out, result)
         warnings += unknown_names
     for out, label_file in paired(outs, scene_files, "--scenes") if scene_files else []:
@@ -43,7 +49,14 @@ def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None,
         boundaries.append(score_boundaries(str(out.path), starts_s, changes, SCENE_SLACK_S))
         corrected += corrected_in(out, result)  # who is in a shot bears on where scenes change
         warnings += doubts
-    return evaluation_of(shots, boundaries, list(dict.fromkeys(corrected)), warnings)
+    return replace(evaluation_of(shots, boundaries, list(dict.fromkeys(corrected)), warnings), in_frame=in_frame)
+
+
+def _with_only(label: Label, keys: Collection[str]) -> Label:
+    actors, hidden = (
+        frozenset(n for n in names or () if name_key(n) in keys) for names in (label.actors, label.hidden)
+    )
+    return replace(label, actors=actors, hidden=None if label.hidden is None else hidden)
 
 
 def evaluation_of(

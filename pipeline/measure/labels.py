@@ -16,6 +16,7 @@ from pipeline.text.clock import clock
 from pipeline.text.names import name_key
 
 _REQUIRED = ("start", "end", "actors")
+_HIDDEN = {"hidden": ("hidden actors", "hidden people", "no face")}
 _FILM_TAG = re.compile(r"film-[0-9a-f]{16}")  # a typed file may have a for_film column of its own
 
 
@@ -44,7 +45,7 @@ def read_labels(
 def _table_labels(
     path: Path, film: FilmInfo, spellings: Spellings, shifts_s: Mapping[str, float]
 ) -> tuple[dict[Row, Label], list[str]]:
-    rows = read_table(path, COLUMNS, _REQUIRED)
+    rows = read_table(path, COLUMNS | _HIDDEN, _REQUIRED)
     if not rows:
         raise SceneActorsError(f"{path}: has no rows under its header. Add a row for each shot.")
     _check_for_spilt_names(rows, spellings)
@@ -57,7 +58,10 @@ def _table_labels(
         return spellings.spelt(names_in(row[column], spellings), f"{path}, line {row.line}")
 
     seconds = time_reader(rows, "start", film, lambda row: shifts_s.get(_tag_of(row) or "", 0))
-    labels = {row: Label(*span_of(row, seconds), names(row, "actors"), names(row, "optional")) for row in rows}
+    labels = {}
+    for row in rows:
+        hidden = names(row, "hidden") if "hidden" in row.header else None
+        labels[row] = Label(*span_of(row, seconds), names(row, "actors"), names(row, "optional"), hidden)
     return labels, _mostly_empty(rows)
 
 
@@ -76,7 +80,7 @@ def _check_origin(rows: list[Row], film: FilmInfo, tags: Collection[str]) -> Non
 
 def _mostly_empty(rows: list[Row]) -> list[str]:
     """A half-filled sheet that has lost its own columns looks like this. The app's rows have `starts_scene`."""
-    empty = sum(not (row["actors"] or row["optional"]) for row in rows)
+    empty = sum(not (row["actors"] or row["optional"] or row["hidden"]) for row in rows)
     if empty < 2 or 2 * empty <= len(rows) or bare("starts_scene") in map(bare, rows[0].headings):
         return []
     return [

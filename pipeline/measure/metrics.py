@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from pipeline.records.annotations import Boundary, Label
-from pipeline.records.results import Shot, Track
-from pipeline.records.scores import BoundaryScore, ShotScore
+from pipeline.records.results import BodyTrack, Result, Shot, Track
+from pipeline.records.scores import BoundaryScore, InFrameScore, ShotScore
 
 MIN_OVERLAP_S = 0.1
 _FLOOR = 0.001  # results leave out candidates below this, so no stated probability is taken as more extreme
@@ -20,13 +20,12 @@ def score_shots(
 ) -> list[ShotScore]:
     """`shots` say which rows share a shot or a scene, which intervals must allow for."""
     cuts_s = [shot.start for shot in shots[1:]]
-    starts, ends = np.array([(track.start, track.end) for track in tracks]).reshape(-1, 2).T
-    scores = []
+    during, scores = _NamesDuring(tracks), []
     for label in labels:
-        overlaps_s = np.minimum(ends, label.end_s) - np.maximum(starts, label.start_s)
-        inside = [tracks[index] for index in np.flatnonzero(overlaps_s >= MIN_OVERLAP_S).tolist()]
+        inside = [tracks[index] for index in during.indices(label)]
         found = frozenset(track.actor for track in inside if track.actor)
-        stated = {name: 0.0 for name in cast if name in label.actors or name not in label.optional}
+        either_way = label.optional | (label.hidden or set())
+        stated = {name: 0.0 for name in cast if name in label.actors or name not in either_way}
         for candidate in (candidate for track in inside for candidate in track.candidates):
             if candidate.name in stated:
                 stated[candidate.name] = max(stated[candidate.name], candidate.probability)
@@ -36,7 +35,7 @@ def score_shots(
                 film,
                 label,
                 hit=found & label.actors,
-                false=found - label.actors - label.optional,
+                false=found - label.actors - either_way,
                 missed=label.actors - found,
                 stated=np.array(list(stated.values())).clip(_FLOOR, 1 - _FLOOR),
                 is_true=np.array([name in label.actors for name in stated], bool),
@@ -45,6 +44,29 @@ def score_shots(
             )
         )
     return scores
+
+
+def score_in_frame(result: Result, labels: Sequence[Label]) -> list[InFrameScore]:
+    """For the rows that say who is hidden."""
+    faces, bodies = _NamesDuring(result.tracks), _NamesDuring(result.body_tracks)
+    return [
+        InFrameScore(label, named=faces(label) | bodies(label), added=bodies(label) - faces(label))
+        for label in labels
+        if label.hidden is not None
+    ]
+
+
+class _NamesDuring:
+    def __init__(self, tracks: Sequence[Track | BodyTrack]) -> None:
+        self._tracks = tracks
+        self._starts, self._ends = np.array([(track.start, track.end) for track in tracks]).reshape(-1, 2).T
+
+    def indices(self, label: Label) -> list[int]:
+        overlaps_s = np.minimum(self._ends, label.end_s) - np.maximum(self._starts, label.start_s)
+        return list(np.flatnonzero(overlaps_s >= MIN_OVERLAP_S).tolist())
+
+    def __call__(self, label: Label) -> frozenset[str]:
+        return frozenset(name for index in self.indices(label) if (name := self._tracks[index].actor))
 
 
 def score_boundaries(film: str, found_s: Sequence[float], labels: Sequence[Boundary], slack_s: float) -> BoundaryScore:

@@ -23,7 +23,7 @@ class Caption(NamedTuple):
 def captions(result: Result) -> Iterator[Caption]:
     # A viewer gains nothing from "Person 7" beside real names. In a film with none, it at least tells people apart.
     with_numbers = not any(map(real_name, result.people))
-    for cue in cues(result):
+    for cue in cues(result, with_bodies=False):
         if cue.faces:
             yield Caption(cue.shot, cue.start, cue.end, some(_words(cue.faces, with_numbers), _MAX_NAMES))
 

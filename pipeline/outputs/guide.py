@@ -17,7 +17,7 @@ from pipeline.records.results import Person, Result
 from pipeline.scanning.scan_file import ScanFile
 from pipeline.text.names import tidy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FACE_PX = 96
 _PANEL_SHARE = 1 / 3  # of the picture's width
 
@@ -33,6 +33,7 @@ class GuideFace(BaseModel):
     person: int  # a place in `people`, from 1; 0 for a face that belongs to nobody listed
     doubtful: bool
     spans: list[tuple[float, float]] = []
+    faceless: list[tuple[float, float]] = []  # when they are in the picture with no face to see
 
 
 class GuideShot(BaseModel):
@@ -62,7 +63,12 @@ def guide_of(result: Result, scan: ScanFile, key: str | None, earlier: Guide | N
     shots, by_scene, sides = [], defaultdict(list), _clear_sides(result)
     for cue in cues(result):
         faces = [
-            GuideFace(person=places[face.person.id] if face.person else 0, doubtful=face.is_doubtful, spans=face.spans)
+            GuideFace(
+                person=places[face.person.id] if face.person else 0,
+                doubtful=face.is_doubtful,
+                spans=face.spans,
+                faceless=face.faceless,
+            )
             for face in cue.faces
         ]
         shots.append(GuideShot(start=cue.start, scene=cue.scene, clear_side=sides[cue.shot], faces=faces))

@@ -14,8 +14,9 @@ from PIL import Image
 from pipeline.files import batch_options
 from pipeline.outputs.pages import link, render
 from pipeline.outputs.palette import COLOURS
-from pipeline.records.results import Result, Track
+from pipeline.records.results import BodyTrack, Result, Track
 from pipeline.records.scan import eye_grid
+from pipeline.records.settings import MODEL_ROLES
 from pipeline.scanning.scan_file import ScanFile
 from pipeline.text.names import as_path, printable
 
@@ -25,7 +26,7 @@ _VIEWS_BLOCK = b'<script type="application/json" id="faces">'
 _FACES_SHOWN = 4
 _PLAIN = (
     *("id", "shot", "start", "end", "actor", "person", "probability", "library_probability", "margin"),
-    *("duplicate", "corrected", "observations", "n_eff", "boxes"),
+    *("duplicate", "corrected", "observations", "n_eff", "boxes", "joined_to"),
 )
 _CANDIDATE = ("name", "probability")
 _EVIDENCE = ("name", "prior", "photos", "views", "context", "other_faces")
@@ -56,16 +57,17 @@ def report_html(result: Result, scan: ScanFile, folder: Path, views: Mapping[int
     library = next((each for each in folder.resolve().parents if (each / batch_options.FILE_NAME).is_file()), None)
     index = link(library / "index.html", folder) if library else None
     title = printable(film.stem)
-    data = film_data(result) | {"tracks": as_rows(result.tracks)}
+    data = film_data(result) | {"tracks": as_rows(result.tracks), "body_tracks": _known_bodies(result)}
     return render("report.html", title=title, index=index, data=data, extras=extras, faces=shrunk)
 
 
 def film_data(result: Result) -> dict[str, object]:
     """What the components of both the report and the app are given."""
     across, down = eye_grid(result.film.stereo.layout if result.film.stereo else None)
-    models = [result.provenance[role]["name"] for role in ("detector", "embedder")]
+    models = [result.provenance[role]["name"] for role in MODEL_ROLES if role in result.provenance]
     parts = {
-        name: getattr(result, name) for name in ("film", "warnings", "people", "cast", "scenes", "shots", "tracks")
+        name: getattr(result, name)
+        for name in ("film", "warnings", "people", "cast", "scenes", "shots", "tracks", "body_tracks")
     }
     return {**parts, "colours": COLOURS, "eyes": [across, down], "models": models}
 
@@ -79,7 +81,13 @@ def _landmarks(result: Result, scan: ScanFile) -> list[tuple[int, float]]:
 
 
 def _shown_small(result: Result) -> set[int]:
-    return {view for track in result.tracks for view in faces_of(track)}
+    bodies = {body.picture for body in _known_bodies(result) if body.picture}
+    return bodies | {view for track in result.tracks for view in faces_of(track)}
+
+
+def _known_bodies(result: Result) -> list[BodyTrack]:
+    """The rest are only worth showing where they can be named."""
+    return [body for body in result.body_tracks if body.person or body.actor]
 
 
 def _shown_large(result: Result) -> set[int]:

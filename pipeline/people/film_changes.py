@@ -12,6 +12,7 @@ from pipeline.film.inputs import Inputs
 from pipeline.identity.anchors import TrackFinder
 from pipeline.identity.library_answers import is_dismissed, tracks_by_person
 from pipeline.people.database import Database, Film
+from pipeline.records.annotations import Correction
 from pipeline.records.library import Link, NameChange, Naming
 from pipeline.records.results import Result
 from pipeline.text.names import name_key
@@ -26,7 +27,7 @@ def said_by_user(changes: Sequence[FilmChange], own: Result, inputs: Inputs) -> 
     by_track, said = defaultdict[int, dict[int, str]](dict), defaultdict[int, dict[str, str]](dict)
     for change in (each for each in changes if not each.undone):
         given = defaultdict(set)
-        for correction in (entry.correction for entry in change.entries if entry.correction.action != "reject"):
+        for correction in (each for each in _of_faces(change) if each.action != "reject"):
             if (track := finder.track_at(inputs.on_player_clock(correction.spot))) and track.person:
                 by_track[track.person][track.id] = correction.name
                 given[track.person].add(correction.name)
@@ -52,10 +53,14 @@ def first_naming(changes: Sequence[FilmChange], link: Link, own: Result, inputs:
     finder = TrackFinder(own.tracks)
     tracks = {track.id: name_key(track.actor or "") for track in map(finder.track_at, link.anchors) if track}
     for change in (each for each in changes if not each.undone):
-        rows = [(finder.track_at(inputs.on_player_clock(e.correction.spot)), e.correction) for e in change.entries]
+        rows = [(finder.track_at(inputs.on_player_clock(row.spot)), row) for row in _of_faces(change)]
         if 2 * len({t.id for t, row in rows if t and tracks.get(t.id) == name_key(row.name)}) > len(tracks):
             return change.key
     return None
+
+
+def _of_faces(change: FilmChange) -> list[Correction]:
+    return [entry.correction for entry in change.entries if not entry.correction.is_body]
 
 
 def add_to_history(

@@ -19,6 +19,7 @@ class Correction:
     note: str = ""
     # Equal for the rows that were said of one whole person. Such a name does not confirm that this face is theirs.
     whole_person: int | None = None
+    is_body: bool = False  # the point is on someone whose face does not show
 
     @property
     def is_name_of_person(self) -> bool:
@@ -48,6 +49,7 @@ class Label:
     end_s: float
     actors: frozenset[str]
     optional: frozenset[str] = frozenset()
+    hidden: frozenset[str] | None = None  # in the picture with no usable face. None if that was not labelled
 
 
 @dataclass(frozen=True)

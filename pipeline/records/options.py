@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pipeline.records.settings import Settings
+from pipeline.records.settings import MODEL_ROLES, NO_BODY_DETECTOR, Settings
 
 FROM_THE_FILM = "film"  # as a calibration
 
@@ -18,7 +18,7 @@ def models_folder(given: str | Path | None = None) -> Path | None:
 class RunOptions:
     """`store.config.load_options` makes one from the user's flags, with the config already read."""
 
-    settings: Settings  # the detector and the embedder among them
+    settings: Settings  # the models among them
     models: Path | None = None  # None is $SCENE_ACTORS_MODELS, else the cache
     calibration: str | Path | None = None  # a file (a config, if it holds one), FROM_THE_FILM, or None for the shipped
     device: str = "auto"
@@ -27,9 +27,12 @@ class RunOptions:
     def models_folder(self) -> Path | None:
         return models_folder(self.models)
 
+    def with_faces_alone(self) -> "RunOptions":
+        return replace(self, settings=self.settings.model_copy(update={"body_detector": NO_BODY_DETECTOR}))
+
     def portable(self) -> "RunOptions":
         """The same for a worker, which has another working folder and environment."""
-        named = {"detector": self.settings.detector, "embedder": self.settings.embedder}
+        named = {role: getattr(self.settings, role) for role in MODEL_ROLES}
         files = {role: str(Path(name).absolute()) for role, name in named.items() if Path(name).is_file()}
         calibration = self.calibration
         return replace(

@@ -5,9 +5,24 @@ and up, and chooses among them leaving one source out; docs/figures.md has the o
 those of `model.py`. None is a cosine: a likeness is a share of the cosine that the calibration expects of one person.
 """
 
+from typing import Any, NamedTuple
+
 from pydantic import Field, PositiveFloat
 
 from pipeline.records.settings import ResolveSettings
+
+
+class BodyCues(NamedTuple):
+    """Something for each cue to whose a body is: its values, or its weight."""
+
+    prior: Any
+    confidence: Any  # the detector's
+    height: Any  # the log of its share of the picture's
+    extras: Any  # how many others in the nearby shots show no face
+    outfit: Any  # how much better it matches this person's colours than everyone's
+    place: Any  # the person is at that place in a shot from the same camera
+    presence: Any  # the log of the person's share of the nearby shots
+    reverse_shot: Any  # it is a shoulder in the foreground, and the film cuts to this person's face
 
 
 class Parameters(ResolveSettings):
@@ -127,6 +142,15 @@ class Parameters(ResolveSettings):
     crossing_heights: float = 1.2
     """Tracks that come this near may have exchanged faces; see `test_exchanges`."""
 
+    # Bodies. `scripts/fit_bodies.py` fits the weights, and measures the rest.
+    body_cue_weights: BodyCues = BodyCues(-5.03, 5.92, 1.49, -1.43, 15.34, 4.22, 0.81, 6.17)
+    min_body_probability: float = 0.65
+    """To name a body from other shots. Lower names more people, and more of them wrongly."""
+    uniform_overlaps: tuple[float, float] = (0.88, 0.94)
+    """Over this range, clothes go from one person's to everyone's. Higher names people in uniform by guesswork."""
+    carried_probability: float = 0.95
+    """That a body is the same person as when their face showed."""
+
     # Scenes. `scripts/scene_figures.py` moves these down and up.
     scene_reach_shots: int = 30
     """The furthest apart that two shots bear on each other. Further costs time."""
@@ -166,6 +190,10 @@ class Parameters(ResolveSettings):
     def newcomer_odds(self, track_count: int) -> float:
         """The longer a film has run, the likelier it is that a face is one that it has shown already."""
         return float(self.newcomer_prior * (50 / track_count) ** self.newcomer_exponent)
+
+    @property
+    def least_body_probability(self) -> float:
+        return max(self.min_probability, self.min_body_probability)
 
     @property
     def view_weight(self) -> float:

@@ -12,6 +12,7 @@ MINIATURE_SHAPE = (18, 32, 3)
 # A gist is a picture's broad shapes, at unit length. Two gists' dot product falls from the one value to the other
 # as the picture is replaced.
 SAME_GIST, REPLACED_GIST = 0.75, 0.35
+SURE_BODY_CONFIDENCE = 0.5  # the body detector's. Much of what scores less is furniture
 
 StereoLayout = Literal["side by side", "top and bottom", "alternate rows", "alternate columns", "checkerboard"]
 StereoFlag = Literal["container", "name"]
@@ -93,6 +94,17 @@ class Tracklet:
 
 
 @dataclass(frozen=True, eq=False)
+class BodyTracklet:
+    """A whole person followed through one segment, whether or not their face shows."""
+
+    times_s: np.ndarray  # (n,)
+    boxes: np.ndarray  # (n, 4)
+    confidences: np.ndarray  # (n,)
+    colours: np.ndarray  # (2, bins): shares, in the head and in the clothes
+    picture_id: int = 0  # in the scan; 0 until stored, and for one that needs no picture
+
+
+@dataclass(frozen=True, eq=False)
 class Segment:
     """A few seconds of one shot: the unit of parallel work, of storage and of resuming."""
 
@@ -106,6 +118,8 @@ class Segment:
     gists: np.ndarray | None = None  # (n, d): of each sample. Older scans have none
     picture_id: int = 0  # of its keyframe in the scan; 0 until stored
     miniature: np.ndarray = field(default_factory=lambda: np.zeros(MINIATURE_SHAPE, np.uint8))  # BGR, of that keyframe
+    body_times_s: np.ndarray = field(default_factory=lambda: np.zeros(0))  # the samples that were searched for bodies
+    bodies: tuple[BodyTracklet, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,24 @@ def count(shots: Iterable[ShotScore], actor: str | None = None) -> Counts:
 
 
 @dataclass(frozen=True)
+class InFrameScore:
+    label: Label
+    named: frozenset[str]  # by a face or a body
+    added: frozenset[str]  # by a body alone
+
+
+def count_in_frame(shots: Iterable[InFrameScore]) -> dict[str, Counts]:
+    """`hidden` has the recall of people with no usable face, and `added` the precision of what bodies alone name."""
+    hidden_hit = hidden_missed = added_hit = added_false = 0
+    for shot in shots:
+        hidden = shot.label.hidden or frozenset()
+        there = shot.label.actors | shot.label.optional | hidden
+        hidden_hit, hidden_missed = hidden_hit + len(hidden & shot.named), hidden_missed + len(hidden - shot.named)
+        added_hit, added_false = added_hit + len(shot.added & there), added_false + len(shot.added - there)
+    return {"hidden": Counts(hidden_hit, 0, hidden_missed), "added": Counts(added_hit, added_false, 0)}
+
+
+@dataclass(frozen=True)
 class BoundaryScore:
     film: str
     hit: list[Boundary]
@@ -81,6 +99,7 @@ class Evaluation:
     scene_intervals: Intervals = field(default_factory=dict)  # of `scene_total`
     sample: Sample = field(default_factory=Sample)
     corrected: list[Corrected] = field(default_factory=list)
+    in_frame: list[InFrameScore] = field(default_factory=list)  # for each row with a `hidden` cell
 
     @property
     def results(self) -> list[str]:
@@ -137,6 +156,14 @@ class Evaluation:
             "faults": faults,
             "scenes": self._scenes_dict() if self.scenes else None,
             "warnings": self.warnings,
+            **({"in_frame": self._in_frame_dict()} if self.in_frame else {}),
+        }
+
+    def _in_frame_dict(self) -> dict[str, object]:
+        hidden, added = count_in_frame(self.in_frame).values()
+        return {
+            "hidden": {"recall": hidden.recall, "hit": hidden.hit, "missed": hidden.missed},
+            "added": {"precision": added.precision, "hit": added.hit, "false": added.false},
         }
 
     def _scenes_dict(self) -> dict[str, object]:

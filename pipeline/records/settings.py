@@ -5,7 +5,8 @@ from typing import Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic_core import PydanticKnownError
 
-MODEL_ROLES = ("detector", "embedder")  # the settings that name a model or its file
+MODEL_ROLES = ("detector", "embedder", "body_detector")  # the settings that name a model or its file
+NO_BODY_DETECTOR = "none"
 
 
 class _Strict(BaseModel):
@@ -51,6 +52,7 @@ class ResolveSettings(_Strict):
 class Settings(ScanSettings, ResolveSettings):
     detector: str = Field(default="yunet", min_length=1)
     embedder: str = Field(default="sface", min_length=1)
+    body_detector: str = Field(default="yolox", min_length=1)
     # The embedder's preprocessing. Left unset, it comes from the calibration.
     embedder_mean: float | None = None
     embedder_std: float | None = Field(default=None, gt=0)

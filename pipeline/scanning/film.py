@@ -23,7 +23,7 @@ from pipeline.video.shots import Bookmark, SampledSegment, segments
 
 # Raise this when a release would store other cuts, faces or pictures for the same film, models and settings.
 # Earlier scans then still resolve, are offered a rescan, and are never carried on.
-SCANNER_VERSION = 4
+SCANNER_VERSION = 5
 Facts = dict[str, Any]
 Job = tuple[SampledSegment, Facts]
 _MAX_DECODER_THREADS = 16  # FFmpeg advises no more
@@ -46,7 +46,8 @@ def scan_film(
     if resume:
         progress.note(f"Resuming the scan at {clock(resume.start_s)}.")
     renderer = Renderer(film)
-    scanner = SegmentScanner(film, renderer, engine.detector, engine.embedder, settings)
+    scanner = SegmentScanner(film, renderer, engine.detector, engine.embedder, settings, engine.body_detector)
+    made_with = {"device": engine.device.name, "body_detector": engine.body_model and engine.body_model.identity}
     # Each decoding thread spends some time waiting for the frame before, so one more than the cores fills them.
     use_cuda, threads = engine.device.name == "cuda", min(engine.threads + (engine.threads > 1), _MAX_DECODER_THREADS)
     options = DecodeOptions(settings.sample_interval_s, settings.skip_loop_filter, use_cuda, threads)
@@ -61,7 +62,7 @@ def scan_film(
                 segment.end_s = max(decoder.clock.end_s, segment.samples[-1].time_s + decoder.clock.frame_s)
                 whole = replace(film, duration_s=max([segment.end_s, *(end_s for _, end_s in damage)]))
                 state = {"complete": True, "film": asdict(whole)}
-            yield segment, state | {"damage": damage, "device": engine.device.name}
+            yield segment, state | {"damage": damage} | made_with
 
     def work(job: Job) -> tuple[ScannedSegment, Facts]:
         try:

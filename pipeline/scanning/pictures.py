@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from pipeline.faces.detect import Detection, Detector
+from pipeline.faces.pictures import resized
 from pipeline.scanning import patches
 from pipeline.scanning.graphics import Graphics
 from pipeline.video.glance import coarse, lit_region
@@ -62,6 +63,11 @@ class Pictures:
     def at_least(self, index: int, scale: float) -> np.ndarray:
         """In one of a few sizes, since each has a scaler to set up."""
         return self.at(index, next((each for each in (0.25, 0.5) if each >= scale), 1.0))
+
+    def sized(self, index: int, side_px: int) -> np.ndarray:
+        """With its longer side at this size, even if that enlarges it."""
+        image = self.at_least(index, side_px / max(self.width_px, self.height_px))
+        return resized(image, side_px / max(image.shape[:2]))
 
     def searched(self, index: int, scale: float, find: Finder) -> list[Detection]:
         image = self.at(index, min(1.0, scale))  # shrinking while converting is cheaper than after

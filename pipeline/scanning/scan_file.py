@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from pipeline.files.writing import DamagedFile, cannot_write, check_version
-from pipeline.records.scan import Face, Film, Observation, Scan, Segment, Tracklet
+from pipeline.records.scan import BodyTracklet, Face, Film, Observation, Scan, Segment, Tracklet
 from pipeline.scanning import picture_rows
 from pipeline.scanning.segment_rows import observations_in, row_from, sample_times_in, segment_from, tracklet_count_in
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 _PAGE_BYTES = 512  # the least, as rows of a few kilobytes leave a fifth of larger pages empty
 _SCHEMA = f"""
 PRAGMA page_size = {_PAGE_BYTES};
@@ -27,7 +27,8 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY, start_s REAL, end_s REAL, opens_shot INTEGER, is_gradual INTEGER, keyframe INTEGER,
     checksum INTEGER, times BLOB, slide BLOB, sightings BLOB, observations BLOB, embeddings BLOB, clothes BLOB,
-    thumbnails BLOB, gists BLOB, stills BLOB
+    thumbnails BLOB, gists BLOB, stills BLOB, body_times BLOB, body_sightings BLOB, body_colours BLOB,
+    body_thumbnails BLOB
 );
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
@@ -57,12 +58,14 @@ def open_scan(path: Path, *, create: bool = False) -> Iterator["ScanFile"]:
 class ScanState:
     is_finished: bool
     is_damaged: bool  # stretches of the film were lost, which says nothing of the scan's own file
+    body_detector: str | None  # its hash
 
 
 def scan_state(path: Path) -> ScanState:
     with open_scan(path) as stored:
         facts = {} if stored.is_blank() else stored.facts()
-    return ScanState(bool(facts.get("complete")), bool(facts.get("damage")))
+    body_detector = facts.get("body_detector") or {}
+    return ScanState(bool(facts.get("complete")), bool(facts.get("damage")), body_detector.get("sha256"))
 
 
 class ScanFile:
@@ -77,7 +80,7 @@ class ScanFile:
     def digest(self) -> str:
         """Equal for two scans that found the same."""
         rows = self._database.execute("SELECT start_s, end_s, opens_shot, checksum FROM segments ORDER BY id")
-        found = [self.facts().get("warnings"), *map(tuple, rows)]
+        found = [*map(self.facts().get, ("warnings", "body_detector")), *map(tuple, rows)]
         return hashlib.sha256(repr(found).encode()).hexdigest()
 
     def facts(self) -> dict[str, Any]:
@@ -88,7 +91,11 @@ class ScanFile:
             raise sqlite3.DatabaseError("its description is unreadable") from error
 
     def append(
-        self, segment: Segment, keyframe: bytes, thumbnails: Mapping[Observation, bytes], facts: dict[str, Any]
+        self,
+        segment: Segment,
+        keyframe: bytes,
+        thumbnails: Mapping[Observation | BodyTracklet, bytes],
+        facts: dict[str, Any],
     ) -> None:
         with self._database as database:
             keyframe_id = picture_rows.add_keyframe(database, keyframe)
@@ -177,17 +184,22 @@ def _as_played(scan: Scan, start_s: float, timecode: str | None) -> Scan:
     def moved(time_s: float) -> float:
         return max(0.0, round(time_s + shift_s, 6))
 
+    def all_moved(times_s: np.ndarray) -> np.ndarray:
+        return np.array([*map(moved, times_s.tolist())])
+
     def moved_tracklet(tracklet: Tracklet) -> Tracklet:
         seen = tuple(replace(each, time_s=moved(each.time_s)) for each in tracklet.observations)
-        return replace(tracklet, times_s=np.array([*map(moved, tracklet.times_s.tolist())]), observations=seen)
+        return replace(tracklet, times_s=all_moved(tracklet.times_s), observations=seen)
 
     segments = tuple(
         replace(
             segment,
             start_s=moved(segment.start_s),
             end_s=moved(segment.end_s),
-            sample_times_s=np.array([*map(moved, segment.sample_times_s.tolist())]),
+            sample_times_s=all_moved(segment.sample_times_s),
             tracklets=tuple(map(moved_tracklet, segment.tracklets)),
+            body_times_s=all_moved(segment.body_times_s),
+            bodies=tuple(replace(body, times_s=all_moved(body.times_s)) for body in segment.bodies),
         )
         for segment in scan.segments
     )

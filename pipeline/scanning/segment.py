@@ -3,7 +3,7 @@
 A segment depends on nothing outside itself, so results do not depend on which thread took it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,10 +11,12 @@ import numpy as np
 from pipeline.base.limits import MAX_FACES_IN_FRAME
 from pipeline.faces import colours, monochrome, roll
 from pipeline.faces.align import aligned_crop
+from pipeline.faces.bodies import BodyDetector
 from pipeline.faces.detect import Detection, Detector
 from pipeline.faces.embed import Embedder
-from pipeline.records.scan import Film, Observation, Segment, Tracklet
+from pipeline.records.scan import BodyTracklet, Film, Observation, Segment, Tracklet
 from pipeline.records.settings import ScanSettings
+from pipeline.scanning.bodies import follow_bodies, samples_for_bodies
 from pipeline.scanning.follow import Sightings, camera_motion, follow, parted_where_replaced
 from pipeline.scanning.novelty import worth_embedding
 from pipeline.scanning.pictures import Pictures
@@ -33,7 +35,7 @@ _MIN_CONFIDENCE_TO_EMBED = 0.55
 class ScannedSegment:
     segment: Segment
     keyframe: bytes
-    thumbnails: dict[Observation, bytes]
+    thumbnails: dict[Observation | BodyTracklet, bytes]
     crowded: tuple[tuple[float, float], ...] = ()  # (start_s, end_s) of what was skipped for holding too many faces
 
 
@@ -55,6 +57,7 @@ class SegmentScanner:
     detector: Detector
     embedder: Embedder
     settings: ScanSettings
+    body_detector: BodyDetector | None = None
 
     def __call__(self, sampled: SampledSegment) -> ScannedSegment:
         samples = sampled.samples
@@ -77,7 +80,7 @@ class SegmentScanner:
         cutouts = self._cut_out(detector, pictures, followed, times_s, gists)
         faces = self.embedder.faces([c.crop for c in cutouts], [c.detection for c in cutouts])
         observations: list[list[Observation]] = [[] for _ in followed]
-        thumbnails = {}
+        thumbnails: dict[Observation | BodyTracklet, bytes] = {}
         for cutout, face in zip(cutouts, faces, strict=True):
             seen = Observation(
                 float(times_s[cutout.sample]), face, cutout.detection.confidence, cutout.clothes, cutout.is_portrait
@@ -104,6 +107,11 @@ class SegmentScanner:
             sampled.is_gradual,
             gists,
         )
+        if self.body_detector:
+            searched = {i: times_s[i] for i in samples_for_bodies(len(samples), sampled.end_s - sampled.start_s)}
+            bodies = follow_bodies(self.body_detector, pictures, searched, followed, self.film.width_px)
+            segment = replace(segment, body_times_s=times_s[[*searched]], bodies=tuple(bodies))
+            thumbnails |= {body: picture for body, picture in bodies.items() if picture}
         keyframe = keyframe_still(sampled, pictures.middle)
         return ScannedSegment(segment, keyframe, thumbnails, _stretches(sampled, [faces is None for faces in upright]))
 

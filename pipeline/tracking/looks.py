@@ -1,8 +1,4 @@
-"""What a shot looks like, as vectors whose dot products compare shots: its palette, and its camera set-up.
-
-Colours are log lightness and two log ratios of the channels. On those a night scene's tints are as far apart as a
-day scene's, and a change of exposure moves lightness alone.
-"""
+"""What a shot looks like, as vectors whose dot products compare shots: its palette, and its camera set-up."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,9 +6,9 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from pipeline.records.scan import Segment
+from pipeline.records.colours import blur_matrix, log_colours
+from pipeline.records.scan import MINIATURE_SHAPE, Film, Segment
 
-_DARK_LEVELS = 8.0  # added before the logarithm, so that noise in black has no colour
 _BAR_LEVELS, _BAR_SHARE = 20, 0.9  # a row or column this dark in this much of the film is a bar
 _BINS = (8, 20, 18)
 _LOWEST, _HIGHEST = np.array([2.07, -0.6, -0.8]), np.array([5.6, 1.0, 0.6])
@@ -33,29 +29,36 @@ def looks_of(shots: Sequence[Sequence[Segment]]) -> list[Callable[[], Look]]:
     """For each shot, a function that gives its look."""
     if not shots:
         return []
-    lit = np.mean([shot[0].miniature.max(axis=2) <= _BAR_LEVELS for shot in shots], axis=0) < _BAR_SHARE
+    lit = _lit(shots)
     inside = np.ix_(lit.any(axis=1), lit.any(axis=0)) if lit.any() else np.s_[:, :]
     sides = lit[inside].shape
-    blurs = [[_blur(side, share * max(sides)) for side in sides] for share in (_FINE, _BROAD, _CONTRAST_REACH)]
-    bin_blurs = [_blur(count, _BIN_BLUR) for count in _BINS]
+    blurs = [[blur_matrix(side, share * max(sides)) for side in sides] for share in (_FINE, _BROAD, _CONTRAST_REACH)]
+    bin_blurs = [blur_matrix(count, _BIN_BLUR) for count in _BINS]
 
     @lru_cache(_LOOKS_KEPT)
     def look(index: int) -> Look:
-        colours = _log_colours(np.array([segment.miniature[inside] for segment in shots[index]]))
+        colours = log_colours(np.array([segment.miniature[inside] for segment in shots[index]]))
         return Look(_palette(colours, bin_blurs), _set_ups(colours[[0, -1]], *blurs))
 
     return [partial(look, index) for index in range(len(shots))]
 
 
-def _log_colours(bgr: np.ndarray) -> np.ndarray:
-    blue, green, red = np.moveaxis(np.log(bgr + np.float32(_DARK_LEVELS)), -1, 0)
-    return np.stack([(blue + green + red) / 3, red - green, blue - green], axis=-1)
+def picture_box(shots: Sequence[Sequence[Segment]], film: Film) -> tuple[float, float, float, float]:
+    """The left, top, width and height of what lies inside the film's bars."""
+    rows, columns = np.nonzero(_lit(shots)) if shots else ((), ())
+    if not len(rows):
+        return 0, 0, film.width_px, film.height_px
+    across_px, down_px = film.width_px / MINIATURE_SHAPE[1], film.height_px / MINIATURE_SHAPE[0]
+    return (
+        min(columns) * across_px,
+        min(rows) * down_px,
+        (np.ptp(columns) + 1) * across_px,
+        (np.ptp(rows) + 1) * down_px,
+    )
 
 
-def _blur(count: int, sigma: float) -> np.ndarray:
-    """A Gaussian blur along one axis, as a matrix."""
-    weights = np.exp(-0.5 * (np.subtract.outer(np.arange(count), np.arange(count)) / sigma) ** 2)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+def _lit(shots: Sequence[Sequence[Segment]]) -> np.ndarray:
+    return np.asarray(np.mean([shot[0].miniature.max(axis=2) <= _BAR_LEVELS for shot in shots], axis=0) < _BAR_SHARE)
 
 
 def _palette(colours: np.ndarray, blurs: list[np.ndarray]) -> np.ndarray:

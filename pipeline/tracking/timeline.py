@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -9,12 +10,12 @@ from calibration.model import Calibration
 from pipeline.records.parameters import Parameters
 from pipeline.records.scan import Scan, Segment
 from pipeline.records.settings import ResolveSettings
-from pipeline.tracking.looks import Look, looks_of
-from pipeline.tracking.tracklets import SignedTracklet
+from pipeline.tracking.bodies import Body, bodies_in_shot
+from pipeline.tracking.looks import Look, looks_of, picture_box
+from pipeline.tracking.tracklets import FaceTrack
 from pipeline.tracking.tracks import track_shot
 
 _REACH_INTO_DAMAGE_S = 0.25
-_MIN_PICTURE_S, _MIN_STILL_SHARE = 1.5, 0.65  # people do hold quite still for a second
 # A stored result refers to its scan's tracks by number, so a scan is always cut into the tracks that it first had.
 _BEFORE_FORMAT_5 = {
     "in_shot_likenesses": (0, 1),
@@ -33,25 +34,12 @@ class ShotSpan:
     keyframe: int
 
 
-@dataclass(frozen=True, eq=False)
-class FaceTrack:
-    id: int
-    shot: int  # index into the shots
-    start_s: float
-    end_s: float
-    tracklet: SignedTracklet
-    sure_s: tuple[float, float]  # its span, less any part inside a dissolve, where another face shows in its place
-
-    @property
-    def is_picture(self) -> bool:
-        """As on a poster. It need not be still throughout, since a brief tracklet is never marked as still."""
-        return self.end_s - self.start_s >= _MIN_PICTURE_S and bool(self.tracklet.is_still.mean() >= _MIN_STILL_SHARE)
-
-
 @dataclass(frozen=True)
 class Timeline:
     shots: list[ShotSpan]
     tracks: list[FaceTrack]  # in order of starting
+    bodies: list[Body]  # likewise. They are numbered on from the tracks
+    picture_box: tuple[float, float, float, float]  # inside any bars
 
 
 def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettings) -> Timeline:
@@ -77,7 +65,18 @@ def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettin
             first, last = np.searchsorted(times_s, tracklet.times_s[[0, -1]])
             span_s, sure_span_s = ((float(each[first, 0]), float(each[last, 1])) for each in (spans_s, sure_s))
             tracks.append(FaceTrack(len(tracks) + 1, index, *span_s, tracklet, sure_span_s))
-    return Timeline(shots, tracks)
+    return Timeline(shots, tracks, _bodies(by_shot, shots, tracks, scan), picture_box(by_shot, scan.film))
+
+
+def _bodies(by_shot: list[list[Segment]], shots: list[ShotSpan], tracks: list[FaceTrack], scan: Scan) -> list[Body]:
+    faces = {shot: list(own) for shot, own in groupby(tracks, lambda track: track.shot)}
+    bodies: list[Body] = []
+    for index, segments in enumerate(by_shot):
+        if len(times_s := np.concatenate([segment.body_times_s for segment in segments])):
+            spans_s = _sample_spans(shots[index], times_s, scan.damage_s)
+            first_id = bodies[-1].ids.stop if bodies else len(tracks) + 1
+            bodies += bodies_in_shot(index, segments, times_s, spans_s, faces.get(index, []), first_id)
+    return bodies
 
 
 def _sample_spans(shot: ShotSpan, times_s: np.ndarray, damage_s: Sequence[tuple[float, float]]) -> np.ndarray:

@@ -9,6 +9,8 @@ import numpy as np
 from calibration.signatures import from_pool, lengths, to_pool
 from pipeline.records.scan import HISTOGRAM_BINS, Observation
 
+_MIN_PICTURE_S, _MIN_STILL_SHARE = 1.5, 0.65  # people do hold quite still for a second
+
 
 @dataclass(frozen=True, eq=False)
 class SignedTracklet:
@@ -37,6 +39,26 @@ class SignedTracklet:
         observations = tuple(self.observations[i] for i in rows)
         sightings = self.times_s[seen], self.boxes[seen], self.confidences[seen]
         return SignedTracklet(*sightings, observations, self.signatures[rows], self.is_still[seen])
+
+
+@dataclass(frozen=True, eq=False)
+class FaceTrack:
+    id: int
+    shot: int  # index into the shots
+    start_s: float
+    end_s: float
+    tracklet: SignedTracklet
+    sure_s: tuple[float, float]  # its span, less any part inside a dissolve, where another face shows in its place
+
+    @property
+    def quality(self) -> float:
+        """Of its best face."""
+        return round(float(lengths(self.tracklet.signatures).max()), 3)
+
+    @property
+    def is_picture(self) -> bool:
+        """As on a poster. It need not be still throughout, since a brief tracklet is never marked as still."""
+        return self.end_s - self.start_s >= _MIN_PICTURE_S and bool(self.tracklet.is_still.mean() >= _MIN_STILL_SHARE)
 
 
 def mean_clothes(histograms: Sequence[np.ndarray | None]) -> np.ndarray:

@@ -11,7 +11,10 @@ from pipeline.film.folder import OutFolder
 from pipeline.records.cast import Actor
 from tests.browsers import PHONE
 from tests.library.made_library import add_film
+from tests.outs import synthetic_out
 from tests.support import ffmpeg
+from tests.synthetic import ANN, BOB
+from tests.workflows.test_bodies import TALK
 
 ATTACK = "</script><img src=x onerror=fail()>"
 
@@ -235,3 +238,21 @@ def test_a_typed_role_is_taken_for_its_actor(page, serving, tmp_path):
         expect(page.get_by_role("option", selected=True)).to_contain_text("Ann")
         page.keyboard.press("Enter")
         expect(page.locator(".person h3", has_text="Ann")).to_be_attached()
+
+
+def test_someone_with_no_face_is_shown_explained_and_corrected(page, serving, tmp_path):
+    out = synthetic_out(tmp_path / "talk", TALK, cast=(ANN, BOB))
+    page.goto((out / "report.html").as_uri())
+    expect(page.locator(".present", has_text="Bob")).to_contain_text("no face visible")
+    with serving(out) as address:
+        page.goto(address)
+        expect(page.locator(".person", has_text="Bob")).to_contain_text("In frame0:00:16")
+        page.locator(".present", has_text="Bob").locator(".with-face").click()
+        expect(page.locator(".why")).to_contain_text("the film cuts between this shoulder and their face")
+        page.get_by_role("button", name="Somebody else").click()
+        settled(page)
+        expect(page.locator(".person", has_text="Bob")).to_contain_text("In frame0:00:12")
+    assert [(body.actor, body.corrected) for body in OutFolder(out).result().body_tracks[:2]] == [
+        (None, True),
+        ("Ann", False),
+    ]

@@ -26,7 +26,14 @@ COMMANDS = typer.main.get_command(app).commands
 FLAG = r"(?<![\w-])--[a-z][a-z-]*"
 # Where the API's keyword is not the flag's own name. It has no use for a flag that only chooses what is printed.
 KEYWORDS = {"--set": "settings", "--map-path": "path_maps", "--no-browser": "browser", "--from": "corrections"}
-KEYWORDS |= {"--scan": "scans", "--json": None, "--all": None, "--history": None, "--appearances": None}
+KEYWORDS |= {
+    "--scan": "scans",
+    "--json": None,
+    "--all": None,
+    "--history": None,
+    "--appearances": None,
+    "--faces-only": None,
+}
 
 
 @cache

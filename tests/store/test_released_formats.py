@@ -64,7 +64,10 @@ def json_check(read):
 
 
 def check_config(path):
-    assert_holds({"format_version": 1, **load_settings(path).model_dump()}, tomllib.loads(path.read_text()))
+    assert_holds(
+        load_settings(path).model_dump(),
+        {key: value for key, value in tomllib.loads(path.read_text()).items() if key != "format_version"},
+    )
 
 
 def check_config_with_calibration(path):
@@ -75,7 +78,10 @@ def check_config_with_calibration(path):
 
 def check_corrections(path):
     was = "Zed" if b"was_called" in path.read_bytes() else "unnamed"
-    assert read_corrections(path) == [Correction(0.5, 540, 150, "name", "Zoë", f"0:00:00, was {was}")]
+    face, *bodies = read_corrections(path)
+    assert face == Correction(0.5, 540, 150, "name", "Zoë", f"0:00:00, was {was}")
+    of_body = Correction(5.75, 930, 395, "name", "Zoë", "0:00:06, was unnamed", is_body=True)
+    assert bodies == [of_body] * (b"no_face" in path.read_bytes())
     if b"change_number" in path.read_bytes():
         assert not CorrectionsFile.read(path).foreign(OutFolder(path.parent).film_ids())
         assert [
@@ -112,9 +118,19 @@ def check_scan(path):
     for segment in scan.segments:
         assert (segment.sample_times_s - segment.start_s).tolist() == [n / 4 for n in range(16)]
         assert segment.camera_motion_px.tolist() == [[0, 0]] * 17
-    assert sorted(pictures) == list(range(1, 13))
     with closing(sqlite3.connect(path)) as database:
         [(version,)] = database.execute("PRAGMA user_version")
+    assert sorted(pictures) == list(range(1, 13 + (version >= 6)))
+    bodies = [
+        (b.times_s[0], b.boxes[-1].tolist(), b.colours.argmax(axis=1).tolist(), b.picture_id)
+        for s in scan.segments
+        for b in s.bodies
+    ]
+    assert bodies == [
+        (4.25, [20, 70, 260, 650], [5, 5], 0),
+        (4.25, [800, 70, 260, 650], [73, 73], 0),
+        (8.25, [600, 70, 260, 650], [141, 141], 13),
+    ] * (version >= 6)
     is_version_3 = version >= 3
     assert [tracklet.is_still for tracklet in tracklets] == [False, False, False, version >= 5]
     assert [segment.is_gradual for segment in scan.segments] == [False, False, is_version_3]

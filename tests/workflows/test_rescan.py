@@ -121,7 +121,7 @@ def test_an_unfinished_older_scan_is_not_carried_on(is_blank, film, cast, older,
     if is_blank:
         scan_of(older).write_bytes(b"")
     api.process(film, cast, older, progress=notes)
-    assert "begun by an older scanner" in notes
+    assert "had an older scanner" in notes
     assert ("Resuming" in notes, len(list(older.glob("scan-*")))) == (False, 1)
 
 

@@ -24,9 +24,10 @@ class OnScreen {
 
   inShot(shot, time) {
     return shot.faces.map((face) => {
-      const isInView = face.spans.some(([start, end]) => start - GLANCE_S <= time && time <= end + GLANCE_S);
+      const [showsFace, showsBody] = [face.spans, face.faceless].map((spans) => spans.some(([start, end]) => start - GLANCE_S <= time && time <= end + GLANCE_S));
+      const isInView = showsFace || showsBody;
       const starts = this.starts.get(face.person) ?? face.spans.map(([start]) => start);
-      return { ...face, isInView, next: starts.find((start) => (isInView ? start >= shot.end - ROUNDING_S : start > time)) };
+      return { ...face, isInView, isFaceless: isInView && !showsFace, next: starts.find((start) => (isInView ? start >= shot.end - ROUNDING_S : start > time)) };
     });
   }
 
@@ -60,7 +61,7 @@ function showFaces(list, faces, film, time) {
   }
   faces.forEach((face, index) => {
     list.children[index].classList.toggle("away", face.isInView === false);
-    setText(list.children[index].querySelector(".when"), whenText(face, time));
+    setText(list.children[index].querySelector(".when"), [face.isFaceless && "No face visible", whenText(face, time)].filter(Boolean).join(" · "));
   });
 }
 

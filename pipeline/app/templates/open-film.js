@@ -1,6 +1,7 @@
 // The film that the page is on, kept up to date, and the answers that can be given about it.
 let currentFilm = null;
-const ANSWERS = { unknown: "Nobody in the cast", reject: "Not a face" };
+const ANSWERS = { unknown: "Nobody in the cast", reject: "Not a face" }, BODY_ANSWERS = { unknown: "Somebody else", reject: "Not a person" };
+const answersFor = (tracks) => (tracks.every((track) => track.isBody) ? BODY_ANSWERS : ANSWERS);
 
 async function openFilm(id, signal) {
   if (currentFilm?.id === id) return currentFilm;
@@ -33,7 +34,7 @@ function forgetSaid(film, test) {
 
 // The page shows the answer at once. `person` is given if the tracks were all of theirs after the change `seen`.
 async function answer(film, { tracks, person = null, seen = film.data.applied_change }, action, name = "") {
-  const said = { label: name || (ANSWERS[action] ?? "Somebody new"), change: Infinity }, { edition } = film.data;
+  const said = { label: name || (answersFor(tracks)[action] ?? "Somebody new"), change: Infinity }, { edition } = film.data;
   const ids = tracks.map((track) => track.id);
   ids.forEach((id) => (person && film.saidOfTracks.has(id) && !film.saidOfPeople.has(person.id)) || film.saidOfTracks.set(id, said));
   if (person) film.saidOfPeople.set(person.id, said);
@@ -80,4 +81,4 @@ async function nameThem(film, whom) {
   return name && answer(film, whom, "name", name);
 }
 
-const wholePerson = (film, person) => ({ tracks: film.tracksOf(person.id), person, seen: film.data.applied_change });
+const wholePerson = (film, person) => ({ tracks: film.faceTracksOf(person.id), person, seen: film.data.applied_change });

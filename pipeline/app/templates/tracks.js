@@ -3,7 +3,7 @@ function tracksPage(film, which, signal) {
   const picked = new Set(), top = el("div", { className: "hero" }), grid = el("div", { className: "tiles small-tiles" }), bar = el("div", { className: "picked card row" });
   const order = el("select", { ariaLabel: "Order", onchange: fill }, el("option", {}, "Least sure first"), el("option", {}, "In order of time"));
   let id = which === "none" ? null : Number(which), tracks = [], lastPicked = null;
-  const sureness = (track) => (track.corrected ? 2 : track.actor || !track.person ? track.probability : track.person_probability ?? 1);
+  const sureness = (track) => (track.corrected ? 2 : track.actor || track.isBody || !track.person ? track.probability : track.person_probability ?? 1);
   const showFace = (track) => (location.hash = `${film.link}?track=${track.id}`);
 
   function tile(track) {
@@ -29,7 +29,7 @@ function tracksPage(film, which, signal) {
       button("Name…", then(() => nameThem(film, whom)), "primary"),
       person && isNamed(person) && button("Confirm", then(() => answer(film, whom, "name", person.name))),
       button("Split off as a new person", then(() => answer(film, whom, "split"))),
-      ...Object.entries(ANSWERS).map(([action, text]) => button(text, then(() => answer(film, whom, action)))),
+      ...Object.entries(answersFor(whom.tracks)).map(([action, text]) => button(text, then(() => answer(film, whom, action)))),
       button("Clear", () => (picked.clear(), showPicked()), "bare")).hidden = !whom.tracks.length;
   }
 
@@ -39,13 +39,13 @@ function tracksPage(film, which, signal) {
       if (heir) replaceAddress(`${film.link}/person/${(id = heir)}`);
     }
     const person = film.people.get(id);
-    tracks = [...film.tracksOf(id)].sort((a, b) => (order.selectedIndex ? 0 : sureness(a) - sureness(b)) || a.start - b.start);
+    tracks = [...film.tracksOf(id)].sort((a, b) => (order.selectedIndex ? 0 : Boolean(a.isBody) - Boolean(b.isBody) || sureness(a) - sureness(b)) || a.start - b.start);
     const buttons = person ? [
       button(isNamed(person) ? "Rename or merge" : "Name or merge", () => nameThem(film, wholePerson(film, person)), "primary", { "data-key": "name" }),
       isNamed(person) && button("Take the name away", () => answer(film, wholePerson(film, person), "unknown")),
       button("Hide in this film", () => answer(film, wholePerson(film, person), "reject"), "", { title: "For a poster, or something that is not a face" }),
     ] : [];
-    const title = person ? film.nameOf(person) : id ? "This person is no longer in the film" : "Faces that belong to nobody yet";
+    const title = person ? film.nameOf(person) : id ? "This person is no longer in the film" : "Tracks that belong to nobody yet";
     const about = joined(person?.role && `as ${person.role}`, counted(tracks.length, "track"), person && `${clock(person.screen_time)} on screen`);
     refill(top, person && film.picture(person.picture, "face"), el("div", {}, el("h2", {}, title), el("p", { className: "soft" }, about), el("div", { className: "row" }, ...buttons)));
     paged(grid, tracks, 120, tile);
@@ -55,5 +55,5 @@ function tracksPage(film, which, signal) {
   film.addEventListener("change", fill, { signal });
   fill();
   const all = button("Select all", () => (tracks.forEach((track) => picked.add(track.id)), showPicked()));
-  return [top, el("div", { className: "row spread tools" }, note("A track is one face in one shot. Select any that are wrong; Shift selects a run."), el("div", { className: "row" }, order, all)), grid, bar];
+  return [top, el("div", { className: "row spread tools" }, note("A track is one face in one shot, or someone whose face does not show. Select any that are wrong; Shift selects a run."), el("div", { className: "row" }, order, all)), grid, bar];
 }

@@ -18,7 +18,7 @@ function openTrackIn(film, track, showFace) {
   const buttons = [
     track.actor && !track.corrected && button(`Yes, it is ${track.actor}`, then(() => answer(film, whom, "name", track.actor)), "primary"),
     button("Name this track…", then(() => nameThem(film, whom))),
-    ...Object.entries(ANSWERS).map(([action, text]) => button(text, then(() => answer(film, whom, action)))),
+    ...Object.entries(answersFor([track])).map(([action, text]) => button(text, then(() => answer(film, whom, action)))),
     track.person && el("a", { className: "button", href: `${film.link}/person/${track.person}` }, "All their tracks"),
   ];
   showTrack(film, track, showFace, el("div", { className: "row" }, ...buttons));
@@ -47,7 +47,7 @@ function watchPage(film, query, signal) {
   if (track) player.showFace(track);
   else player.seek(Number(query.get("t")) || 0);
   const sections = filmSections(film, player, { openTrack: player.openTrack, openPerson, personButtons }, signal);
-  const unlisted = film.tracksOf(null).length && el("p", { className: "absent" }, el("a", { href: `${film.link}/person/none` }, "Faces that belong to nobody yet"));
+  const unlisted = film.tracksOf(null).length && el("p", { className: "absent" }, el("a", { href: `${film.link}/person/none` }, "Tracks that belong to nobody yet"));
   if (unlisted) sections.find((each) => each.id === "people").append(unlisted);
   // The address keeps the place, for Back and for a reload.
   const keepPlace = () => player.marked || replaceAddress(`${film.link}?t=${player.now.toFixed(3)}`), timer = setInterval(keepPlace, 1000);

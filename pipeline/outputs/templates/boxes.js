@@ -26,7 +26,8 @@ function boxesLayer(film, onOpen) {
 
   // `aspect` is the picture's; `eyes` is how many pictures across and down the film's frame has and the player lacks.
   layer.draw = (time, marked, aspect, [across, down]) => {
-    const tracks = film.tracksAt(time), bounds = { w: layer.clientWidth, h: layer.clientHeight };
+    const isShown = (track) => track.id === marked || (track.isBody ? track.person || track.actor : !film.onBodies.has(track.id));
+    const tracks = film.tracksAt(time).filter(isShown), bounds = { w: layer.clientWidth, h: layer.clientHeight };
     for (const [id, nodes] of drawn) {
       if (!tracks.some((track) => track.id === id) && drawn.delete(id)) nodes.forEach((node) => node.remove());
     }
@@ -45,15 +46,17 @@ function boxesLayer(film, onOpen) {
         layer.append(...drawn.get(track.id));
       }
       const [box, tag] = drawn.get(track.id), face = faces[index], isMarked = track.id === marked;
-      const text = isMarked && !track.person ? "This face" : track.person || film.saidOfTracks.has(track.id) ? film.labelOf(track) : "";
+      const name = track.person || track.actor || film.saidOfTracks.has(track.id) ? film.labelOf(track) : "";
+      const text = track.isBody ? joined(name || "This person", NO_FACE) : isMarked && !track.person ? "This face" : name;
       if (tag.textContent !== text) tag.textContent = text;
       for (const node of [box, tag]) {
         node.classList.toggle("marked", isMarked);
+        node.classList.toggle("body", Boolean(track.isBody));
         node.style.setProperty("--colour", film.colourOf(track.person));
       }
       Object.assign(box.style, { translate: `${face.x}px ${face.y}px`, width: `${face.w}px`, height: `${face.h}px` });
       if (!text) return;
-      names.push(placeFor(face, tag.offsetWidth + 1, tag.offsetHeight + 1, bounds, names, faces));
+      names.push(placeFor(face, tag.offsetWidth + 1, tag.offsetHeight + 1, bounds, names, faces.filter((_, other) => !tracks[other].isBody)));
       tag.style.translate = `${names.at(-1).x}px ${names.at(-1).y}px`;
     });
   };

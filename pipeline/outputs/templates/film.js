@@ -1,5 +1,6 @@
 // One film's result, with the look-ups that every component needs. It fires "change" when it is loaded again.
 const UNLISTED = "Unidentified";
+const NO_FACE = "no face visible";
 const ROUNDING_S = 0.001; // of stored times
 
 class Film extends EventTarget {
@@ -16,9 +17,11 @@ class Film extends EventTarget {
     this.data = data;
     this.info = data.film;
     this.people = new Map(data.people.map((person) => [person.id, person]));
-    this.tracks = new Map(data.tracks.map((track) => [track.id, track]));
+    const bodies = data.body_tracks.map((body) => ({ ...body, isBody: true, views: [body.picture], candidates: [] }));
+    this.tracks = new Map([...data.tracks, ...bodies].map((track) => [track.id, track]));
+    this.onBodies = new Set(bodies.filter((body) => body.person).flatMap((body) => body.unclear_faces));
     [this.byPerson, this.byShot] = [new Map(), new Map()];
-    for (const track of data.tracks) {
+    for (const track of this.tracks.values()) {
       for (const [groups, key] of [[this.byPerson, track.person], [this.byShot, track.shot]]) {
         if (!groups.has(key)) groups.set(key, []);
         groups.get(key).push(track);
@@ -32,12 +35,13 @@ class Film extends EventTarget {
   }
 
   tracksOf = (personId) => this.byPerson.get(personId) ?? [];
+  faceTracksOf = (personId) => this.tracksOf(personId).filter((track) => !track.isBody);
   tracksIn = (shot) => this.byShot.get(shot.id) ?? [];
   shotAt = (time) => this.data.shots.findLast((shot) => shot.start <= time + ROUNDING_S) ?? this.data.shots[0];
   sceneOf = (shot) => this.data.scenes[shot.scene - 1];
   tracksAt = (time) => this.tracksIn(this.shotAt(time)).filter(({ start, end }) => start <= time + ROUNDING_S && time + ROUNDING_S < end);
   nameOf = (person) => this.saidOfPeople.get(person.id)?.label ?? person.label;
-  labelOf = (track) => this.saidOfTracks.get(track.id)?.label ?? this.people.get(track.person)?.label ?? UNLISTED;
+  labelOf = (track) => this.saidOfTracks.get(track.id)?.label ?? this.people.get(track.person)?.label ?? track.actor ?? UNLISTED;
   colourOf = (personId) => (personId ? this.data.colours[(personId - 1) % this.data.colours.length] : "#c3c8cf");
   picture = (id, className) => picture(this.pictureUrl(id), className);
   middleOf = (track) => track.boxes[track.boxes.length >> 1][0];

@@ -12,7 +12,7 @@ function personCard(film, person, actions) {
     "article",
     { className: "card person", style: `--colour: ${film.colourOf(person.id)}` },
     el("div", { className: "with-face" }, film.picture(person.picture, "face large"), about),
-    figures([["Face visible", clock(person.screen_time)], ["In shot", clock(person.time_in_shot)], ["In scene", clock(person.time_in_scene)]]),
+    figures([["Face visible", clock(person.screen_time)], ...(film.data.body_tracks.length ? [["In frame", clock(person.time_in_frame)]] : []), ["In shot", clock(person.time_in_shot)], ["In scene", clock(person.time_in_scene)]]),
     el("div", { className: "row" }, ...actions.personButtons(person)),
   );
 }
@@ -51,11 +51,13 @@ function filmSections(film, player, actions, signal) {
   film.addEventListener("change", fill, { signal });
   fill();
   player.node.append(nowPanel(film, player, actions, signal));
-  const times = "Face visible is time with the face in view. In shot and in scene are the whole length of the shots and scenes in which it shows.";
+  const hasBodies = film.data.body_tracks.length > 0;
+  const times = `Face visible is time with the face in view. ${hasBodies ? "In frame adds the time in the picture with no face to see. " : ""}` +
+    "In shot and in scene are the whole length of the shots and scenes in which the face shows.";
   return [
     warnings,
     player.node,
-    section("timeline", "Timeline", "When each face is visible. Click to go there, or use the arrow keys on a lane.", timeline(film, player, signal)),
+    section("timeline", "Timeline", `When each face is visible${hasBodies ? " and, as a thin bar, when they are in the picture without it" : ""}. Click to go there, or use the arrow keys on a lane.`, timeline(film, player, signal)),
     section("people", "People", times, people, absent),
     doubtful,
     section("scenes", "Scenes", "Shots that share a look and a cast.", scenes),

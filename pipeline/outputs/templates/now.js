@@ -7,7 +7,7 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
   function rowFor(key, personId, trackId) {
     const [face, name, role, state] = [picture(BLANK, "face"), el("b", {}), el("span", { className: "small" }), note("")];
     const open = () => {
-      const track = personId ? film.tracksIn(film.shotAt(player.now)).find((each) => each.person === personId) : film.tracks.get(trackId);
+      const track = personId ? [...film.tracksAt(player.now), ...film.tracksIn(film.shotAt(player.now))].find((each) => each.person === personId) : film.tracks.get(trackId);
       if (track) openTrack(track);
       else if (film.people.has(personId)) openPerson(film.people.get(personId));
     };
@@ -25,14 +25,15 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
   function update() {
     const shot = film.shotAt(player.now), scene = film.sceneOf(shot), tracks = film.tracksIn(shot);
     for (const step of [...rows.values()].flatMap((each) => each.steps)) step.ariaDisabled = !step.next();
-    const key = `${shot.id} ${player.video.paused}`;
+    const bodies = film.tracksAt(player.now).filter((track) => track.isBody);
+    const key = `${shot.id} ${player.video.paused} ${bodies.map((body) => body.id)}`;
     if (key === shownKey) return;
     shownKey = key;
-    where.textContent = joined(`Scene ${scene.id}`, spanText(scene), `shot ${shot.id}`);
-    const wanted = scene.people.map((id) => film.people.get(id)).map((person) => (
-      { key: `person ${person.id}`, person, label: film.nameOf(person), face: person.picture, isHere: shot.people.includes(person.id) }));
+    where.textContent = joined(`Scene ${scene.id}`, spanText(scene), `shot ${shot.id}`, shot.scale);
+    const wanted = [...new Set([...scene.people, ...bodies.map((body) => body.person).filter(Boolean)])].map((id) => film.people.get(id)).map((person) => (
+      { key: `person ${person.id}`, person, label: film.nameOf(person), face: person.picture, isHere: tracks.some((track) => track.person === person.id) }));
     // Fleeting faces would flicker past while it plays.
-    const unlisted = player.video.paused ? tracks.filter((track) => !track.person).slice(0, 6) : [];
+    const unlisted = player.video.paused ? tracks.filter((track) => !track.person && (track.isBody ? bodies.includes(track) : !film.onBodies.has(track.id))).slice(0, 6) : [];
     wanted.push(...unlisted.map((track) => ({ key: `track ${track.id}`, track, label: film.labelOf(track), face: faceOf(track), isHere: true })));
     for (const [key, { row, state }] of rows) {
       if (wanted.some((each) => each.key === key)) continue;
@@ -46,7 +47,8 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
       if (parts.face.shown !== face) Object.assign(parts.face, { shown: face, src: film.pictureUrl(face) });
       parts.name.textContent = label;
       parts.role.textContent = person?.role ? `as ${person.role}` : "";
-      parts.state.textContent = isHere ? "In this shot" : "Elsewhere in the scene";
+      const isFaceless = person ? isHere && (!shot.people.includes(person.id) || bodies.some((body) => body.person === person.id)) : track.isBody;
+      parts.state.textContent = isFaceless ? `In this shot, ${NO_FACE}` : isHere ? "In this shot" : "Elsewhere in the scene";
       parts.row.classList.toggle("away", !isHere);
       parts.row.style.setProperty("--colour", film.colourOf(person?.id));
       if (player.video.paused && !list.matches(":hover")) parts.row.style.order = !person ? 1 : isHere ? 0 : 2;

@@ -4,7 +4,7 @@ function timeline(film, player, signal) {
   const [list, ticks] = [el("div", { id: "lanes" }), el("div", { id: "ticks" })];
   const pan = el("input", { type: "range", id: "pan", min: 0, max: 1, step: "any", ariaLabel: "Move along the film", hidden: true });
 
-  function lane({ key, label, spans, colourFor }) {
+  function lane({ key, label, spans, thinSpans = [], colourFor }) {
     const canvas = el("canvas", { role: "slider", tabIndex: 0, ariaLabel: `Timeline of ${label}`, ariaValueMin: 0, ariaValueMax: whole, "data-key": key });
     canvas.onclick = (event) => player.seek(view.start + (view.length * event.offsetX) / canvas.clientWidth);
     canvas.onfocus = movePlayhead;
@@ -16,23 +16,25 @@ function timeline(film, player, signal) {
       else if (goals[event.key]) player.seek(goals[event.key].start);
       event.preventDefault();
     };
-    Object.assign(canvas, { spans, colourFor });
+    Object.assign(canvas, { spans, thinSpans, colourFor });
     return el("div", { className: "lane" }, el("span", { title: label }, label), el("div", { className: "strip" }, canvas));
   }
 
   function fill() {
     const scenes = { key: "scenes", label: "Scenes", spans: film.data.scenes, colourFor: (scene) => (scene.id % 2 ? "#8b939f" : "#b9bfc8") };
     const people = film.data.people.map((person) => (
-      { key: `lane ${person.id}`, label: film.nameOf(person), spans: person.appearances, colourFor: () => film.colourOf(person.id) }));
+      { key: `lane ${person.id}`, label: film.nameOf(person), spans: person.appearances, thinSpans: person.faceless_appearances, colourFor: () => film.colourOf(person.id) }));
     paged(list, [scenes, ...people], 13, lane, draw);
   }
 
   function draw() {
     for (const canvas of list.querySelectorAll("canvas")) {
       const { pen, width, height } = surface(canvas), scale = width / view.length;
-      for (const span of canvas.spans) {
-        pen.fillStyle = canvas.colourFor(span);
-        pen.fillRect((span.start - view.start) * scale, 0, Math.max(1, (span.end - span.start) * scale), height);
+      for (const [spans, bar] of [[canvas.thinSpans, height / 3], [canvas.spans, height]]) {
+        for (const span of spans) {
+          pen.fillStyle = canvas.colourFor(span);
+          pen.fillRect((span.start - view.start) * scale, (height - bar) / 2, Math.max(1, (span.end - span.start) * scale), bar);
+        }
       }
     }
     ticks.replaceChildren(...[0, 1, 2, 3, 4].map((i) => el("span", {}, clock(view.start + (i * view.length) / 4))));

@@ -13,24 +13,40 @@ function openDetail(title, ...content) {
 
 // `corrections` is what this page offers for putting it right.
 function showTrack(film, track, showFace, corrections) {
-  const { runner_up: rival, evidence } = track;
   const watch = button("Show in the player", () => (detail.close(), showFace(track)));
   openDetail(
-    film.labelOf(track),
+    track.isBody ? `${film.labelOf(track)}, ${NO_FACE}` : film.labelOf(track),
     el("div", { className: "row spread" }, note(joined(spanText(track), `shot ${track.shot}`, `track ${track.id}`)), watch),
     el("div", { className: "row views" }, ...facesOf(track).slice(0, 4).map((id) => film.picture(id, "face large"))),
-    el("p", { className: "why" }, whySentence(track)),
-    track.actor && rival?.probability >= 0.01 && el("p", { className: "soft" }, `The next likeliest is ${rival.name ?? "somebody who is not in the cast"}, at ${percent(rival.probability)}.`),
-    track.duplicate && el("p", { className: "soft" }, "Two faces in this frame are taken for this person: a mirror, a poster, a split screen or a mistake. The time counts once."),
-    evidence && el("h4", {}, `The chance that it is ${evidence.name}, as each kind of evidence is added`),
-    evidence && whyChart(track),
-    el("p", { className: "soft small" }, `${counted(track.observations, "picture")} of this face ${track.observations === 1 ? "was" : "were"} compared` +
-      (track.observations === 1 ? "." : `. Pictures that are alike count for less, so together they count as ${track.n_eff.toFixed(1)} separate looks at it.`)),
+    ...(track.isBody ? aboutBody(film, track) : aboutFace(track)),
     corrections,
   );
 }
 
+function aboutBody(film, body) {
+  const likeliest = film.people.get(body.evidence?.person)?.label;
+  return [
+    el("p", { className: "why" }, whyBodySentence(body, film.labelOf(body), likeliest, film.tracks.get(body.carried_from))),
+    likeliest && el("h4", {}, `The chance that it is ${likeliest}, as each kind of evidence is added`),
+    likeliest && whyChart(body, BODY_TERMS),
+  ];
+}
+
+function aboutFace(track) {
+  const { runner_up: rival, evidence } = track;
+  return [
+    el("p", { className: "why" }, whySentence(track)),
+    track.actor && rival?.probability >= 0.01 && el("p", { className: "soft" }, `The next likeliest is ${rival.name ?? "somebody who is not in the cast"}, at ${percent(rival.probability)}.`),
+    track.duplicate && el("p", { className: "soft" }, "Two faces in this frame are taken for this person: a mirror, a poster, a split screen or a mistake. The time counts once."),
+    evidence && el("h4", {}, `The chance that it is ${evidence.name}, as each kind of evidence is added`),
+    evidence && whyChart(track, TERMS),
+    el("p", { className: "soft small" }, `${counted(track.observations, "picture")} of this face ${track.observations === 1 ? "was" : "were"} compared` +
+      (track.observations === 1 ? "." : `. Pictures that are alike count for less, so together they count as ${track.n_eff.toFixed(1)} separate looks at it.`)),
+  ];
+}
+
 function doubtText(track) {
+  if (track.isBody) return joined(NO_FACE, track.corrected ? "confirmed" : track.person && `${percent(track.probability)} sure`);
   if (track.corrected) return "confirmed";
   if (track.actor) return `${percent(track.probability)} sure`;
   return track.runner_up?.probability >= 0.01 ? `${track.runner_up.name}? ${percent(track.runner_up.probability)}` : "";

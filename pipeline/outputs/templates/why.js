@@ -16,6 +16,12 @@ const TERMS = [
     con: (name) => `another face in the frame is more likely ${name}`,
   },
 ];
+const BODY_TERMS = [
+  { key: "prior", step: "Who is nearby, and who else it could be" },
+  { key: "clothes", step: "With the clothes and hair", pro: "the clothes and hair match" },
+  { key: "place", step: "With the place in the picture", pro: "they are in that place in another shot from this camera" },
+  { key: "cutting", step: "With the cutting", pro: "the film cuts between this shoulder and their face" },
+];
 const NOTABLE_LOG_ODDS = 0.4;
 const listed = (parts) => parts.join(", and ");
 
@@ -27,6 +33,7 @@ function whySentence(track) {
     const source = `This person is named ${best?.name ?? actor} elsewhere in your library, and the faces match (${percent(track.library_probability)} sure).`;
     return actor ? source : `${source} This one face is too doubtful to be given the name.`;
   }
+  if (track.joined_to) return `This face is too poor to recognise, but it is on the same body as the face of track ${track.joined_to}.`;
   if (!evidence) return actor ? `This person is ${actor}, and it is ${percent(probability)} sure that this face is theirs.` : "There is no photo or named face to compare this one with.";
   const terms = TERMS.slice(1).map((term) => ({ ...term, value: evidence[term.key] })).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
   const reasons = (sign) => terms.filter((term) => sign * term.value >= NOTABLE_LOG_ODDS).slice(0, 2).map((term) => term[sign > 0 ? "pro" : "con"](evidence.name));
@@ -38,10 +45,18 @@ function whySentence(track) {
   return `${verdict}${because}.${despite.length ? ` ${actor ? "Against that" : "In its favour"}, ${listed(despite)}.` : ""}`;
 }
 
+function whyBodySentence({ person, actor, corrected, probability, evidence }, name, likeliest, face) {
+  if (corrected) return actor ? `You said that this is ${actor}.` : "You said that this is somebody else.";
+  if (face) return `This is taken for ${name}, ${percent(probability)} sure, because their face shows on this body at ${clock(face.start)}, in the same shot.`;
+  if (!person || !evidence) return `No face shows, and nothing else says clearly enough that this is ${likeliest ?? "one of the scene's people"}.`;
+  const reasons = BODY_TERMS.slice(1).filter(({ key }) => evidence[key] >= NOTABLE_LOG_ODDS).sort((a, b) => evidence[b.key] - evidence[a.key]);
+  return `No face shows. This is taken for ${name}, ${percent(probability)} sure, because ${listed(reasons.map((term) => term.pro)) || "nobody else is likely"}.`;
+}
+
 // The chance of the name after each kind of evidence. The last bar is the track's own probability.
-function whyChart({ evidence }) {
+function whyChart({ evidence }, terms) {
   let logOdds = 0;
-  const rows = TERMS.flatMap(({ key, step }) => {
+  const rows = terms.flatMap(({ key, step }) => {
     const chance = 1 / (1 + Math.exp(-(logOdds += evidence[key])));
     return [el("span", {}, step), el("span", {}, el("i", { style: `width: ${100 * chance}%` })), el("b", {}, percent(Math.min(chance, 0.9999)))];
   });

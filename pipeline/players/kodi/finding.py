@@ -12,7 +12,7 @@ from typing import Any
 import xbmcvfs
 from film_key import film_key
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _STACK, _STACK_SLACK_S = "stack://", 1
 _FILE_SCHEMES = ("smb", "nfs", "sftp", "special", "file", "dav", "davs")  # a stream is never asked for more
 
@@ -53,7 +53,7 @@ def _find_guide(film: str, folders: list[str]) -> dict[str, Any]:
             continue
         try:
             guide = json.loads(content)
-            if guide["key"] == key and guide["format_version"] == _FORMAT_VERSION:
+            if guide["key"] == key and guide["format_version"] <= _FORMAT_VERSION:
                 return dict(guide)
             if guide["key"] == key:
                 why = "This result needs a newer add-on. Run: scene-actors player kodi"

@@ -23,15 +23,22 @@ def shot_at(guide: dict[str, Any], time_s: float) -> int:
 def rows_at(guide: dict[str, Any], time_s: float) -> list[Row]:
     """Those in view, then the rest of the shot's people, then the rest of the scene's."""
     shot, time_s = guide["shots"][shot_at(guide, time_s)], time_s + _SLACK_S
-    in_view = [f for f in shot["faces"] if any(start <= time_s <= end + 2 * _SLACK_S for start, end in f["spans"])]
+
+    def is_now(face: dict[str, Any], *kinds: str) -> bool:
+        return any(start <= time_s <= end + 2 * _SLACK_S for kind in kinds for start, end in face.get(kind, ()))
+
+    in_view = [face for face in shot["faces"] if is_now(face, "spans", "faceless")]
     strays = [face for face in in_view if not face["person"]]
     rows = []
     for face in in_view:
-        if face["person"] or face is strays[0]:  # a crowd takes one row
-            rows.append(_row(guide, face, True, "" if face["person"] or len(strays) == 1 else f"{len(strays)} faces"))
+        if face["person"]:
+            rows.append(_row(guide, face, True, "" if is_now(face, "spans") else "no face visible"))
+        elif face is strays[0]:  # a crowd takes one row
+            rows.append(_row(guide, face, True, f"{len(strays)} faces" if strays[1:] else ""))
     for face in shot["faces"]:
         if face["person"] and face not in in_view:
-            rows.append(_row(guide, face, True, "later" if time_s < face["spans"][0][0] else "earlier"))
+            first_s = (face["spans"] or face["faceless"])[0][0]
+            rows.append(_row(guide, face, True, "later" if time_s < first_s else "earlier"))
     listed = {face["person"] for face in shot["faces"]}
     scene = guide["scenes"][shot["scene"] - 1]
     return rows + [_row(guide, face, False) for face in scene if face["person"] not in listed]
@@ -44,7 +51,13 @@ def entrance(guide: dict[str, Any], person: int, time_s: float, step: int) -> fl
     """
     shots, now = guide["shots"], shot_at(guide, time_s)
     ahead = shots[now + 1 :] if step > 0 else shots[:now][::-1]
-    seen = [(shot["scene"], f["spans"][0][0]) for shot in ahead for f in shot["faces"] if f["person"] == person]
+    seen = [
+        (shot["scene"], span[0])
+        for shot in ahead
+        for f in shot["faces"]
+        if f["person"] == person
+        for span in f["spans"][:1]
+    ]
     wanted = next((scene for scene, _ in seen if scene != shots[now]["scene"]), None)
     return min((start_s for scene, start_s in seen if scene == wanted), default=seen[0][1] if seen else None)
 

@@ -56,7 +56,7 @@ local function find_guide()
         local text = content_of(utils.join_path(place, "player.json"))
         local guide = text and (text == film.text and film.guide or utils.parse_json(text))
         if type(guide) == "table" and guide.key == film.key then
-            if guide.format_version == FORMAT_VERSION then
+            if type(guide.format_version) == "number" and guide.format_version <= FORMAT_VERSION then
                 if is_another_cut(guide) then return nil, "The times do not match. Play it with --no-ordered-chapters." end
                 if text ~= film.text then film.text, film.followed = text, nil end
                 return guide

@@ -8,10 +8,11 @@ local function entrance(place, step)
         local shot = shots[other]
         if scene and (step > 0 or shot.scene ~= scene) then break end
         for _, face in ipairs(shot.faces) do
-            if face.person == place and shot.scene == now.scene then
-                nearest_s = nearest_s or face.spans[1][1]
-            elseif face.person == place then
-                scene, start_s = shot.scene, face.spans[1][1]
+            local first = face.person == place and face.spans[1]
+            if first and shot.scene == now.scene then
+                nearest_s = nearest_s or first[1]
+            elseif first then
+                scene, start_s = shot.scene, first[1]
             end
         end
     end

@@ -18,8 +18,8 @@ local function shot_at(time_s)
     return shots[low], low
 end
 
-local function shows_at(face, time_s)
-    for _, span in ipairs(face.spans) do
+local function is_during(spans, time_s)
+    for _, span in ipairs(spans or {}) do
         if span[1] <= time_s and time_s <= span[2] + 2 * SLACK_S then return true end
     end
     return false
@@ -43,9 +43,11 @@ local function rows_at(time_s)
     end
     local strays, strays_row = 0, nil -- a crowd takes one row
     for _, face in ipairs(shot.faces) do
-        if shows_at(face, time_s) and face.person > 0 then
+        if is_during(face.spans, time_s) and face.person > 0 then
             add(face, "In this shot")
-        elseif shows_at(face, time_s) then
+        elseif is_during(face.faceless, time_s) then
+            add(face, "In this shot", "no face visible")
+        elseif is_during(face.spans, time_s) then
             if not strays_row then add(face, "In this shot") end
             strays, strays_row = strays + 1, strays_row or rows[#rows]
             strays_row.detail = strays > 1 and strays .. " faces" or ""
@@ -53,7 +55,7 @@ local function rows_at(time_s)
     end
     for _, face in ipairs(shot.faces) do
         if face.person > 0 and not listed[face.person] then
-            add(face, "In this shot", time_s < face.spans[1][1] and "later" or "earlier")
+            add(face, "In this shot", time_s < (face.spans[1] or face.faceless[1])[1] and "later" or "earlier")
         end
     end
     rows.has_shot = #rows > 0

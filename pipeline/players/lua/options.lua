@@ -9,7 +9,7 @@ local options = { on_pause = true, results = "" }
 require("mp.options").read_options(options, "scene-actors")
 
 local FOLDERS = { --[[FOLDERS]] }
-local FORMAT_VERSION = 1
+local FORMAT_VERSION = 2
 local SLACK_S = 0.005 -- stored times are rounded to milliseconds
 local LONGEST_GOP_S = 12
 local SAME_LENGTH_S = 1
