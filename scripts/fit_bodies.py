@@ -34,7 +34,7 @@ from pipeline.tracking.bodies import Body
 
 SOURCES = SAME_SOURCE | {"poker": "apartment"}
 WITH_HIDDEN = ("dynasty", "night", "depot", "squad", "bar", "lunch", "trailer", "oval")
-RIDGE, SAME_BOX, BINS = 0.5, 0.65, (0.6, 0.8, 0.9, 1.01)
+RIDGE, SAME_BOX, BINS = 0.5, 0.65, (0.7, 0.8, 0.9, 1.01)
 Case = tuple[np.ndarray, np.ndarray]  # the cues of each answer, with somebody else last, and which answers are right
 
 

@@ -19,6 +19,7 @@ from pipeline.identity.stretches import Answers, Stretch
 from pipeline.records.annotations import Correction
 from pipeline.records.parameters import BodyCues, Parameters
 from pipeline.records.results import BodyEvidence, BodyTrack, Shot, Track
+from pipeline.records.scan import SURE_BODY_CONFIDENCE
 from pipeline.text.lists import some
 from pipeline.tracking.timeline import Timeline
 
@@ -57,7 +58,8 @@ class BodyNamer:
             for index, is_near in zip(each.bodies.tolist(), each.is_near, strict=True):
                 stretch = answers.faceless[index]
                 free = in_scene[shots[stretch.body.shot].scene] & answers.clear_people - answers.beside(stretch)
-                is_near &= [person in free for person in people]
+                is_a_person = stretch.body.confidences.max() >= SURE_BODY_CONFIDENCE
+                is_near &= [is_a_person and person in free for person in people]
             yield each
 
     def _claims(self, answers: Answers, compared: Comparison) -> Iterator[tuple[float, Stretch, int]]:

@@ -9,7 +9,7 @@ def overlap_ratio(a: np.ndarray, b: np.ndarray, *, of_smaller: bool = False) -> 
     """Intersection over union (or over the smaller box) for (n, 4) against (m, 4) boxes; returns (n, m)."""
     a, b = a[:, None, :], b[None, :, :]
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    shared = sides.clip(min=0).prod(axis=-1)
+    shared = sides[..., 0].clip(min=0) * sides[..., 1].clip(min=0)
     area_a, area_b = a[..., 2:].prod(axis=-1), b[..., 2:].prod(axis=-1)
     return np.asarray(shared / np.maximum(np.minimum(area_a, area_b) if of_smaller else area_a + area_b - shared, 1e-9))
 

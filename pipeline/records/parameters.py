@@ -143,8 +143,8 @@ class Parameters(ResolveSettings):
     """Tracks that come this near may have exchanged faces; see `test_exchanges`."""
 
     # Bodies. `scripts/fit_bodies.py` fits the weights, and measures the rest.
-    body_cue_weights: BodyCues = BodyCues(-5.03, 5.92, 1.49, -1.43, 15.34, 4.22, 0.81, 6.17)
-    min_body_probability: float = 0.65
+    body_cue_weights: BodyCues = BodyCues(-5.17, 6.02, 1.58, -1.36, 15.55, 4.25, 0.82, 6.8)
+    min_body_probability: float = 0.7
     """To name a body from other shots. Lower names more people, and more of them wrongly."""
     uniform_overlaps: tuple[float, float] = (0.88, 0.94)
     """Over this range, clothes go from one person's to everyone's. Higher names people in uniform by guesswork."""

@@ -1,5 +1,6 @@
 """The script, in a real mpv."""
 
+import json
 import shutil
 
 import pytest
@@ -85,3 +86,17 @@ def test_ass_subtitles_are_at_the_top(watched, screen, tmp_path):
     flags = ["--pause", "--start=36", "--vf=drawbox=t=fill", f"--sub-file={api.export(out, 'ass', tmp_path / 'a.ass')}"]
     with mpv(screen, film, *flags):
         until(lambda: len(lit := lit_rows(screen.picture())) and lit.max() < 0.15)
+
+
+def test_someone_with_no_face_to_see_is_marked_and_is_no_place_to_jump_to(models, watched, screen, tmp_path):
+    film, out = watched[0], shutil.copytree(watched[1], tmp_path / "shelf" / "one")
+    api.player("mpv", screen.home / ".config/mpv", results=out.parent)
+    guide = json.loads((out / "player.json").read_text())
+    for face in (face for shot in guide["shots"][:2] for face in shot["faces"]):
+        if guide["people"][face["person"] - 1]["name"] in ("Actor B", "Actor D"):
+            face["spans"], face["faceless"] = [], face["spans"]
+    (out / "player.json").write_text(json.dumps(guide))
+    with mpv(screen, film, "--pause", "--start=1") as player:
+        until(lambda: [HERE, "Actor B", "no face visible"] in (player.rows() or ()))
+        screen.press(str([name for _, name, _ in player.rows()].index("Actor D") + 1))
+        until(lambda: player.time_s() == pytest.approx(48, abs=0.2))

@@ -29,7 +29,7 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
     const key = `${shot.id} ${player.video.paused} ${bodies.map((body) => body.id)}`;
     if (key === shownKey) return;
     shownKey = key;
-    where.textContent = joined(`Scene ${scene.id}`, spanText(scene), `shot ${shot.id}`, shot.scale);
+    where.textContent = joined(`Scene ${scene.id}`, spanText(scene), `shot ${shot.id}`, shot.scale?.replace("-", "\u2011"));
     const wanted = [...new Set([...scene.people, ...bodies.map((body) => body.person).filter(Boolean)])].map((id) => film.people.get(id)).map((person) => (
       { key: `person ${person.id}`, person, label: film.nameOf(person), face: person.picture, isHere: tracks.some((track) => track.person === person.id) }));
     // Fleeting faces would flicker past while it plays.

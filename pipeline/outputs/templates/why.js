@@ -17,7 +17,7 @@ const TERMS = [
   },
 ];
 const BODY_TERMS = [
-  { key: "prior", step: "Who is nearby, and who else it could be" },
+  { key: "prior", step: "Before looking" },
   { key: "clothes", step: "With the clothes and hair", pro: "the clothes and hair match" },
   { key: "place", step: "With the place in the picture", pro: "they are in that place in another shot from this camera" },
   { key: "cutting", step: "With the cutting", pro: "the film cuts between this shoulder and their face" },
