@@ -193,7 +193,7 @@ def _judge(jobs: list[Job], rescan: bool, outcome: BatchOutcome) -> tuple[list[J
         else:
             due.append(job)
     # True damage outlasts a rescan. With the films tried last put last, a run that is stopped often still gets on.
-    only_damaged = {title for title, reasons in redone.items() if not reasons.is_older}
+    only_damaged = {title for title, reasons in redone.items() if not reasons.is_outdated}
     due.sort(key=lambda job: job.finished_at_ns() if job.title in only_damaged else 0)
     return due, set(redone)
 
@@ -235,7 +235,7 @@ def _put_in_order(outcome: BatchOutcome, due: list[Job]) -> None:
 def _list_rescans(jobs: list[Job], outcome: BatchOutcome) -> None:
     for job in jobs:
         reasons = job.rescan_reasons()
-        if reasons.is_older:
+        if reasons.is_outdated:
             outcome.older_scans.append(job.title)
         if reasons.is_damaged:
             outcome.damaged_scans.append(job.title)

@@ -156,7 +156,7 @@ def dry_setup(options: RunOptions, out: Path, jobs: int | None, outcome: BatchOu
     if missing:
         outcome.notes.append(f"{' and '.join(missing)} would be downloaded. Until then, no film counts as finished.")
     if lacks_body_detector(options):
-        outcome.notes.append("The body detector would be downloaded.")
+        outcome.notes.append("The body detector is not here. A run downloads it if it can.")
         options = options.with_faces_alone()
     if not missing:
         return replace(checked_setup(options, out, jobs, progress, "This is a dry run."), sharing=sharing)

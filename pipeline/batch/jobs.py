@@ -157,13 +157,10 @@ def checked_setup(
     if processor.why_no_bodies:
         progress.note(processor.why_no_bodies)
         options = options.with_faces_alone()  # so that no worker tries the download again
-    engine.body_detector  # noqa: B018  # so that a wrong file is refused once, and not for every film
     calibration = processor.calibration.model_dump() if processor.calibration else None
     settings = options.settings.model_dump(exclude={"threads", "body_detector"})
-    key, sharing = (
-        engine.key(settings, calibration, version("scene-actors")),
-        sharing_here(options, jobs, engine.device.name),
-    )
+    key = engine.key(settings, calibration, version("scene-actors"))
+    sharing = sharing_here(options, jobs, engine.device.name)
     return Setup(options.portable(), out / PHOTO_CACHE, key, sharing, engine.body_sha256)
 
 

@@ -149,7 +149,7 @@ def tracks_meant(result: Result, who: str, out: Path) -> tuple[list[int], bool]:
     if person is None and numbered and numbered[1].startswith("t"):
         if any(track.id == int(numbered[2]) for track in result.all_tracks()):
             return [int(numbered[2])], False
-        raise SceneActorsError(f"{out}: has no track {numbered[2]}. The report shows each track's number.")
+        raise SceneActorsError(f"{out}: has no track {numbered[2]}. The app shows each track's number.")
     person = person or (int(numbered[2]) if numbered else -1)
     if tracks := [track.id for track in result.tracks if track.person == person]:
         return tracks, True

@@ -49,19 +49,35 @@ def correct(film: LoadedFilm, shown: Result, answer: Answer, progress: Progress)
         tracks = [track for track in shown.all_tracks() if track.id in wanted]
         if answer.is_whole_person:
             tracks = _still_theirs([track for track in tracks if isinstance(track, Track)], later)
-            # Their other bodies follow their faces, but those that the user gave them go by name.
-            people = {track.person for track in tracks} - {None}
+            # Their other bodies follow their faces. Those that the user gave them go by name, and so follow a rename.
+            people = {track.person for track in tracks if answer.action != "unknown"} - {None}
             tracks += [b for b in shown.body_tracks if b.corrected and b.person in people and b.id not in later]
         if not tracks:
             raise SceneActorsError("These faces are no longer in the result. If they were rejected, undo that first.")
         action: Action = "name" if answer.action == "split" else answer.action
         name = _unused_label(shown, table) if answer.action == "split" else _name_meant(film, shown, answer.name)
         entries = _rows(shown, tracks, action, name, is_whole_person=answer.is_whole_person)
-        # An unnamed person's label, given as a name, merges the two, so their tracks take it as well.
-        for other in (p.id for p in shown.people if p.name is None and name_key(p.label) == name_key(name)):
+        for other in _to_take_name(film, shown, tracks, name):
             theirs = [track for track in shown.tracks if track.person == other and track.id not in later]
             entries += _rows(shown, theirs, action, name, is_whole_person=True)
         return _add(film, shown, table, entries, progress), [track.id for track in tracks]
+
+
+def _to_take_name(film: LoadedFilm, shown: Result, tracks: Sequence[Track | BodyTrack], name: str) -> list[int]:
+    """The people whose faces must be given `name` as well, for `tracks` to become theirs.
+
+    That is an unnamed person whose label it is. For bodies, it is also someone whom only the library calls so: a body
+    belongs to whoever has its name in the film itself.
+    """
+    called = [person for person in shown.people if name_key(person.label) == name_key(name)]
+    if name and not any(isinstance(track, Track) for track in tracks):
+        if not called:
+            raise SceneActorsError(
+                f'No face in this film is "{name}". Name one of their faces first, or use --unknown.'
+            )
+        if shown.library_people and called[0].name not in (person.name for person in own_result(film.out).people):
+            return [called[0].id]
+    return [person.id for person in called if person.name is None]
 
 
 def bring(film: LoadedFilm, shown: Result | None, path: Path, same_film: bool, progress: Progress) -> FilmChange | None:

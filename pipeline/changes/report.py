@@ -25,26 +25,23 @@ class Move:
 
 def what_changed(before: Result, after: Result) -> list[Move]:
     """The direct moves come first, and then the longest."""
-    # Bodies come and go with every change to the faces, so only those that the user has answered for are told of.
-    said = {body.id for result in (before, after) for body in result.body_tracks if body.corrected}
-    if _answered(before) == _answered(after):  # so a body was rejected, or that was undone
-        said |= {body.id for body in before.body_tracks} ^ {body.id for body in after.body_tracks}
-    old, new = (
-        {track.id: track for track in result.all_tracks() if isinstance(track, Track) or track.id in said}
-        for result in (before, after)
-    )
+    old, new = ({track.id: track for track in result.all_tracks()} for result in (before, after))
     old_labels, new_labels = _labels(before, old), _labels(after, new)
+    # Bodies come and go with any correction. If the results differ by none, one was rejected or restored.
+    is_about_rejecting = _answered(before) == _answered(after)
     moved: dict[tuple[str, str, bool, bool], list[Track | BodyTrack]] = defaultdict(list)
     for number, track in sorted((old | new).items()):
-        was, now = old_labels.get(number, REJECTED), new_labels.get(number, REJECTED)
-        was_corrected, is_corrected = (number not in tracks or tracks[number].corrected for tracks in (old, new))
+        can_be_rejected = isinstance(track, Track) or track.corrected or is_about_rejecting
+        was, now = (each.get(number, REJECTED if can_be_rejected else UNLISTED) for each in (old_labels, new_labels))
+        was_corrected, is_corrected = (t[number].corrected if number in t else can_be_rejected for t in (old, new))
         if (was, was_corrected) != (now, is_corrected):
             moved[was, now, was_corrected or is_corrected, is_corrected].append(track)
-    # A name for a whole person corrects no track, but it takes most of them from one label to another.
+    # A name for a whole person corrects no face, but it takes most of their tracks from one label to another.
     had, has = Counter(old_labels.values()), Counter(new_labels.values())
 
     def is_whole(was: str, now: str, count: int) -> bool:
-        is_by_track = any(moved.get((was, now, True, is_corrected)) for is_corrected in (False, True))
+        corrected = (track for each in (False, True) for track in moved.get((was, now, True, each), ()))
+        is_by_track = any(isinstance(track, Track) for track in corrected)
         is_most = (not has[was] and 2 * count > had[was]) or (not had[now] and 2 * count > has[now])
         return is_most and not is_by_track and UNLISTED not in (was, now)
 

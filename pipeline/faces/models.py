@@ -128,8 +128,8 @@ def locate_body_detector(name: str, folder: Path | None, progress: Progress) -> 
     if not path.exists():
         source = Source.unless_mirrored("YOLOX's releases", _YOLOX_URL, YOLOX_FILE, "SCENE_ACTORS_YOLOX")
         missing = NoBodyDetector(
-            f"Finding faces alone, since the body detector could not be downloaded. Put {_YOLOX_URL}/{YOLOX_FILE} "
-            f"in {folder}, or give --body-detector."
+            f"Finding faces alone, since the body detector is not here and cannot be downloaded. "
+            f"Put {_YOLOX_URL}/{YOLOX_FILE} in {folder}, or give --body-detector."
         )
         if source.base.lower() == "off":
             raise missing

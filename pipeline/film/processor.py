@@ -42,7 +42,7 @@ from pipeline.tracking.calibration_faces import tracklet_faces
 from pipeline.video.decode import probe
 
 _OLDER_SCAN = (
-    "The stored scan is from an older scanner. Add --rescan for all that today's finds; your corrections are kept."
+    "The stored scan is from an older scanner. Add --rescan to use the current one; your corrections are kept."
 )
 _OTHER_BODIES = (
     "The stored scan was made without this body detector. Add --rescan to use it; your corrections are kept."
@@ -87,7 +87,9 @@ class Processor:
             model = locate_body_detector(self.options.settings.body_detector, self.options.models_folder, progress)
         except NoBodyDetector as error:
             return replace(self, why_no_bodies=str(error))
-        return replace(self, engine=replace(self.engine, body_model=model))
+        engine = replace(self.engine, body_model=model)
+        engine.body_detector  # noqa: B018  # so that a wrong file is refused before any film is touched
+        return replace(self, engine=engine)
 
     def run(
         self,
@@ -123,8 +125,6 @@ class Processor:
             with open_scan(out.scan_file(name.key)) as stored:
                 facts = stored.facts()
                 calibration = self.calibration or _calibration_from(film, stored.load(), self.engine.identity)
-            if self.why_no_bodies and not facts.get("body_detector"):
-                progress.note(self.why_no_bodies)
             if earlier:
                 cast, ids, files = earlier.cast, earlier.outside_ids, {}
                 warnings = [each for each in earlier.warnings if each not in earlier.calibration.warnings]
@@ -172,7 +172,10 @@ class Processor:
     def _finish_scan(
         self, source: SteadyFile, film: Film, scan_file: Path, progress: Progress, on_scanned: Callable[[float], None]
     ) -> None:
-        if scan_file.exists() and scan_state(scan_file).is_finished:
+        state = scan_state(scan_file) if scan_file.exists() else None
+        if self.why_no_bodies and not (state and state.body_detector):
+            progress.note(self.why_no_bodies)
+        if state and state.is_finished:
             progress.note("Using the stored scan; the film is not decoded again.")
             return
         with open_scan(scan_file, create=True) as stored:

@@ -14,7 +14,6 @@ from pipeline.film.carry import carried, on_player_clock, on_present_clock
 from pipeline.film.corrections import CorrectionsFile, Entry
 from pipeline.film.folder import OutFolder
 from pipeline.film.inputs import Inputs
-from pipeline.identity.bodies import faceless_names_warning
 from pipeline.identity.pins import Landing, in_scanned_eye, landings
 from pipeline.identity.resolve import Resolver
 from pipeline.records.annotations import Correction
@@ -78,7 +77,7 @@ class LoadedFilm:
             corrections, before, [in_scanned_eye(tracks, each, scan.film)[0] for each in lent]
         )
         doubts = [*table.warnings(), *uncovered, *unused, *found.warnings]
-        doubts += _pictures_notice(found.picture_tracks, scan.film) + faceless_names_warning(found.body_tracks)
+        doubts += _pictures_notice(found.picture_tracks, scan.film)
         return Result(
             film=film,
             provenance=inputs.provenance,

@@ -43,9 +43,8 @@ class ScanHistory:
     def of(out: OutFolder, engine: Engine, film: Film, film_sha256: str, settings: Settings) -> "ScanHistory":
         scanned = (film_sha256, settings.scan_values())
         later = {scanner: engine.key(*scanned, scanner, *film.key_parts) for scanner in range(2, SCANNER_VERSION + 1)}
-        return ScanHistory(
-            out, {1: engine.key(*scanned), **later}, engine.body_sha256
-        )  # the first scanner's key did not name it
+        stems = {1: engine.key(*scanned), **later}  # the first scanner's key did not name it
+        return ScanHistory(out, stems, engine.body_sha256)
 
     def choose(self, progress: Progress, *, replace_older: bool, retry_damaged: bool) -> ScanName:
         """The newest finished scan if it will do, or else the one to start or carry on."""
@@ -58,14 +57,9 @@ class ScanHistory:
             return stored[-1]
         if finished:
             progress.note("The stored scan has damaged stretches, so the film is read again.")
-        elif usable:
-            progress.note(
-                "The unfinished scan had an older scanner or another body detector, so the scan starts again."
-            )
         elif stored:
-            progress.note(
-                "The stored scan is from an older scanner or lacks these bodies, so the film is scanned again."
-            )
+            which = "an older scanner" if stored[-1].is_older else "another body detector, or none"
+            progress.note(f"The {'unfinished' if usable else 'stored'} scan had {which}, so the scan starts again.")
         attempts = [name.attempt for name in stored if not name.is_older]
         return ScanName(SCANNER_VERSION, max(attempts, default=0) + 1, self.stems[SCANNER_VERSION])
 
@@ -111,11 +105,11 @@ class ScanHistory:
 class RescanReasons:
     """What a rescan could mend in an OUT's published result."""
 
-    is_older: bool = False  # or it was made without the body detector that there is now
+    is_outdated: bool = False  # made by an older scanner, or without the body detector that there is now
     is_damaged: bool = False
 
     def __bool__(self) -> bool:
-        return self.is_older or self.is_damaged
+        return self.is_outdated or self.is_damaged
 
     @staticmethod
     def of(out: OutFolder, body_detector: str | None) -> "RescanReasons":

@@ -20,7 +20,6 @@ from pipeline.records.annotations import Correction
 from pipeline.records.parameters import BodyCues, Parameters
 from pipeline.records.results import BodyEvidence, BodyTrack, Shot, Track
 from pipeline.records.scan import SURE_BODY_CONFIDENCE
-from pipeline.text.lists import some
 from pipeline.tracking.timeline import Timeline
 
 
@@ -36,16 +35,16 @@ class BodyNamer:
         self, tracks: Sequence[Track], shots: Sequence[Shot], corrections: Sequence[Correction]
     ) -> tuple[list[BodyTrack], list[str]]:
         """And warnings. `tracks` are the faces, and `corrections` are those of bodies."""
-        answers = self.within_shots(tracks)
-        warnings = answers.correct(corrections)
+        answers = self.within_shots(tracks, corrections)
+        warnings = answers.correct()
         answers.carry()
         claims = [claim for each in self.comparisons(answers, shots) for claim in self._claims(answers, each)]
         for probability, stretch, person in sorted(claims, key=lambda claim: -claim[0]):
             answers.give(stretch, person, probability, self._parameters.least_body_probability)
         return sorted(answers.described(), key=lambda track: (track.start, track.id)), warnings
 
-    def within_shots(self, tracks: Sequence[Track]) -> Answers:
-        return Answers(self._timeline, {track.id: track for track in tracks}, self._parameters)
+    def within_shots(self, tracks: Sequence[Track], corrections: Sequence[Correction] = ()) -> Answers:
+        return Answers(self._timeline, {track.id: track for track in tracks}, self._parameters, corrections)
 
     def comparisons(self, answers: Answers, shots: Sequence[Shot]) -> Iterator[Comparison]:
         """With `is_near` kept to those of the scene's people who are not elsewhere in the frame."""
@@ -79,9 +78,3 @@ class BodyNamer:
             rounded = {name: round(term, 2) for name, term in (known | {"prior": prior}).items()}
             stretch.evidence, stretch.probability = BodyEvidence(person=person, **rounded), 1 - chances[row].sum()
             yield probability, stretch, person
-
-
-def faceless_names_warning(bodies: Sequence[BodyTrack]) -> list[str]:
-    names = sorted({body.actor for body in bodies if body.actor and not body.person})
-    remedy = "Name one of their faces too, and this time counts as theirs."
-    return [f"Named only where no face shows, so not listed among the people: {some(names)}. {remedy}"] if names else []

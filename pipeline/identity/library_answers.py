@@ -12,7 +12,6 @@ from typing import TypeVar
 import numpy as np
 
 from pipeline.identity.anchors import TrackFinder
-from pipeline.identity.bodies import faceless_names_warning
 from pipeline.identity.describe import cast_member, describe_people
 from pipeline.identity.explain import MAX_MARGIN, MAX_PROBABILITY
 from pipeline.records.cast import Actor
@@ -82,12 +81,10 @@ def with_answers(own: Result, answers: dict[int, Answer], min_probability: float
     scenes = [_with_people(s, {k: v for shot in s.shots for k, v in in_shot[shot].items()}) for s in own.scenes]
     bodies = _answered_bodies(own, answers, {t.person: t.actor for t in tracks if t.person}, shown, min_probability)
     people = describe_people(tracks, bodies, shots, scenes, [Actor(member.name, role=member.role) for member in cast])
-    outdated = faceless_names_warning(own.body_tracks)
-    warnings = [each for each in own.warnings if each not in outdated] + faceless_names_warning(bodies)
     hidden = sum(answer.is_hidden for answer in answers.values())
     return own.model_copy(
         update={
-            "warnings": warnings + ([f"People who are hidden in the whole library: {hidden}."] if hidden else []),
+            "warnings": own.warnings + ([f"People who are hidden in the whole library: {hidden}."] if hidden else []),
             "people": people,
             "cast": _with_times(cast, people),
             "scenes": scenes,
@@ -109,20 +106,19 @@ def _answered_bodies(
     """`names` are those of everyone who is left, by their new numbers."""
     numbers = {person.id: shown[person.id][1] if person.id in shown else person.id for person in own.people}
     numbers = {old: new for old, new in numbers.items() if new in names}
-    by_name, bodies = {name_key(name): person for person, name in names.items() if name}, []
+    bodies = []
     for body in own.body_tracks:
         answer, probability = answers.get(body.person or 0), body.probability
         if answer and answer.is_hidden:
             continue
-        # The user may have given a body a name that only the library knew.
-        person = numbers.get(body.person) if body.person else by_name.get(name_key(body.actor or ""))
+        person = numbers.get(body.person or 0)
         if answer and not (body.actor or body.corrected):
             probability = round(probability * answer.probability, 4)
         changed: dict[str, object]
         if body.person and (person is None or probability < min_probability):
             changed = {"person": None, "actor": None, "probability": round(1 - probability, 4), "carried_from": None}
         else:
-            changed = {"person": person, "actor": names[person] if person else body.actor, "probability": probability}
+            changed = {"person": person, "actor": names.get(person or 0), "probability": probability}
         bodies.append(body.renumbered(numbers).model_copy(update=changed))
     return bodies
 

@@ -37,7 +37,7 @@ def pin(tracks: Sequence[FaceTrack], corrections: Sequence[Correction]) -> tuple
             by_track[found.id].append(correction)
         else:
             lost.append(correction)
-    clashes = [_clash(track, by_track[track.id]) for track in tracks if track.id in by_track]
+    clashes = [clash(t.id, t.tracklet.times_s, by_track[t.id]) for t in tracks if t.id in by_track]
     warnings = [*unused(lost, "No face was found for the corrections at"), *filter(None, clashes)]
     return {track: own[-1] for track, own in by_track.items()}, warnings
 
@@ -86,9 +86,9 @@ def landings(timeline: Timeline, corrections: Sequence[Correction], film: Film) 
     return found
 
 
-def _clash(track: FaceTrack, corrections: Sequence[Correction]) -> str | None:
+def clash(track: int, times_s: np.ndarray, corrections: Sequence[Correction]) -> str | None:
     """A new scan can join two tracks that were given different answers. An answer to this very track settles it."""
-    last, times_s = corrections[-1], track.tracklet.times_s
+    last = corrections[-1]
     others = [
         each
         for each in corrections
@@ -98,7 +98,7 @@ def _clash(track: FaceTrack, corrections: Sequence[Correction]) -> str | None:
         return None
     return (
         f"The corrections at {clock(others[-1].time_s, 1)} and {clock(last.time_s, 1)} disagree, and are both on track "
-        f"{track.id}. The second is used. To settle it, correct it in the app, or give `name` track:{track.id}."
+        f"{track}. The second is used. To settle it, correct it in the app, or give `name` track:{track}."
     )
 
 

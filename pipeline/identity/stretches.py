@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from pipeline.identity.explain import MAX_PROBABILITY
-from pipeline.identity.pins import bodies_at, unused
+from pipeline.identity.pins import bodies_at, clash, unused
 from pipeline.records.annotations import Correction
 from pipeline.records.parameters import Parameters
 from pipeline.records.results import BodyEvidence, BodyTrack, Track
 from pipeline.records.scan import SURE_BODY_CONFIDENCE
+from pipeline.text.lists import some
 from pipeline.text.names import name_key
 from pipeline.tracking.bodies import Body
 from pipeline.tracking.timeline import ShotSpan, Timeline
@@ -30,7 +31,7 @@ class Stretch:
     body: Body
     start_s: float
     end_s: float
-    beside: list[Track]  # the faces before and after it
+    ends: list[Track]  # the faces before and after it
     person: int | None = None
     probability: float = 1.0  # of that answer
     correction: Correction | None = None
@@ -42,6 +43,10 @@ class Stretch:
         own_s = self.body.times_s[slice(*self.body.times_s.searchsorted([self.start_s, self.end_s]))]
         return own_s if len(own_s) else np.array([(self.start_s + self.end_s) / 2])
 
+    @property
+    def id(self) -> int:
+        return self.body.id_at(self.times_s[len(self.times_s) // 2])
+
 
 @dataclass
 class Answers:
@@ -50,6 +55,7 @@ class Answers:
     timeline: Timeline
     tracks: Mapping[int, Track]
     parameters: Parameters
+    corrections: Sequence[Correction] = ()
     stretches: list[Stretch] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -62,11 +68,15 @@ class Answers:
                 # A poor profile that is listed as a person is usually a lead's, and would take that lead's body.
                 if track.actor or track.quality >= self.parameters.min_one_off_quality:
                     self.clear_people.add(track.person)
+        self._said = defaultdict[Body | None, list[Correction]](list)
+        for correction, body in zip(self.corrections, bodies_at(self.timeline.bodies, self.corrections), strict=True):
+            self._said[body].append(correction)
         self._faces: dict[int, list[Track]] = {}  # the usable ones, by body
         for index, body in enumerate(self.timeline.bodies):
-            if not any(self._is_nobody(face) for face in body.faces):
+            said = self._said.get(body, [])
+            if said or not any(self._is_nobody(face) for face in body.faces):
                 faces = (self.tracks[face.id] for face in body.faces if face.id in self.tracks)
-                self._faces[index] = list(filter(self._is_usable, faces))
+                self._faces[index] = [face for face in faces if self._is_usable(face, said)]
                 self.stretches += _between(index, body, self._faces[index], self.timeline.shots[body.shot])
         self.faceless = {each.index: each for each in self.stretches if not self._faces[each.index]}
 
@@ -74,33 +84,43 @@ class Answers:
         """A picture, or a clear face that the user rejected. A poor one may have been the back of this body's head."""
         return face.id not in self.tracks and (face.is_picture or face.quality >= self.parameters.min_one_off_quality)
 
-    def _is_usable(self, face: Track) -> bool:
-        return bool(face.person) or face.corrected or face.quality >= self.parameters.min_one_off_quality
+    def _is_usable(self, face: Track, said: Sequence[Correction]) -> bool:
+        """A poor face counts once it is somebody's, unless the user has answered for its body at that time."""
+        if face.corrected or face.quality >= self.parameters.min_one_off_quality:
+            return True
+        return bool(face.person) and not any(face.start <= each.time_s <= face.end for each in said)
 
-    def correct(self, corrections: Sequence[Correction]) -> list[str]:
-        by_body, lost = defaultdict[Body | None, list[Stretch]](list), []
-        for stretch in self.stretches:
-            by_body[stretch.body].append(stretch)
-        for correction, body in zip(corrections, bodies_at(self.timeline.bodies, corrections), strict=True):
-            own = (each for each in by_body[body] if each.start_s - 1e-3 <= correction.time_s <= each.end_s + 1e-3)
-            if found := next(own, None):
-                found.correction = correction
-            else:
-                lost.append(correction)
+    def correct(self) -> list[str]:
+        """Returns warnings."""
         numbers = {name_key(name): person for person, name in self._names.items() if name}
+        warnings, used, nameless, twice = list[str | None](), set[Correction](), [], []
         for stretch in self.stretches:
-            if stretch.correction and (person := numbers.get(name_key(stretch.correction.name))):
-                self._take(stretch, person, 1.0)
-        return unused(lost, "Nobody without a face was found for the corrections at")
+            own = [c for c in self._said[stretch.body] if stretch.start_s - 1e-3 <= c.time_s <= stretch.end_s + 1e-3]
+            if own:
+                used |= set(own)
+                stretch.correction, name = own[-1], own[-1].name
+                warnings.append(clash(stretch.id, stretch.times_s, own))
+                if person := numbers.get(name_key(name)):
+                    twice += [f"{name} (track:{stretch.id})"] if person in self.beside(stretch) else []
+                    self._take(stretch, person, 1.0)
+                elif name:
+                    nameless.append(f"{name} (track:{stretch.id})")
+        if nameless:
+            warnings.append(f"No face has these names, so their bodies stay unnamed: {some(nameless)}. Correct them.")
+        if twice:
+            warnings.append(f"Named as a body while already in the frame: {some(twice)}. Check the correction.")
+        reason = "Nobody without a face was found" if self.timeline.bodies else "This scan has no bodies"
+        lost = [each for each in self.corrections if each not in used]
+        return [*unused(lost, f"{reason} for the corrections at"), *filter(None, warnings)]
 
     def carry(self) -> None:
         """Between the faces of two people, the tracker has passed from one to the other."""
         p = self.parameters
-        carried = [each for each in self.stretches if not each.correction and len({t.person for t in each.beside}) == 1]
+        carried = [each for each in self.stretches if not each.correction and len({t.person for t in each.ends}) == 1]
         for stretch in sorted(carried, key=lambda each: each.end_s - each.start_s):
-            if person := stretch.beside[0].person:
+            if person := stretch.ends[0].person:
                 self.give(
-                    stretch, person, p.carried_probability * max(map(_certainty, stretch.beside)), p.min_probability
+                    stretch, person, p.carried_probability * max(map(_certainty, stretch.ends)), p.min_probability
                 )
 
     def give(self, stretch: Stretch, person: int, probability: float, least: float) -> None:
@@ -140,26 +160,27 @@ class Answers:
                 np.interp(times_s, body.times_s, body.confidences).mean() >= SURE_BODY_CONFIDENCE
                 and not is_shown_by_face
             )
-            if said.action == "reject" if said else not (stretch.person or is_plain):
+            is_listed = said.action != "reject" if said else stretch.person or is_plain
+            if not is_listed:
                 continue
             pictures = [
                 each.picture_id for each in body.tracklets if each.picture_id and each.times_s[-1] >= times_s[0]
             ]
             pictures += [face.views[0] for face in all_faces]
             yield BodyTrack(
-                id=body.id_at(times_s[len(times_s) // 2]),
+                id=stretch.id,
                 shot=body.shot + 1,
                 start=round(stretch.start_s, 3),
                 end=round(stretch.end_s, 3),
                 person=stretch.person,
-                actor=self._names[stretch.person] if stretch.person else (said and said.name) or None,
+                actor=self._names.get(stretch.person or 0),
                 probability=round(stretch.probability if said else min(MAX_PROBABILITY, stretch.probability), 4),
                 corrected=bool(said),
                 boxes=list(
                     zip(times_s.round(3).tolist(), *body.box_at(times_s).round().astype(int).tolist(), strict=True)
                 ),
                 picture=next(iter(pictures), None),
-                carried_from=stretch.beside[0].id if stretch.person and stretch.beside and not said else None,
+                carried_from=stretch.ends[0].id if stretch.person and stretch.ends and not said else None,
                 unclear_faces=[face.id for face in faces],
                 evidence=stretch.evidence,
             )

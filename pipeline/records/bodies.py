@@ -18,9 +18,11 @@ _MIN_FACE_INSIDE, _MAX_HEAD_COST = 0.6, 8.0
 
 def chained(tracklets: Sequence[BodyTracklet], sample_times_s: np.ndarray) -> list[list[BodyTracklet]]:
     """Tracklets, in order of starting, linked into one chain for each body by position and colour."""
+    if not tracklets:
+        return []
     firsts, lasts = (np.searchsorted(sample_times_s, [each.times_s[end] for each in tracklets]) for end in (0, -1))
-    boxes = np.array([each.boxes[[0, -1]] for each in tracklets]).reshape(-1, 2, 4)
-    worn = outfits(np.array([each.colours for each in tracklets])) if tracklets else boxes
+    boxes = np.array([each.boxes[[0, -1]] for each in tracklets])
+    worn = outfits(np.array([each.colours for each in tracklets]))
     chains: list[list[int]] = []
     live: list[list[int]] = []
     for sample in np.unique(firsts):

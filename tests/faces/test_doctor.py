@@ -50,7 +50,7 @@ def test_the_made_film_is_not_blamed_for_being_too_short_to_calibrate_on():
 
 def test_a_machine_with_no_gpu_is_not_at_fault(clip, tmp_path):
     assert cli("process", clip, "--out", tmp_path).stderr.startswith("Device: cpu.\n")
-    assert "not" not in cli("doctor").stdout.split()
+    assert not [line for line in cli("doctor").stdout.splitlines() if "not" in line.split() and "body" not in line]
 
 
 def test_every_problem_is_found_in_one_go(tmp_path, monkeypatch):

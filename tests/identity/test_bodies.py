@@ -154,6 +154,27 @@ def test_a_correction_of_a_body_never_lands_on_a_face():
         assert [track.actor for track in found.tracks] == ["Ann"] and "kept but not used" in found.warnings[0]
 
 
+def test_a_corrected_body_outlasts_the_rejection_of_its_clear_face():
+    film = talk(*shown(5, RED, 500, samples=slice(4)))
+    before = resolved(film, CAST)
+    said = [about(before.body_tracks[0], "name", "Bob"), Correction(*before.tracks[2].anchor, "reject")]
+    assert named(found := resolved(film, CAST, said)) == [(3, "Bob")] and not found.warnings
+
+
+def test_a_guess_at_a_poor_face_does_not_overrule_the_correction_of_its_body():
+    film = talk(*shown(0, RED, 500, quality=0.2))
+    assert resolved(film, CAST).tracks[2].actor == "Ann"
+    assert named(resolved(film, CAST, [Correction(10, 540, 400, "name", "Bob", is_body=True)])) == [(3, "Bob")]
+
+
+def test_corrections_of_one_body_that_disagree_or_put_someone_in_a_frame_twice_are_warned_of():
+    film = talk(*shown(0, RED), body(BLUE, 600))
+    [track] = resolved(film, CAST).body_tracks
+    late = replace(about(track, "name", "Ann"), time_s=11.5)
+    first, second = resolved(film, CAST, [about(track, "unknown"), late]).warnings
+    assert "disagree" in first and "already in the frame: Ann" in second
+
+
 def test_the_body_of_a_rejected_face_is_given_to_nobody():
     film = talk(*shown(5, RED, 500))
     assert not resolved(film, CAST, [Correction(*resolved(film, CAST).tracks[2].anchor, "reject")]).body_tracks

@@ -115,10 +115,39 @@ def test_a_body_that_the_user_named_follows_its_person_s_new_name(talk):
     assert [each.corrected for each in result.body_tracks] == [False] * 4 + [True]
 
 
-def test_a_name_that_no_face_has_is_kept_and_warned_of(talk):
-    result = api.name(talk, body_track(talk, -1), "Masked Rider")
-    assert (result.body_tracks[-1].actor, result.body_tracks[-1].person) == ("Masked Rider", None)
-    assert ["Masked Rider" in warning for warning in result.warnings] == [True]
+def test_a_name_that_no_face_has_is_refused(talk):
+    with pytest.raises(api.SceneActorsError, match="Name one of their faces first"):
+        api.name(talk, body_track(talk, -1), "Masked Rider")
+    assert not api.history(talk)
+
+
+def test_a_body_s_name_outlasts_taking_it_from_the_person_and_giving_it_back(talk):
+    api.name(talk, body_track(talk, -1), "Bob")
+    result = api.name(talk, "Bob", unknown=True)
+    assert bodies(talk)[-1] is None and any("Bob (track:" in warning for warning in result.warnings)
+    assert not api.name(talk, result.tracks[1].person, "Bob").warnings and bodies(talk)[-1] == "Bob"
+
+
+def test_bodies_that_change_with_a_correction_are_told_of(talk):
+    said = cli("name", talk, body_track(talk, -1), "Bob").stdout + cli("name", talk, "Bob", "Cy").stdout
+    assert "consequence" not in said and "Bob became Cy: 4 tracks" in said
+    said = cli("name", talk, "track:2", "--reject").stdout + cli("name", talk, "track:4", "--reject").stdout
+    assert "Cy became unnamed" in said.partition("as a consequence")[2]
+
+
+@pytest.mark.parametrize("change", ["rename", "hide", "erase"])
+def test_a_body_that_was_given_a_library_s_name_stays_with_that_person(change, library):
+    out = library / "talk-actors"
+    api.name(library, *[each.id for each in api.people(library) if not each.name], "Bo")
+    api.name(out, body_track(out, -1), "Bo")
+    if change == "erase":
+        api.erase(library, "Bo", yes=True)
+    else:
+        api.name(library, "Bo", "Cy" if change == "rename" else None, reject=change == "hide")
+    api.name(library, "Ann", "Di" if change == "hide" else "Bo")
+    assert [each.actor for each in OutFolder(out).result().body_tracks if each.shot == 5] == ["Cy"] * (
+        change == "rename"
+    )
 
 
 def test_a_library_s_names_reach_the_bodies(library):
@@ -135,8 +164,8 @@ def test_a_library_s_names_reach_the_bodies(library):
 
 def test_erasing_someone_takes_their_bodies_too(talk):
     api.name(talk, body_track(talk, 0), "Bob")
-    api.name(talk, body_track(talk, -1), "Rider")
+    api.name(talk, body_track(talk, -1), "Ann")
     api.erase(talk, "Bob", yes=True)
-    assert bodies(talk)[2:] == ["Rider"]
+    assert bodies(talk)[2:] == ["Ann"]
     assert sum(len(segment.bodies) for segment in LoadedFilm(OutFolder(talk)).scan.segments) == 5
     assert "Bob" not in (talk / "corrections.csv").read_text()

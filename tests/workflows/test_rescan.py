@@ -154,7 +154,7 @@ def test_a_library_is_rescanned_film_by_film(clip, truncated, engine, tmp_path, 
         make_older(out / f"{name}.mp4-actors", engine)
     plain, index = api.batch(library, out), (out / "index.html").read_bytes()
     assert (plain.processed, plain.older_scans, plain.damaged_scans) == ([], ["a.mp4", "b.mp4"], ["0-cut.mkv"])
-    assert cli("batch", library, "--out", out).stdout.count("older scanner made the scan of a.mp4, b.mp4.") == 1
+    assert cli("batch", library, "--out", out).stdout.count("The scan of a.mp4, b.mp4 is older") == 1
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         stop_after_a_segment(patch)
