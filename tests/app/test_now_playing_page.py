@@ -117,7 +117,8 @@ def test_a_chosen_player_is_remembered_through_a_reload_and_an_outage(page, serv
 
 def test_it_says_who_is_doubtful_unidentified_out_of_view_or_due(page, serving, server, out):
     def face(person, name, *spans, is_doubtful=False):
-        return {"person": person, "name": name, "role": None, "is_doubtful": is_doubtful, "picture": 1, "spans": spans}
+        who = {"person": person, "name": name, "role": None, "is_doubtful": is_doubtful, "picture": 1}
+        return who | {"spans": spans, "faceless": []}
 
     faces = [
         [face(1, "Ann", (0, 4)), face(None, None, (5, 10)), face(2, "Bob", (5, 10), is_doubtful=True)],
