@@ -28,10 +28,10 @@ def what_changed(before: Result, after: Result) -> list[Move]:
     old, new = ({track.id: track for track in result.all_tracks()} for result in (before, after))
     old_labels, new_labels = _labels(before, old), _labels(after, new)
     # Bodies come and go with any correction. If the results differ by none, one was rejected or restored.
-    is_about_rejecting = _answered(before) == _answered(after)
+    has_same_faces, is_about_rejecting = before.tracks == after.tracks, _answered(before) == _answered(after)
     moved: dict[tuple[str, str, bool, bool], list[Track | BodyTrack]] = defaultdict(list)
     for number, track in sorted((old | new).items()):
-        can_be_rejected = isinstance(track, Track) or track.corrected or is_about_rejecting
+        can_be_rejected = isinstance(track, Track) or (track.corrected and has_same_faces) or is_about_rejecting
         was, now = (each.get(number, REJECTED if can_be_rejected else UNLISTED) for each in (old_labels, new_labels))
         was_corrected, is_corrected = (t[number].corrected if number in t else can_be_rejected for t in (old, new))
         if (was, was_corrected) != (now, is_corrected):
