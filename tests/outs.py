@@ -14,7 +14,7 @@ from tests.synthetic import ANN, CALIBRATION
 
 def corrections_text(corrections):
     """A file that names no film, and has no history."""
-    return CorrectionsFile.empty(Path()).with_entries(list(map(Entry, corrections))).content().decode()
+    return CorrectionsFile.of_text(Path()).with_entries(list(map(Entry, corrections))).content().decode()
 
 
 def read_corrections(path):

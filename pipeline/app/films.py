@@ -32,10 +32,14 @@ class ServedFilm:
 
 
 class ServedFilms:
-    def __init__(self, folder: Path, progress: Progress) -> None:
+    def __init__(self, folder: Path, progress: Progress, *, may_be_empty: bool = False) -> None:
+        if may_be_empty:
+            folder.mkdir(parents=True, exist_ok=True)
         if not folder.exists():
             raise SceneActorsError(f"{folder}: no such folder. Give the --out folder of `process` or `batch`.")
-        self.folder, self.library = folder.resolve(), None if is_one_film(folder) else Library.at(folder)
+        self.folder, self.library = folder.resolve(), None
+        if not is_one_film(folder):
+            self.library = Library.around(folder) or Library(self.folder) if may_be_empty else Library.at(folder)
         self._titles: dict[str, str] = {}  # by the film's path
         self._films: dict[str, ServedFilm] = {}
         self._read_at, self._lock, self._titling = "", threading.Lock(), threading.Lock()
@@ -46,7 +50,7 @@ class ServedFilms:
             return
         self.library.stamps(progress)  # which says if another library lies within this one
         take_in(self.library, progress)
-        if not self.all():
+        if not (self.all() or may_be_empty):
             raise no_results(folder)
 
     @property

@@ -10,7 +10,7 @@ from pipeline.app.films import ServedFilm, ServedFilms
 from pipeline.base.errors import SceneActorsError
 from pipeline.film.cast_photos import read_cast_photos
 from pipeline.people.database import EACH, Database
-from pipeline.people.queries import Listing, Who, by_id, by_name, is_id
+from pipeline.people.queries import Listing, Who, by_id, by_name, counted_once, is_id
 from pipeline.people.searching import scenes_with
 from pipeline.records.library import NameChange
 from pipeline.text.names import name_key
@@ -25,6 +25,7 @@ class People:
 
     def __init__(self, served: ServedFilms, database: Database) -> None:
         self._served, self._database, self._films = served, database, served.by_row()
+        self._counted = counted_once(database, self._films)
 
     def longest(self, which: str, skip: int, count: int) -> list[Card]:
         """`which` is "all", "named" or "unnamed"."""
@@ -53,7 +54,7 @@ class People:
         """In each film, longest first: their number, name, screen time and picture."""
         query = """SELECT film, coalesce(shown_number, number), name, screen_time, picture FROM links
             WHERE person = ? AND screen_time IS NOT NULL AND NOT is_hidden ORDER BY 4 DESC, 1"""
-        return [(self._films[row], *rest) for row, *rest in self._database.rows(query, person) if row in self._films]  # type: ignore[misc]
+        return [(self._films[row], *rest) for row, *rest in self._database.rows(query, person) if row in self._counted]  # type: ignore[misc]
 
     def role(self, film: ServedFilm, person: str) -> str | None:
         query = "SELECT text FROM terms WHERE film = ? AND +person = ? AND text != name ORDER BY length(text) DESC"
@@ -150,7 +151,8 @@ class Directory:
         return {"people": people.cards(sorted(shown)[:_MAX_FOUND]), "films": shared}
 
     def _shared_scenes(self, groups: Sequence[set[str]], database: Database) -> tuple[list[Card], set[str]]:
-        films, by_film = self._served.by_row(), defaultdict[int, list[dict[int, str]]](lambda: [{} for _ in groups])
+        films = counted_once(database, self._served.by_row())
+        by_film = defaultdict[int, list[dict[int, str]]](lambda: [{} for _ in groups])
         for place, group in enumerate(groups):
             for row, number, person in database.rows(
                 f"SELECT film, number, person FROM links WHERE number AND person {EACH}", [*group]

@@ -2,11 +2,13 @@
 
 import errno
 import logging
+import re
 import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 import ifaddr
@@ -17,10 +19,13 @@ from werkzeug.exceptions import HTTPException
 
 from pipeline.app.film_routes import MAX_REPLY_BYTES, film_routes, film_stamps
 from pipeline.app.films import ServedFilms
-from pipeline.app.guard import HEADERS, Guard, is_loopback
+from pipeline.app.guard import HEADERS, Guard, is_loopback, name_in
 from pipeline.app.library_routes import library_routes
 from pipeline.app.now_playing import NO_SERVER, JellyfinLink, link_to_jellyfin, now_playing_routes
 from pipeline.app.replies import json_reply
+from pipeline.app.secret import lasting_secret, page_that_opens
+from pipeline.app.watch_routes import watch_routes
+from pipeline.app.watching import Watcher, watcher_for
 from pipeline.app.worker import Worker
 from pipeline.base.errors import Overtaken, SceneActorsError, plain_errors
 from pipeline.base.limits import MAX_NAME_LETTERS
@@ -30,7 +35,6 @@ from pipeline.sources.jellyfin.client import key_withheld
 from pipeline.text.names import printable
 
 _USUAL_PORT = 8437
-_SECRET_LETTERS, _SECRET_LENGTH = "abcdefghjkmnpqrstuvwxyz23456789", 20  # 99 bits, and easy to type on a phone
 _MAX_BODY_BYTES = 1_000_000
 _POLICY = (
     "default-src 'none'; img-src 'self' data:; media-src 'self' blob:; connect-src 'self'; style-src 'unsafe-inline'; "
@@ -47,29 +51,33 @@ def serve(
     browser: bool = True,
     jellyfin: str | None = None,
     path_maps: Mapping[str, str | Path] | None = None,
+    watch: float | bool | None = None,
+    allow_hosts: str | Iterable[str] = (),
+    new_secret: bool = False,
     on_ready: Callable[[str], None] = lambda address: print(address, flush=True),
     progress: Progress = SILENT,
 ) -> None:
     """Serve the app for one film's OUT or a library's DIR, until Ctrl-C. `on_ready` is given its secret address.
 
     The page at that address plus `now-playing` follows the server `jellyfin`, or else the one that `batch` remembered.
+    `watch` runs DIR's remembered `batch` every so many seconds, or if True, every five minutes. `allow_hosts` are
+    other names by which it may be reached. The address stays the same, unless there is to be a `new_secret`.
     """
-    served, secret = (
-        ServedFilms(Path(folder), progress),
-        "".join(secrets.choice(_SECRET_LETTERS) for _ in range(_SECRET_LENGTH)),
-    )
+    allowed, watcher = _allowed_names(allow_hosts), watcher_for(Path(folder), watch, progress)
+    served = ServedFilms(Path(folder), progress, may_be_empty=bool(watcher))
     link = link_to_jellyfin(served, jellyfin, path_maps or {})
-    with _listening(host, port) as listener:
-        worker = Worker(served)
+    with _listening(host, port) as listener, watcher or nullcontext():
+        worker, secret = Worker(served), lasting_secret(served.folder, new_secret, progress)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of faces always queues
         server = create_server(
-            Guard(make_app(served, worker, link), secret, host),
+            Guard(make_app(served, worker, link, watcher), secret, host, allowed),
             sockets=[listener],
             threads=12,
             outbuf_overflow=4 * MAX_REPLY_BYTES,  # or replies would go through temporary files
             max_request_body_size=_MAX_BODY_BYTES,
         )
-        first, *others = (f"http://{name}:{listener.getsockname()[1]}/{secret}/" for name in _names(host, listener))
+        names = [*_names(host, listener), *allowed]
+        first, *others = (f"http://{name}:{listener.getsockname()[1]}/{secret}/" for name in names)
         on_ready(first)
         for address in others:
             progress.note(f"Also at {address}")
@@ -83,7 +91,7 @@ def serve(
             progress.note("Anyone on this network who has the address can see and change this. It is not encrypted.")
         progress.note("Changes are saved as you make them. Press Ctrl-C to stop.")
         if browser:
-            threading.Thread(target=_open_browser, args=[first], daemon=True).start()
+            threading.Thread(target=_open_browser, args=[page_that_opens(served.folder, first)], daemon=True).start()
         try:
             server.run()
         finally:
@@ -93,16 +101,21 @@ def serve(
             worker.finish()
 
 
-def make_app(served: ServedFilms, worker: Worker, link: JellyfinLink = NO_SERVER) -> Flask:
+def make_app(
+    served: ServedFilms, worker: Worker, link: JellyfinLink = NO_SERVER, watcher: Watcher | None = None
+) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.register_blueprint(film_routes(served, worker))
     app.register_blueprint(now_playing_routes(served, worker, link))
     if served.library:
         app.register_blueprint(library_routes(served, worker))
+    if watcher:
+        app.register_blueprint(watch_routes(watcher))
 
     @app.get("/")
     def page() -> Response:
         setup = {"name": served.name, "is_library": bool(served.library), "max_name": MAX_NAME_LETTERS}
+        setup |= {"is_watched": bool(watcher), "has_films": bool(served.all())}
         return _page("app.html", title=served.name, setup=setup, has_jellyfin=link is not NO_SERVER)
 
     @app.get("/now-playing")
@@ -139,6 +152,14 @@ def make_app(served: ServedFilms, worker: Worker, link: JellyfinLink = NO_SERVER
         return json_reply({"error": printable(f"Unexpected {type(error).__name__}: {error}")}, 500)
 
     return app
+
+
+def _allowed_names(typed: str | Iterable[str]) -> list[str]:
+    names = {text: name_in(text.strip()) for text in ([typed] if isinstance(typed, str) else typed)}
+    for text, name in names.items():
+        if not re.fullmatch(r"[\w.-]+", name):
+            raise SceneActorsError(f'--allow-host: "{text}" is not the name of one host. Give one such as nas.local.')
+    return list(names.values())
 
 
 def _page(template: str, **values: object) -> Response:

@@ -10,9 +10,8 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
 from pipeline.batch.estimate import Estimator, Stopwatch, dry_setup, estimate_jobs
 from pipeline.batch.finishing import BatchOutcome, Outputs
-from pipeline.batch.following import Followed, follow_films
-from pipeline.batch.jobs import Job, Setup, checked_setup
-from pipeline.batch.places import choose_places, out_of
+from pipeline.batch.jobs import Job, checked_setup
+from pipeline.batch.planning import plan_work
 from pipeline.batch.ray_cluster import Address, cluster_address
 from pipeline.batch.ray_runner import run_on_ray
 from pipeline.batch.remembered import recall
@@ -20,16 +19,11 @@ from pipeline.batch.runners import run_here
 from pipeline.batch.threads import checked_jobs
 from pipeline.changes.erasing import forget_what_is_unused
 from pipeline.faces.runtime import check_device_name
-from pipeline.files.discs import parts_of
 from pipeline.files.writing import check_writable
-from pipeline.film.folder import OutFolder
 from pipeline.film.subtitles import displacement_warning, known_format
 from pipeline.records.settings import MODEL_ROLES
 from pipeline.sources.catalogue import Catalogue
-from pipeline.sources.credits import lend_photos
 from pipeline.sources.jellyfin.client import key_withheld
-from pipeline.text.lists import some
-from pipeline.text.names import printable
 
 _MAX_WATCHED = 64  # jobs whose progress is read; the rest have not started
 
@@ -51,6 +45,7 @@ def batch(
     subtitles: bool | None = False,
     subtitle_format: str | None = None,
     extras: bool | None = None,
+    fetch_photos: str | Iterable[str] = (),
     jellyfin: str | None = None,
     path_maps: Mapping[str, str | Path] | None = None,
     forget: str | Iterable[str] = (),
@@ -66,6 +61,7 @@ def batch(
     An option left at None is as `out` remembers it, unless `forget` names it or "all". `subtitles=False` writes none
     in this run, whatever is remembered. `device`, `ray`, `jobs`, the `threads` setting and the last three switches are
     for this run alone. Jellyfin's key is read from $JELLYFIN_API_KEY.
+    `fetch_photos` has the hosts from which the photos that NFOs point to may be fetched.
 
     `jobs` is how many films run at once; None goes by the cores, the memory and the device. `ray` is the address of a
     running cluster, and "local" is the same as None.
@@ -91,6 +87,7 @@ def batch(
         "subtitles": subtitles or None,
         "subtitle_format": subtitle_format and known_format(subtitle_format),
         "extras": extras,
+        "fetch_photos": [fetch_photos] if isinstance(fetch_photos, str) else list(fetch_photos),
     }
     recalled = recall(folder, given, [forget] if isinstance(forget, str) else forget)
     for note in recalled.notes:
@@ -112,90 +109,22 @@ def batch(
         setup = checked_setup(options, folder, at_once, progress, device_note)
         check_writable(outcome.index)
         recalled.remember(folder)  # now that the options are known to work, and before a run that may be stopped
-        if chosen.jellyfin:
-            catalogue.fetch_portraits(chosen.jellyfin, progress)
-    ready, held_back = _jobs(catalogue, folder, setup, rescan, outcome)
-    source = Path(chosen.library) if chosen.library else None
-    outs = {job.film: job.out for job in ready + held_back}
-    followed = follow_films(folder, source, outs, progress, prune=prune, dry_run=dry_run)
-    _note_followed(followed, ready + held_back, source, outcome)
-    # In a dry run, a film that has not yet been given its scan would be counted as needing one.
-    not_due = {*followed.waiting, *(followed.moved if dry_run else [])}
-    ready = [job for job in ready if job.film not in not_due]
-
-    due, redone = _judge(ready, rescan, outcome)
-    estimator = Estimator(folder, setup, len(due), str(cluster) if cluster else None)
+    work = plan_work(chosen, catalogue, setup, outcome, progress, rescan=rescan, prune=prune, dry_run=dry_run)
+    estimator = Estimator(folder, setup, len(work.due), str(cluster) if cluster else None)
     if dry_run:
-        estimate_jobs(due, redone, estimator, outcome, progress)
-        _list_rescans([job for job in ready if job.title not in redone], outcome)
+        estimate_jobs(work.due, work.redone, estimator, outcome, progress)
+        _list_rescans([job for job in work.ready if job.title not in work.redone], outcome)
         return outcome
-    outputs = Outputs(folder, printable(source.name) if source else "Jellyfin", outcome, progress)
+    outputs = Outputs(folder, work.title, outcome, progress)
     try:
-        _run(due, cluster, estimator, outputs, progress)
+        _run(work.due, cluster, estimator, outputs, progress)
     finally:  # an interrupted run still gets an index of what it finished
-        with_results = {*outcome.processed, *outcome.skipped, *redone}  # a result stands until its rescan ends
-        listed = [job for job in ready if job.title in with_results]
-        listed += [job for job in held_back if job.out.summary_file.exists()]
-        outputs.finish(listed, chosen.subtitle_format if with_subtitles else None)
+        outputs.finish([(work.with_results(outcome), chosen.subtitles_as if with_subtitles else None)])
     if prune:
-        forget_what_is_unused(
-            folder, [photo for job in ready for entry in job.cast for photo in entry.photos], progress
-        )
-    _list_rescans(listed, outcome)
+        photos = [photo for job in work.ready for entry in job.cast for photo in entry.photos]
+        forget_what_is_unused(folder, photos, progress)
+    _list_rescans(work.with_results(outcome), outcome)
     return outcome
-
-
-def _jobs(
-    catalogue: Catalogue, folder: Path, setup: Setup, rescan: bool, outcome: BatchOutcome
-) -> tuple[list[Job], list[Job]]:
-    """The jobs that can run, and those whose cast cannot be had. These have failed, and keep any results."""
-    jobs, held_back = [], []
-    for film, place in choose_places(folder, catalogue.places).items():
-        title, out = printable(place.as_posix()), out_of(folder, place)
-        try:
-            with plain_errors():
-                jobs.append(Job(title, film, catalogue.cast_of(film), out, setup, rescan))
-        except SceneActorsError as error:
-            outcome.failed[title] = printable(error)
-            held_back.append(Job(title, film, [], out, setup))
-    lend_photos({job.film: job.cast for job in jobs})
-    outcome.notes += catalogue.warnings()
-    return jobs, held_back
-
-
-def _note_followed(followed: Followed, jobs: list[Job], library: Path | None, outcome: BatchOutcome) -> None:
-    titles = {job.film: job.title for job in jobs}
-
-    def within(path: str) -> str:
-        film = Path(path)
-        return printable(film.relative_to(library).as_posix() if library and film.is_relative_to(library) else path)
-
-    outcome.moved = {within(was): titles[film] for film, was in followed.moved.items()}
-    outcome.repaired = [titles[film] for film in followed.repaired]
-    outcome.gone, outcome.pruned = list(map(within, followed.gone)), list(map(within, followed.pruned))
-    outcome.failed |= {titles[film]: printable(reason) for film, reason in followed.waiting.items()}
-    for job in jobs:
-        folders = (job.out.path.with_name(f"{part.name}-actors") for part in parts_of(job.film) if part != job.film)
-        if earlier := [printable(each) for each in folders if OutFolder(each).corrections_file.exists()]:
-            outcome.notes.append(
-                f"{job.title}: the disc is now read as one film. The corrections in {some(earlier)} stay there, "
-                "so name those people again."
-            )
-
-
-def _judge(jobs: list[Job], rescan: bool, outcome: BatchOutcome) -> tuple[list[Job], set[str]]:
-    """The jobs to run, in order, and the titles of the rescans among them."""
-    redone = {job.title: reasons for job in jobs if rescan and (reasons := job.rescan_reasons())}
-    due = []
-    for job in jobs:
-        if job.title not in redone and job.is_finished():
-            outcome.skipped.append(job.title)
-        else:
-            due.append(job)
-    # True damage outlasts a rescan. With the films tried last put last, a run that is stopped often still gets on.
-    only_damaged = {title for title, reasons in redone.items() if not reasons.is_outdated}
-    due.sort(key=lambda job: job.finished_at_ns() if job.title in only_damaged else 0)
-    return due, set(redone)
 
 
 def _run(due: list[Job], cluster: Address | None, estimator: Estimator, outputs: Outputs, progress: Progress) -> None:

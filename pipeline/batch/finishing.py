@@ -3,7 +3,9 @@
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,10 +13,12 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
 from pipeline.batch.jobs import Job
 from pipeline.film.players import keep_ready
-from pipeline.film.subtitles import displacement_warning, write_sidecar
+from pipeline.film.subtitles import displacement_warning, sidecar_of, sidecars_from, write_sidecar
 from pipeline.people.index_page import note_batch
 from pipeline.people.library import Library
 from pipeline.people.updating import update
+from pipeline.records.edits import is_same_cut
+from pipeline.text.lists import some
 from pipeline.text.names import printable
 
 _MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT = 60, 20
@@ -41,6 +45,7 @@ class BatchOutcome:
     # Only from a dry run: the films that would be processed, and estimates of what each would take.
     expected_s: dict[str, float] = field(default_factory=dict)
     expected_bytes: dict[str, int] = field(default_factory=dict)
+    photos_at: dict[str, int] = field(default_factory=dict)  # by host: how many `fetch_photos` would ask for
 
 
 @dataclass
@@ -54,31 +59,52 @@ class Outputs:
     def update_if_due(self) -> None:
         """A run of days shows its people as it goes, at a small share of its time."""
         if (began_s := time.monotonic()) >= self._next_at_s:
-            self._update()
+            self.update()
             spent_s = time.monotonic() - began_s
             self._next_at_s = time.monotonic() + max(_MIN_PAUSE_S, _PAUSE_PER_SECOND_SPENT * spent_s)
 
-    def finish(self, jobs: Sequence[Job], subtitle_format: str | None) -> None:
-        """`jobs` are those that have a result. With no format, there are to be no subtitles."""
-        library, facts = self._update()
-        failures, newly_subtitled = len(self.outcome.failed), {}
-        for job in jobs:
-            stored = facts.get(os.path.relpath(job.out.path, library.path))
-            if stored and (names := json.loads(stored)["without_photo"]):
-                self.outcome.without_photo[job.title] = names
-            try:
-                with plain_errors():
+    def finish(self, libraries: Sequence[tuple[Sequence[Job], str | None]]) -> None:
+        """For each library: the jobs that have a result, and the format of its subtitles, if it is to have any."""
+        library, facts = self.update()
+        failures = len(self.outcome.failed)
+        for jobs, subtitle_format in libraries:
+            for job in jobs:
+                stored = facts.get(os.path.relpath(job.out.path, library.path))
+                if stored and (names := json.loads(stored)["without_photo"]):
+                    self.outcome.without_photo[job.title] = names
+                with self._or_fail(job):
                     keep_ready(job.out, self.progress)
-                    if subtitle_format and write_sidecar(job.film, job.out, subtitle_format, self.progress):
-                        newly_subtitled[job.title] = job.film
-            except SceneActorsError as error:
-                self.outcome.failed.setdefault(job.title, printable(error))
-        if subtitle_format and jobs:
-            self.outcome.notes.insert(0, displacement_warning(newly_subtitled))
+            if subtitle_format and jobs:
+                self._write_subtitles(jobs, subtitle_format)
         if len(self.outcome.failed) > failures:
-            self._update()
+            self.update()
 
-    def _update(self) -> tuple[Library, dict[str, str]]:
+    def _write_subtitles(self, jobs: Sequence[Job], format: str) -> None:
+        by_file, new = defaultdict(list), {}
+        for job in jobs:
+            by_file[sidecar_of(job.film, format)].append(job)
+        for path, (job, *others) in by_file.items():  # Film.mkv and Film.mp4 have one between them
+            with self._or_fail(job):
+                if not all(is_same_cut(job.out.result(), other.out.result()) for other in others):
+                    for sidecar in [each for own in (job, *others) for each in sidecars_from(own.out, own.film)]:
+                        sidecar_of(sidecar.film, sidecar.format).unlink(missing_ok=True)
+                    films = some([each.title for each in (job, *others)])
+                    self.outcome.notes.append(
+                        f"Warning: {films} differ, so neither gets {printable(path.name)}. Rename one of them."
+                    )
+                elif write_sidecar(job.film, job.out, format, self.progress):
+                    new[job.title] = job.film
+        self.outcome.notes.insert(0, displacement_warning(new))
+
+    @contextmanager
+    def _or_fail(self, job: Job) -> Iterator[None]:
+        try:
+            with plain_errors():
+                yield
+        except SceneActorsError as error:
+            self.outcome.failed.setdefault(job.title, printable(error))
+
+    def update(self) -> tuple[Library, dict[str, str]]:
         """With what the database has of each film, by folder."""
         library = Library.around(self.folder) or Library(self.folder)
         with library.editing(self.progress) as database:

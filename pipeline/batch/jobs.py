@@ -50,7 +50,7 @@ class Job:
     def is_finished(self) -> bool:
         """Whether the results are there and whole, and nothing that they depend on has changed."""
         with suppress(OSError, SceneActorsError):  # `run` will say what is wrong
-            return self.out.finished_file.read_bytes() == self._fingerprint() and not damaged_files(self.out)
+            return self.out.finished_file.read_bytes() == self.fingerprint() and not damaged_files(self.out)
         return False
 
     def rescan_reasons(self) -> RescanReasons:
@@ -86,7 +86,7 @@ class Job:
             with plain_errors():
                 processor = _processor(self.setup, threads, device)
                 self._take_folder()
-                fingerprint = self._fingerprint()
+                fingerprint = self.fingerprint()
                 if self.rescan:  # the fingerprint stays the same, so it cannot show that this run did not end
                     self.out.finished_file.unlink(missing_ok=True)
                 processor.run(
@@ -96,6 +96,7 @@ class Job:
                     self.setup.photo_cache,
                     rescan=self.rescan,
                     wait_s=_WAIT_FOR_LOCK_S,
+                    progress=_Outcomes(_Notes(self.out.notes_file)),
                     on_scanned=self._record_share,
                 )
                 write_all({self.out.finished_file: fingerprint})
@@ -118,7 +119,7 @@ class Job:
         """Through OUT, the one channel that every kind of worker shares with the driver."""
         self.out.progress_file.write_text(str(share))
 
-    def _fingerprint(self) -> bytes:
+    def fingerprint(self) -> bytes:
         files = [self.film, self.out.corrections_file, *(photo for entry in self.cast for photo in entry.photos)]
         stamps = []
         for path in files:
@@ -137,6 +138,16 @@ class _Notes(Progress):
     def note(self, message: str) -> None:
         with self.path.open("a", encoding="utf-8") as file:
             print(printable(message), file=file)
+
+
+@dataclass
+class _Outcomes(Progress):
+    """Of a scan's notes, only what became of the user's work is worth a line in a library's run."""
+
+    notes: Progress
+
+    def outcome(self, message: str) -> None:
+        self.notes.note(message)
 
 
 @lru_cache(maxsize=1)

@@ -17,8 +17,10 @@ from pipeline.files.reading import ReadFault, file_stamp, reading
 from pipeline.film.folder import OutFolder, is_named_by_us, listed_outs
 from pipeline.film.recognise import could_be_scanned, looks_like_the_scan
 from pipeline.film.record import FilmRecord
+from pipeline.film.replacing import MAX_SHIFT_S
 from pipeline.film.set_aside import SetAside, sets_in
 from pipeline.records.pictures import Reading
+from pipeline.sources.titles import version_key
 from pipeline.text.names import printable
 from pipeline.video.decode import probe
 from pipeline.video.identify import read_film, read_opening
@@ -87,6 +89,7 @@ class _Planner:
         if changed and (self._records or self._set_aside):
             self._read_films(changed)
         self._assign([film for film in self._plan.readings if not self._keeps_its_out(film)])
+        self._assign_upgrades([film for film in changed if film not in self._plan.unread])
         self._list_absent()
         self._plan.to_claim |= self._plan.readings.keys()
         self._plan.has_set_aside = bool(self._set_aside)
@@ -185,6 +188,23 @@ class _Planner:
                     if source != (target := self._plan.outs[film].path):
                         moves[film] = Move(film, self._records[source].path, source, target, is_copy=False)
         self._plan.moves = sorted(moves.values(), key=lambda move: move.film)
+
+    def _assign_upgrades(self, films: list[Path]) -> None:
+        """A new file takes the OUT of a version that has gone, so that the corrections can carry over."""
+        moves = self._plan.moves
+        spoken_for = self._wanted | {move.source for move in moves}
+        new = {film for film in films if self._plan.outs[film].path not in self._records} - {m.film for m in moves}
+        gone = defaultdict(list)
+        for out, record in self._records.items() if new and self._plan.is_library else ():
+            if out not in spoken_for and self._is_free(out) and not why_it_may_return(record):
+                gone[version_key(record.film)].append(out)
+        for film in sorted(new) if gone else ():
+            for out in gone[version_key(film)]:
+                with suppress(SceneActorsError, OSError):  # its job will say what is wrong
+                    if abs(probe(film).duration_s - OutFolder(out).summary().film.duration) <= MAX_SHIFT_S:
+                        moves.append(Move(film, self._records[out].path, out, self._plan.outs[film].path, False))
+                        gone[version_key(film)].remove(out)
+                        break
 
     def _outs_of(self, film: Path) -> set[Path]:
         found = self._plan.readings[film]

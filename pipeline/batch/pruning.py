@@ -62,6 +62,7 @@ def prune(gone: Sequence[Absent], top: Path, progress: Progress) -> list[Absent]
                         out.library_file.unlink(missing_ok=True)
                     vacate(out, record, progress)
                     out.notes_file.unlink(missing_ok=True)
+                    out.replaced_file.unlink(missing_ok=True)
                     pruned.append(absent)
         except SceneActorsError as error:
             progress.note(f"Warning: not pruned. {error}")

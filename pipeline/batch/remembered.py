@@ -16,6 +16,7 @@ from pipeline.records.options import FROM_THE_FILM, RunOptions
 from pipeline.records.settings import MODEL_ROLES, Settings
 from pipeline.sources.jellyfin.client import server_address
 from pipeline.sources.jellyfin.paths import is_there
+from pipeline.sources.thumbs import named_host
 from pipeline.text.names import printable
 from pipeline.text.shell import shell_word
 
@@ -49,7 +50,7 @@ class Recalled:
 def recall(out: Path, given: Mapping[str, Any], forget: Iterable[str]) -> Recalled:
     """`given` is by the fields of BatchOptions, with None for what was not. Settings replace each other one by one."""
     forgotten = _fields_named(forget)
-    new = _lasting({name: value for name, value in given.items() if value is not None and value not in ("", {})})
+    new = _lasting({name: value for name, value in given.items() if value is not None and value not in ("", {}, [])})
     threads = new.get("settings", {}).pop(_THREADS, None)
     stored = _stored(out, forgotten)
     library = new.get("library")
@@ -100,6 +101,8 @@ def _lasting(given: dict[str, Any]) -> dict[str, Any]:
     for name in given.keys() & {"cast", "models", "calibration"}:
         is_word = name == "calibration" and given[name] == FROM_THE_FILM
         lasting[name] = given[name] if is_word else _absolute(given[name])
+    if "fetch_photos" in given:
+        lasting["fetch_photos"] = list(dict.fromkeys(map(named_host, given["fetch_photos"])))
     if "config" in given:
         lasting["config"] = _absolute_if_a_file(given["config"])
     if "path_maps" in given:
@@ -168,6 +171,8 @@ def _as_typed(options: Mapping[str, Any]) -> Iterator[str]:
         value = options.get(name)
         if isinstance(value, dict):
             yield from (word for key, each in value.items() for word in (f"--{flag}", f"{key}={each}"))
+        elif isinstance(value, list):
+            yield from (word for each in value for word in (f"--{flag}", each))
         elif value is True:
             yield f"--{flag}"
         elif value:

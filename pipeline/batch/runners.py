@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
@@ -15,7 +15,7 @@ from typing import Any
 from pipeline.batch.jobs import Job
 from pipeline.text.shell import command
 
-Outcomes = Iterator[tuple[Job, str | None]]  # with why it failed, or None
+Outcomes = Generator[tuple[Job, str | None], None, None]  # with why it failed, or None
 TICK_S = 0.5
 _ATTEMPTS = 3
 

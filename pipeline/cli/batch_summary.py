@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from pipeline.batch.finishing import BatchOutcome
 from pipeline.sources.catalogue import extras_hint, left_out_lines
+from pipeline.sources.thumbs import offers
 from pipeline.text.lists import counted, some
 from pipeline.text.names import printable
 
@@ -50,6 +51,7 @@ def dry_run_lines(outcome: BatchOutcome) -> Iterator[str]:
 
 
 def _advice(outcome: BatchOutcome) -> Iterator[str]:
+    yield from _first(offers(outcome.photos_at), "hosts")
     if gone := _unpruned(outcome):
         films = counted(len(gone), "film is", "films are")
         yield f"{films} gone: {some(gone)}. The results are kept; add --prune to remove them."

@@ -43,6 +43,10 @@ def batch(
     extras: Annotated[
         bool | None, Option("--extras/--no-extras", help="Also process what is named like a trailer or an interview.")
     ] = None,
+    fetch_photos: Annotated[
+        list[str] | None,
+        Option(metavar="HOST", help="Fetch the photos that NFOs point to at this host, and no other. May be repeated."),
+    ] = None,
     forget: Annotated[
         list[str] | None, Option(metavar="NAME|all", help="Drop a remembered flag or setting. May be repeated.")
     ] = None,
@@ -82,6 +86,7 @@ def batch(
         subtitles=subtitles,
         subtitle_format=subtitle_format,
         extras=extras,
+        fetch_photos=fetch_photos or (),
         jellyfin=jellyfin,
         path_maps=parse_path_maps(map_path or []),
         forget=[*(forget or []), *(["subtitles"] if subtitles is False else [])],

@@ -16,7 +16,7 @@ from pipeline.people.database import Database, open_database
 from pipeline.people.gathering import GatheredFilm, in_library, read_each, shown_numbers
 from pipeline.people.library import Library, no_results
 from pipeline.people.outlines import put_summary
-from pipeline.people.queries import films_under
+from pipeline.people.queries import counted_once, films_under
 from pipeline.people.searching import scenes_with, search
 from pipeline.people.updating import WAIT_FOR_FILM_S, apply_corrections, asking, write_queue
 from pipeline.records.results import Summary
@@ -135,7 +135,7 @@ def _searching(folder: Path, progress: Progress) -> Iterator[tuple[Library, Data
 
 
 def _hits(library: Library, database: Database, folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
-    films = films_under(library, database, folder)
+    films = counted_once(database, films_under(library, database, folder))
     if not films:
         raise no_results(folder)
     answers, hits = [search(database, films, name, folder) for name in names], []

@@ -2,25 +2,29 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
 import requests
 
+from pipeline.base import web
 from pipeline.base.progress import Progress
 from pipeline.faces.download_faults import check_settings, failed_request, refusal, wrong_content
 from pipeline.faces.sources import HEAD_BYTES, Source, SourceError
 from pipeline.files.writing import replacing
 
 _CONNECT_AND_READ_TIMEOUT_S = (5, 30)
-_CHUNK_BYTES = 2**16
 
 
 def fetch(source: Source, sha256: str, size_bytes: int | None, target: Path, progress: Progress) -> None:
     """Raises `SourceError` where another source might do, and `SceneActorsError` if `target` cannot be written."""
     check_settings(source)
     digest, head = hashlib.sha256(), b""
-    with replacing(target) as partial, partial.open("wb") as file, closing(_answer(source)) as answer:
+    with (
+        web.Web(_CONNECT_AND_READ_TIMEOUT_S) as client,
+        replacing(target) as partial,
+        partial.open("wb") as file,
+        _answer(client, source) as answer,
+    ):
         length = answer.headers.get("Content-Length", "")
         total_bytes = int(length) if length.isdecimal() else size_bytes or 0
         with progress.stage("Downloading", total_bytes / 1000, "kB") as advance_to:
@@ -37,9 +41,9 @@ def fetch(source: Source, sha256: str, size_bytes: int | None, target: Path, pro
             raise SourceError(wrong_content(source, answer.url, head, is_short, file.tell(), size_bytes))
 
 
-def _answer(source: Source) -> requests.Response:
+def _answer(client: web.Web, source: Source) -> requests.Response:
     try:
-        answer = requests.get(source.url, stream=True, timeout=_CONNECT_AND_READ_TIMEOUT_S)
+        answer = client.open(source.url)
     except (OSError, ValueError) as error:
         raise SourceError(failed_request(source, error)) from None  # its text can hold a password
     if answer.status_code != requests.codes.ok:
@@ -50,6 +54,6 @@ def _answer(source: Source) -> requests.Response:
 
 def _chunks(source: Source, answer: requests.Response) -> Iterator[bytes]:
     try:
-        yield from answer.iter_content(_CHUNK_BYTES)
+        yield from web.chunks(answer)
     except OSError as error:
         raise SourceError(failed_request(source, error, answer.url)) from None

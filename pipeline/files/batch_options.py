@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from pipeline.files.writing import read_versioned, write_all
 
-FILE_NAME, FORMAT_VERSION = "batch.json", 1
+FILE_NAME, FORMAT_VERSION = "batch.json", 2
 
 
 class BatchOptions(BaseModel):
@@ -27,6 +27,11 @@ class BatchOptions(BaseModel):
     subtitles: bool = False
     subtitle_format: Literal["vtt", "ass"] = "vtt"
     extras: bool = False
+    fetch_photos: list[str] = []  # hosts
+
+    @property
+    def subtitles_as(self) -> str | None:
+        return self.subtitle_format if self.subtitles else None
 
 
 class _File(BaseModel):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import sys
 import tempfile
 import time
@@ -132,6 +133,20 @@ def check_writable(path: Path) -> None:
 
 def cannot_write(path: Path, reason: str) -> SceneActorsError:
     return SceneActorsError(f"{path}: cannot be written ({reason}). Free some space, or choose a writable place.")
+
+
+def sqlite_write_fault(path: Path, error: sqlite3.DatabaseError) -> SceneActorsError | None:
+    """None if the fault is in the file's content."""
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_IOERR_LOCK", "SQLITE_IOERR_RDLOCK", "SQLITE_PROTOCOL")):
+        return SceneActorsError(
+            f"{path}: cannot be locked ({error}). Close any program that has it open. On an SMB share, mount it with "
+            "the nobrl option, and write to it from one machine only; or keep the results on a local disk."
+        )
+    is_about_writing = name.startswith(
+        ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
+    )
+    return cannot_write(path, str(error)) if is_about_writing else None
 
 
 def write_all(contents: Mapping[Path, str | bytes]) -> None:

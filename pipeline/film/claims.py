@@ -15,6 +15,7 @@ from pipeline.film.corrections import CorrectionsFile
 from pipeline.film.folder import OutFolder
 from pipeline.film.recognise import looks_like_the_scan
 from pipeline.film.record import FilmRecord, Point
+from pipeline.film.replacing import remember_faces
 from pipeline.film.set_aside import SetAside
 from pipeline.records.pictures import Reading
 from pipeline.scanning.scan_file import open_scan, scan_state
@@ -75,6 +76,7 @@ def _make_way(out: OutFolder, earlier: FilmRecord, film: Path, overwrite: bool, 
     elif not overwrite:
         whose = "an earlier version of this film" if is_same_path else earlier.path
         raise SceneActorsError(f"{out.path}: holds the results of {whose}. Give another --out, or --overwrite.")
+    remember_faces(out)
     vacate(out, earlier, progress)
 
 

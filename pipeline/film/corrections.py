@@ -159,8 +159,8 @@ class CorrectionsFile:
         return CorrectionsFile._parse(path, as_saved, as_saved.text)
 
     @staticmethod
-    def empty(path: Path) -> "CorrectionsFile":
-        return CorrectionsFile._parse(path, TypedText(""), _EMPTY)
+    def of_text(path: Path, text: str = _EMPTY) -> "CorrectionsFile":
+        return CorrectionsFile._parse(path, TypedText(""), text)
 
     @staticmethod
     def _parse(path: Path, as_saved: TypedText, text: str) -> "CorrectionsFile":

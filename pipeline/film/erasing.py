@@ -49,6 +49,7 @@ def erase_person(
     bodies = _bodies_of(film, ids, {body.id for body in own.body_tracks if body.person in numbers})
     ids |= {number for body in bodies for number in body.ids}
     with out.editing():
+        out.replaced_file.unlink(missing_ok=True)  # it may hold their face
         if (table := out.corrections_table()).entries:
             rows = zip(table.entries, film.landings(table.entries), strict=True)
             theirs = [row for row, at in rows if (at and at.track in ids) or name_key(row.correction.name) in keys]

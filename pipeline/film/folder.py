@@ -63,6 +63,7 @@ class OutFolder:
     shot_labels_file = _File("shot-labels.csv", "work")
     scene_labels_file = _File("scene-labels.csv", "work")
     film_file = _File("film.json", "other")
+    replaced_file = _File(".replaced.json", "other")
     notes_file = _File(".notes", "other")
     lock_file = _File(".lock", "other")
     edit_lock_file = _File(".edit.lock", "other")
@@ -115,7 +116,7 @@ class OutFolder:
 
     def corrections_table(self) -> CorrectionsFile:
         path = self.corrections_file
-        return CorrectionsFile.read(path) if path.exists() else CorrectionsFile.empty(path)
+        return CorrectionsFile.read(path) if path.exists() else CorrectionsFile.of_text(path)
 
     def corrections(self) -> list[Correction]:
         """The rows in force, in order. Another film's are refused."""

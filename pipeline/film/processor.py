@@ -29,6 +29,7 @@ from pipeline.film.foreign import check_before_run
 from pipeline.film.inputs import Inputs, StoredActor
 from pipeline.film.publishing import publish
 from pipeline.film.repair import remove_damaged_scans
+from pipeline.film.replacing import carry_over
 from pipeline.film.resolving import LoadedFilm
 from pipeline.film.scan_history import ScanHistory, ScanName
 from pipeline.records.cast import CastEntry
@@ -145,11 +146,13 @@ class Processor:
                 warnings=warnings + calibration.warnings,
                 provenance=self._provenance(calibration, facts, name.scanner),
             )
+            loaded = LoadedFilm(out, inputs)
+            carry_over(loaded, progress)
             check_before_run(out, inputs)
             inputs.pieces = pieces_for(out, inputs)
             out.finished_file.unlink(missing_ok=True)  # so that `batch` does not take this run for its own
             files[out.inputs_file] = inputs.model_dump_json()
-            result = publish(LoadedFilm(out, inputs), out.links(), progress, files, with_subtitles=False)[1]
+            result = publish(loaded, out.links(), progress, files, with_subtitles=False)[1]
             history.remove_before(name)
             return result
 

@@ -7,6 +7,7 @@ whose files are to be written. DIR may be on a network share, so the journal is 
 import json
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -14,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.files.writing import cannot_write, check_version
+from pipeline.files.writing import check_version, sqlite_write_fault
 from pipeline.records.library import FilmLinks, NameChange
-from pipeline.scanning.scan_file import WRITE_FAULTS
+from pipeline.sources.titles import series_key
 
 FORMAT_VERSION = 2
 EACH = "IN (SELECT value FROM json_each(?))"  # for a list among a query's values
@@ -115,8 +116,8 @@ def open_database(path: Path | None) -> Iterator["Database"]:
                 database.create()
             yield database
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorname", "").startswith(WRITE_FAULTS):
-            raise cannot_write(path or Path(), str(error)) from error
+        if fault := sqlite_write_fault(path or Path(), error):
+            raise fault from error
         if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):  # our own fault, not the file's
             raise
         remedy = "Restore it, or delete it, and it is made again from library-names.json and the films."
@@ -204,6 +205,18 @@ class Database:
         about = {"library": self.fact("library"), "film": film.key, "start_ms": start_ms, "hidden_ms": hidden_ms}
         return FilmLinks.model_validate({**about, "links": json.loads(self.value(query, film.id))})
 
+    def series(self) -> dict[int, frozenset[int]]:
+        """For each episode, all those of its series."""
+        by_key = defaultdict(list)
+        for row, path in self.rows("SELECT id, path FROM films WHERE path NOT NULL"):
+            by_key[series_key(path)].append(row)
+        by_key.pop(None, None)
+        return {row: episodes for episodes in map(frozenset, by_key.values()) for row in episodes}
+
+    def versions(self) -> dict[int, int]:
+        """For each film that is another version of one, or a link to it: the film that counts for both."""
+        return dict(self.fact("versions") or ())
+
     def people_in(self, film: int) -> set[str]:
         return set(self.column("SELECT person FROM links WHERE film = ? AND +person IS NOT NULL", film))
 
@@ -211,5 +224,7 @@ class Database:
         """After their links have changed. The suggestions and the index page are then due as well."""
         if ids := set(people):
             self.rows(f"DELETE FROM people WHERE id {EACH}", ids)
-            self.rows("INSERT INTO people " + SUMMED.format(f"person {EACH}"), ids)
+            self.rows(
+                "INSERT INTO people " + SUMMED.format(f"person {EACH} AND NOT +film {EACH}"), ids, [*self.versions()]
+            )
             self.set_fact("is_index_due", True)

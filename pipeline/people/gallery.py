@@ -49,12 +49,16 @@ def matches(
     wanted: Mapping[int, set[str]],
     taken: Collection[str],
     curve: Curve,
+    regulars: Mapping[int, tuple[str, float]] = {},
 ) -> dict[int, Match]:
     """For the `wanted` rows of one film's people, each with its name key and its actor's key, if it has them.
 
     The film's other people hold the `taken` clusters. Nobody joins a cluster that is known only by other names.
+    `regulars` has, by row, the cluster of the series' regular that someone is, and its probability.
     """
     found, sizes = _probabilities(database, space, people, curve)
+    for row, (face, probability) in regulars.items():
+        found[row][face] = max(probability, found[row].get(face, 0))
     names, best = _names(database, {face for each in found for face in each}), []
     for row, own in wanted.items():
         open_to = {
@@ -62,6 +66,8 @@ def matches(
             for face, probability in found[row].items()
             if face not in taken and not (own and names[face] and own.isdisjoint(names[face]))
         }
+        if (regular := regulars.get(row, ("", 0))[0]) in open_to:
+            open_to = {f: p for f, p in open_to.items() if names[f] or _are_two_people(database, f, regular)}
         if open_to:
             best.append((*_against_rivals(open_to, names, sizes), row))
     chosen, used = {}, set()
@@ -70,6 +76,12 @@ def matches(
             chosen[row] = Match(face, probability, probability >= _PARAMETERS.min_probability)
             used.add(face)
     return chosen
+
+
+def _are_two_people(database: Database, one: str, other: str) -> bool:
+    """They share a film, or the user set them apart. Otherwise an unnamed cluster may be a piece of a regular."""
+    ours, theirs = ({film for _, film in database.rows(_in_places("film"), [face], [face])} for face in (one, other))
+    return bool(ours & theirs) or one.partition("-")[0] == other.partition("-")[0]
 
 
 def _in_places(columns: str) -> str:

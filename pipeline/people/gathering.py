@@ -17,7 +17,7 @@ from pipeline.film.folder import OutFolder, is_one_film, listed_outs
 from pipeline.people.database import EACH, Database, open_database
 from pipeline.people.library import Library, no_results, title_of
 from pipeline.people.outlines import put_summary
-from pipeline.people.queries import films_under
+from pipeline.people.queries import counted_once, films_under
 from pipeline.people.searching import NotChosen, choose
 from pipeline.people.updating import WAIT_FOR_FILM_S, apply_corrections, asking, make_current, write_queue
 from pipeline.records.results import Person, Result, Summary
@@ -164,7 +164,10 @@ def _from_library(
             progress.note(f"Warning: {film.title} is left out, since {cause}.")
     if not rows:
         raise no_results(source)
-    rows = in_library(database, rows)
+    once = counted_once(database, rows)
+    if versions := [film.title for row, film in rows.items() if row not in once]:
+        progress.note(f"Left out, as another version or a link counts for each: {some(versions)}.")
+    rows = in_library(database, once)
     return _chosen(database, rows, people, source, progress) if people else list(rows.values())
 
 

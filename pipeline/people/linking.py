@@ -22,6 +22,7 @@ from pipeline.people.film_changes import add_to_history, first_naming, said_by_u
 from pipeline.people.gallery import MAX_PEOPLE, matches, put_faces
 from pipeline.people.ids import new_clusters, note_clusters
 from pipeline.people.outlines import put_outline
+from pipeline.people.series import regulars_among
 from pipeline.people.settling import faces_of, settle
 from pipeline.records.library import Answer, FilmLinks, Link, NameChange, Naming
 from pipeline.records.parameters import Parameters
@@ -77,7 +78,9 @@ class Linker:
         """Returns the names that the film had in another library, if it has come from one."""
         known, finder = self._database.links(self._film), TrackFinder(self._own.tracks)
         is_ours = backup is not None and backup.library == known.library
-        if backup and is_ours and len(backup.links) > len(known.links):  # links are only added, so it is the later
+        # Links are only added, so the longer list is the later. In another encode, the backup's points have moved too.
+        is_another_file = self._film.sha256 != self._own.film.sha256
+        if backup and is_ours and len(backup.links) + is_another_file > len(known.links):
             known = backup
             note_clusters(self._database, [link.cluster for link in known.links])
         known = on_present_clock(known, self._own.film.start, self._inputs)
@@ -127,7 +130,10 @@ class Linker:
         taken |= {
             to for face, to in database.rows("SELECT face, moved_to FROM links WHERE film = ?", film) if face in taken
         }
-        found = matches(database, space, people, wanted, taken, self._inputs.calibration.same_person) if wanted else {}
+        curve, found = self._inputs.calibration.same_person, {}
+        if wanted:
+            regulars = regulars_among(database, film, space, people, curve)
+            found = matches(database, space, people, wanted, taken, curve, regulars)
         by_number = {compared[row]: match for row, match in found.items()}
         fresh = iter(new_clusters(database, len(new) - sum(match.joins for match in found.values())))
         for number in new:

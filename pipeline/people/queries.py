@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from pipeline.base.errors import SceneActorsError, suggestion
 from pipeline.people.database import SUMMED, Database, Film
@@ -15,6 +16,7 @@ from pipeline.text.lists import some
 from pipeline.text.names import name_key
 from pipeline.text.shell import command
 
+Value = TypeVar("Value")
 _CONDITIONS = {"all": "TRUE", "named": "name IS NOT NULL", "unnamed": "name IS NULL"}
 _ID = re.compile(r"([la]) ?(\d+(?:-[0-9a-f]{8})*)")
 _PEOPLE_AT_ONCE = 20_000
@@ -47,13 +49,21 @@ def films_under(library: Library, database: Database, folder: Path) -> dict[int,
     return {film.id: film for film in films if not within or Path(film.folder or "").parts[: len(within)] == within}
 
 
+def counted_once(database: Database, films: Mapping[int, Value]) -> dict[int, Value]:
+    """With one version of each film."""
+    versions, chosen = database.versions(), dict[int, int]()
+    for row in sorted(films, key=lambda row: row in versions):
+        chosen.setdefault(versions.get(row, row), row)
+    return {row: film for row, film in films.items() if chosen[versions.get(row, row)] == row}
+
+
 class Listing:
-    """The people of some films, longest seen first. `films` says what to call each film that counts."""
+    """The people of some films, longest seen first. `films` says what to call each film."""
 
     def __init__(self, database: Database, films: Mapping[int, str]) -> None:
-        self._database, self._films, self._table = database, films, "people"
+        self._database, self._films, self._table = database, counted_once(database, films), "people"
         if len(films) < database.value("SELECT count(*) FROM films WHERE path IS NOT NULL"):
-            self._table = f"({SUMMED.format('film IN (' + ', '.join(map(str, films)) + ')')})"
+            self._table = f"({SUMMED.format('film IN (' + ', '.join(map(str, self._films)) + ')')})"
 
     def count(self) -> int:
         return int(self._database.value(f"SELECT count(*) FROM {self._table}"))

@@ -58,13 +58,20 @@ def _mentioned(database: Database, changes: Sequence[NameChange]) -> tuple[set[s
 
 
 def _identities(database: Database, changes: Sequence[NameChange], actors: set[str]) -> Identities:
-    spellings, unfound = defaultdict(list), {}
-    query = f"""SELECT actor, name, is_found, (SELECT key FROM films WHERE id = film) FROM credits
+    spellings, unfound, found_in = defaultdict(list), {}, defaultdict(set)
+    keys = dict(database.rows("SELECT id, key FROM films"))
+    query = f"""SELECT actor, name, is_found, film FROM credits
         WHERE text = name AND actor {EACH} ORDER BY has_photo DESC, film"""
     for actor, name, is_found, film in database.rows(query, actors):
         spellings[actor].append(name)
-        if not is_found:
-            unfound[film, actor] = name
+        if is_found:
+            found_in[actor].add(film)
+        else:
+            unfound[keys[film], actor] = name
+    series = database.series() if found_in else {}
+    for actor, films in found_in.items():  # whoever is found in an episode is as good as listed in the others
+        for film in set[int]().union(*{series[film] for film in films if film in series}) - films:
+            unfound.setdefault((keys[film], actor), spellings[actor][0])
     photos = [Photo(*row) for row in database.rows(f"SELECT * FROM photos WHERE actor {EACH}", actors)]
     return Identities(changes, photos, spellings, unfound)
 

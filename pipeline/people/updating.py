@@ -139,6 +139,7 @@ def take_in(library: Library, progress: Progress, only: Collection[str] | None =
     Returns the folders in which corrections were waiting.
     """
     from pipeline.people.films import let_go
+    from pipeline.people.versions import find_versions
 
     with library.editing(progress) as database:
         stale, gone = (list(only), []) if only is not None else _out_of_step(database, library.stamps(SILENT))
@@ -158,6 +159,7 @@ def take_in(library: Library, progress: Progress, only: Collection[str] | None =
             for changes in changes_to_match(database.connection):
                 database.put_changes([change.model_copy(update={"tick": database.tick()}) for change in changes])
                 settle(database)
+            find_versions(library, database, progress)
             library.commit(database)
         spaces = "SELECT count(DISTINCT space) FROM faces JOIN films ON id = film WHERE folder IS NOT NULL AND count"
         if stale and database.value(spaces) > 1:

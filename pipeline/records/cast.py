@@ -13,6 +13,7 @@ class CastEntry:
     photos: list[Path] = field(default_factory=list)
     ids: dict[str, str] = field(default_factory=dict)  # by database: "tmdb", "imdb", "tvdb" or "jellyfin"
     is_listed: bool = True  # False if only a folder of photos, and no list of this film's people, has the name
+    thumb: str = ""  # where an NFO says that a photo is: a path or an address
 
 
 @dataclass(frozen=True)

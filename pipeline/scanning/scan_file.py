@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.files.writing import DamagedFile, cannot_write, check_version
+from pipeline.files.writing import DamagedFile, check_version, sqlite_write_fault
 from pipeline.records.scan import BodyTracklet, Face, Film, Observation, Scan, Segment, Tracklet
 from pipeline.scanning import picture_rows
 from pipeline.scanning.segment_rows import observations_in, row_from, sample_times_in, segment_from, tracklet_count_in
@@ -33,7 +33,6 @@ CREATE TABLE segments (
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-WRITE_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_BUSY")
 
 
 @contextmanager
@@ -49,8 +48,8 @@ def open_scan(path: Path, *, create: bool = False) -> Iterator["ScanFile"]:
                 database.executescript(_SCHEMA)
             yield ScanFile(database)
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorname", "").startswith(WRITE_FAULTS):
-            raise cannot_write(path, str(error)) from error
+        if fault := sqlite_write_fault(path, error):
+            raise fault from error
         raise DamagedFile(f"{path}: this scan is damaged ({error}). Delete it and process the film again.") from error
 
 

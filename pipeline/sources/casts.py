@@ -12,6 +12,8 @@ from pipeline.sources.cast_folder import check_cast_size, index_people, is_by_in
 from pipeline.sources.cast_lists import CastLists
 from pipeline.sources.film_folders import FilmFolders
 from pipeline.sources.folders import beside
+from pipeline.sources.thumbs import host_of, local_photo
+from pipeline.text.lists import some
 from pipeline.text.names import name_from_file, name_key, printable
 
 _CODE_PAGES = (
@@ -25,13 +27,19 @@ _Index = dict[str, tuple[str, list[Path]]]  # by name key: the name, and its fil
 class CastFinder:
     """Remembers the folders that it has listed, since one of them may serve a whole library."""
 
-    def __init__(self, common: Path | None = None) -> None:
-        self._common = common
+    def __init__(self, common: Path | None = None, library: Path | None = None) -> None:
+        self._common, self._library = common, library
+        self._unread_thumbs: dict[str, None] = {}
         self._lists = CastLists()
-        self.warnings = self._lists.warnings  # what was wrong with the NFOs read so far, each once
         self._indexes: dict[Path, _Index] = {}
         # A server's people are far too many to try against a film that lists none of them.
         self._without_a_list = [common] if common and not is_by_initial(common) else []
+
+    def warnings(self) -> list[str]:
+        """What was wrong with the NFOs read so far, each once."""
+        unread = some(list(map(printable, self._unread_thumbs)), 3)
+        where = "is no file inside the library, the cast folder or Jellyfin's People folder"
+        return self._lists.warnings + [f"A <thumb> that {where} is not read: {unread}."] * bool(unread)
 
     def cast_of(self, film: Path, listed: list[CastEntry] | None = None) -> list[CastEntry]:
         """`listed` or the NFO's people, with photos from every source; else all whom the film's own sources hold."""
@@ -46,6 +54,8 @@ class CastFinder:
             keys = _keys_on_disk(entry.name)
             places = [place for index in indexes for key in keys if key in index for place in index[key][1]]
             entry.photos = [*photos_in(places), *entry.photos]
+            if entry.thumb and not host_of(entry.thumb):
+                self._add_thumb(entry, folders, [self._library or folders.all[-1], *shared])
         self._warn_of_namesakes(film, entries, indexes)
         check_cast_size(film, len(entries), sum(len(entry.photos) for entry in entries))
         return entries
@@ -54,6 +64,13 @@ class CastFinder:
         """The people of the film's NFOs, without photos."""
         return self._lists.listed(film.absolute(), FilmFolders.of(film.absolute()))
 
+    def _add_thumb(self, entry: CastEntry, folders: FilmFolders, allowed: list[Path]) -> None:
+        photo = next(filter(None, (local_photo(entry.thumb, home, allowed) for home in folders.all)), None)
+        if photo and photo not in map(Path.resolve, entry.photos):
+            entry.photos.append(photo)
+        elif not entry.photos:
+            self._unread_thumbs[entry.thumb] = None
+
     def _warn_of_namesakes(self, film: Path, entries: list[CastEntry], indexes: list[_Index]) -> None:
         by_name = defaultdict(list)
         for entry in entries:
@@ -61,7 +78,7 @@ class CastFinder:
         for key, (first, *others) in by_name.items():
             if others and first.ids and not first.photos and any(key in index for index in indexes):
                 said = f'its cast has namesakes, so their photo is not used. Name it for one, such as "{first.name}".'
-                self.warnings.append(printable(f"{film}: {said}"))
+                self._lists.warnings.append(printable(f"{film}: {said}"))
 
     def _everyone_in(self, own: list[Path], folders: FilmFolders) -> list[CastEntry]:
         others = {key for entry in self._lists.listed_for_another(folders) for key in _keys_on_disk(entry.name)}
@@ -86,7 +103,7 @@ def cast_for_one_film(film: Path, folder: Path | None, progress: Progress = SILE
         for entry in entries:
             if credit := listed.get(name_key(entry.name)):
                 entry.role, entry.ids = credit.role, credit.ids
-    for warning in finder.warnings:
+    for warning in finder.warnings():
         progress.note(f"Warning: {warning}")
     return entries
 

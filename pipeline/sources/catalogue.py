@@ -1,7 +1,7 @@
 """A run's films and their casts, from the library's folders or from Jellyfin."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +11,14 @@ from pipeline.base.progress import Progress
 from pipeline.files.batch_options import BatchOptions
 from pipeline.records.cast import CastEntry
 from pipeline.sources.casts import CastFinder
-from pipeline.sources.credits import one_entry_each
+from pipeline.sources.credits import lend_photos, one_entry_each
 from pipeline.sources.films import Survey, find_films
 from pipeline.sources.jellyfin.client import Client
 from pipeline.sources.jellyfin.films import server_films
 from pipeline.sources.jellyfin.items import Person
 from pipeline.sources.jellyfin.paths import PathMaps
 from pipeline.sources.jellyfin.portraits import Portraits
+from pipeline.sources.thumbs import WebPhotos
 from pipeline.text.lists import some
 from pipeline.text.names import is_generic, name_key, printable, tidy
 
@@ -30,6 +31,7 @@ class Catalogue:
     left_out: dict[str, list[str]]  # by reason
     finder: CastFinder
     portraits: Portraits
+    web_photos: WebPhotos
     people: dict[Path, list[Person]] = field(default_factory=dict)  # by film, as the server lists them
     telling_ids: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
@@ -38,8 +40,8 @@ class Catalogue:
     def of(options: BatchOptions, out: Path, progress: Progress) -> "Catalogue":
         """Writes nothing. With a server, its list decides which the films are, and LIBRARY only limits them."""
         library = Path(options.library) if options.library else None
-        finder, portraits = CastFinder(Path(options.cast) if options.cast else None), Portraits(out / ".portraits")
-        catalogue = Catalogue({}, {}, finder, portraits)
+        finder, kept = CastFinder(Path(options.cast) if options.cast else None, library), out / ".portraits"
+        catalogue = Catalogue({}, {}, finder, Portraits(kept), WebPhotos(kept))
         _check_outside(out, [library] if library else [])
         survey = find_films(library, extras=options.extras) if library else Survey([], [])
         counted: set[Path] = set()
@@ -82,12 +84,26 @@ class Catalogue:
         ]
         return self.finder.cast_of(film, one_entry_each(credits))
 
+    def complete_photos(
+        self, casts: Mapping[Path, list[CastEntry]], hosts: Collection[str], progress: Progress
+    ) -> dict[str, int]:
+        """For those who have none: from another film, or else from `hosts`. Returns how many are at other hosts."""
+        entries = [entry for cast in casts.values() for entry in cast]
+        self.web_photos.add_to(entries)
+        lend_photos(casts)
+        lacking = self.web_photos.lacking(entries)
+        if allowed := [host for host in hosts if host in lacking]:
+            self.notes += [note for host in allowed for note in self.web_photos.fetch(host, lacking[host], progress)]
+            self.web_photos.add_to(entries)
+            lend_photos(casts)
+        return {host: len(photos) for host, photos in lacking.items() if host not in allowed}
+
     def _ids_of(self, person: Person) -> dict[str, str]:
         return {"jellyfin": person.id} if person.id in self.telling_ids else {}
 
     def warnings(self) -> list[str]:
         """Complete once every cast has been asked for."""
-        return [*self.notes, *self.finder.warnings]
+        return [*self.notes, *self.finder.warnings()]
 
 
 def _telling_ids(people: Iterable[Person]) -> set[str]:

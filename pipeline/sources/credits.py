@@ -43,7 +43,9 @@ def lend_photos(casts: Mapping[Path, list[CastEntry]]) -> None:
 def _joined(credits: Sequence[CastEntry]) -> CastEntry:
     ids = {database: value for credit in reversed(credits) for database, value in credit.ids.items()}
     photos = dict.fromkeys(photo for credit in credits for photo in credit.photos)
-    return CastEntry(credits[0].name, joined_roles(*(credit.role for credit in credits)), list(photos), ids)
+    role = joined_roles(*(credit.role for credit in credits))
+    thumb = next((credit.thumb for credit in credits if credit.thumb), "")
+    return CastEntry(credits[0].name, role, list(photos), ids, thumb=thumb)
 
 
 def _people_among(entries: Sequence[CastEntry]) -> list[list[CastEntry]]:

@@ -13,11 +13,13 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.files.typed import decode, read_bytes
 from pipeline.text.names import name_key, printable
 
+PLEX_VERSIONS = "plex versions"
 _LITTER_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "#recycle", "system volume information"}
 _SYSTEM_FOLDERS = {
     "recycle bin": r"[#@.$]recycle(\.bin)?|recycler|recycle bin|\.trash(es|-\d+)?|trashbox"
     r"|(network )?trash folder|trash-\d+",
     "snapshots": r"[#@.~]snapshots?|@recently-snapshot|@sharesnap|@gmt-[\d.-]+|\.zfs|\.stversions",
+    "Plex's optimised copies": PLEX_VERSIONS,
     "system folder": r"@?eadir|@tmp|@transcode|\.@__thumb|lost\+found|system volume information|__macosx"
     r"|\.appledouble|temporary items|temprec|tempsbe|ps3_(update|vprm)",
 }

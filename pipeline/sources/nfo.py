@@ -19,7 +19,7 @@ from pipeline.sources.loose_markup import events
 from pipeline.text.names import joined_roles, name_key, tidy
 
 _DATABASES = ("tmdb", "imdb", "tvdb")
-_FIELDS = ("name", "role", "type", "profile", *(f"{database}id" for database in _DATABASES))
+_FIELDS = ("name", "role", "type", "profile", "thumb", *(f"{database}id" for database in _DATABASES))
 _TITLES = ("title", "originaltitle")
 _HEADING = (*_TITLES, "year", "premiered")
 _PROFILES = {"tmdb": r"themoviedb\.org/person/(\d+)", "imdb": r"imdb\.com/name/(nm\d+)"}
@@ -170,7 +170,7 @@ def _by_tag(found: Iterable[LooseField]) -> Fields:
 
 def _nfo(actors: list[Fields], heading: dict[str, str], fault: str | None = None) -> Nfo:
     listed = (
-        CastEntry(name, joined_roles(*map(tidy, actor["role"])), ids=_ids(actor))
+        CastEntry(name, joined_roles(*map(tidy, actor["role"])), ids=_ids(actor), thumb=_thumb(actor))
         for actor in actors
         if (name := _first(actor, "name")) and _acts(actor)
     )
@@ -195,6 +195,11 @@ def _ids(actor: Fields) -> dict[str, str]:
     linked = {database: found[1] for database, link in _PROFILES.items() if (found := re.search(link, profile))}
     given = {database: _first(actor, f"{database}id").lower() for database in _DATABASES}
     return linked | {database: value for database, value in given.items() if value not in ("", "0", "-1")}
+
+
+def _thumb(actor: Fields) -> str:
+    """Not tidied, since a path may have any spaces in it."""
+    return next(filter(None, map(str.strip, actor["thumb"])), "")
 
 
 def _first(actor: Fields, tag: str) -> str:

@@ -1,10 +1,12 @@
 """What a file's or a folder's name says: its kind, its title, and its part, version, season or episode."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
-from pipeline.sources.folders import file_key
+from pipeline.sources.folders import PLEX_VERSIONS, file_key
 
 FILM_SUFFIXES = {
     *(".mkv", ".mk3d", ".mp4", ".m4v", ".f4v", ".mov", ".qt", ".3gp", ".3g2", ".webm", ".flv", ".ogv", ".ogm"),
@@ -137,6 +139,27 @@ def without_label(name: str, folder: Path) -> str:
     if key.startswith(prefix) and (_LABEL.fullmatch(label) or re.search(rf"\({_YEAR}\)", prefix)):
         return key if re.search(rf"\({_YEAR}\)", label) else prefix  # with a year of its own it is another film
     return _LABEL_AFTER_A_YEAR.sub("", key)
+
+
+@lru_cache(maxsize=2**16)  # a library asks this of every film, at every change
+def series_key(path: str) -> Hashable:
+    """Equal for the episodes of one series, and None for a film. It goes by the path alone."""
+    film = Path(path)
+    in_a_season = is_season(film.parent)
+    episode = episode_in(film.stem, in_a_season)
+    if in_a_season:
+        return film.parent.parent, episode.show if episode else ""
+    return (film.parent, episode.show) if episode else None
+
+
+def version_key(film: Path) -> Hashable:
+    """Equal for files that are named as versions of one film. Without a year or a show, they must lie together."""
+    folder = next((each.parent for each in film.parents if each.name.lower() == PLEX_VERSIONS), film.parent)
+    part = [found["number"].lstrip("0") for found in _PART.finditer(file_key(film.stem))][-1:]
+    if episode := episode_in(film.stem):
+        return episode.show or folder, episode.numbers, *part
+    title = title_of(without_label(film.stem, folder))
+    return None if re.search(rf" {_YEAR}\b", title) else folder, title, *part
 
 
 def is_same_title(one: str, other: str) -> bool:

@@ -105,12 +105,12 @@ def test_it_prints_its_address_and_listens_on_loopback_only(out, serving, inside
         assert taken.stderr == "Error: Port 8437 is in use, or not allowed. Give another --port, or none.\n"
 
 
-@pytest.mark.parametrize("folder", ["missing", "empty"])
+@pytest.mark.parametrize("folder", ["missing", "other"])
 def test_a_folder_with_no_results_is_refused_and_left_alone(folder, tmp_path):
-    (tmp_path / "empty").mkdir()
+    (tmp_path / "other/letters").mkdir(parents=True)
     run = cli("serve", tmp_path / folder, "--no-browser")
     assert (run.returncode, f"Error: {tmp_path / folder}: " in run.stderr) == (1, True)
-    assert [path.name for path in tmp_path.rglob("*")] == ["empty"]
+    assert [path.name for path in tmp_path.rglob("*")] == ["other", "letters"]
 
 
 def test_the_film_is_sent_a_piece_at_a_time(out, monkeypatch):

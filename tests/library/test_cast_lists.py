@@ -76,7 +76,7 @@ def test_movie_nfo_in_a_mixed_folder_is_for_the_film_that_it_names_or_for_none(t
     write(tmp_path, {"movie.nfo": GOOD})
     finder = CastFinder()
     assert [finder.cast_of(tmp_path / film) for film in ("A (1999).mkv", "B.mkv")] == [[], []]
-    assert ["folder of several films" in warning for warning in finder.warnings] == [True]
+    assert ["folder of several films" in warning for warning in finder.warnings()] == [True]
     write(tmp_path, {"movie.nfo": GOOD.replace("<movie>", "<movie><title>A</title>")})
     make(tmp_path, ".actors/Ann.jpg", ".actors/Cy.jpg")
     assert [names(tmp_path / film) for film in ("A (1999).mkv", "B.mkv")] == [["Ann", "Bo"], ["Cy"]]
@@ -125,7 +125,7 @@ def test_no_nfo_fails_a_film_or_hides_a_good_one(spoil, fault, tmp_path):
     finder = CastFinder()
     for _ in range(2):
         assert [entry.name for entry in finder.cast_of(tmp_path / "Film.mkv")] == ["Ann", "Bo"]
-    assert ["Film.nfo" in warning and fault in warning for warning in finder.warnings] == [True] * bool(fault)
+    assert ["Film.nfo" in warning and fault in warning for warning in finder.warnings()] == [True] * bool(fault)
 
 
 def test_an_nfo_cut_short_gives_its_whole_names_as_a_last_resort(tmp_path):

@@ -25,6 +25,7 @@ from pipeline.film import corrections as correction_rows
 from pipeline.film import labels as shot_labels
 from pipeline.film.inputs import Inputs
 from pipeline.film.record import FilmRecord
+from pipeline.film.replacing import Replaced
 from pipeline.measure import label_sheet
 from pipeline.outputs.guide import Guide
 from pipeline.people.database import open_database
@@ -48,6 +49,7 @@ JSON_FILES = {
     "cast-photos.json": cast_photos._File,
     "batch.json": batch_options._File,
     "pace.json": pace._File,
+    "replaced.json": Replaced,
     "calibration": Calibration,
 }
 

@@ -22,6 +22,7 @@ from pipeline.film.cast_photos import read_cast_photos
 from pipeline.film.corrections import CorrectionsFile
 from pipeline.film.folder import OutFolder
 from pipeline.film.players import stored_guide
+from pipeline.film.replacing import Replaced
 from pipeline.measure.labels import read_labels
 from pipeline.records.annotations import Correction
 from pipeline.records.scan import Film
@@ -176,6 +177,7 @@ CHECKS = {
     "labels.eaf": check_reviewed_export,
     "player.json": json_check(lambda path: stored_guide(OutFolder(path.parent))),
     "pace.json": check_paces,
+    ".replaced.json": json_check(lambda path: Replaced.model_validate_json(path.read_bytes())),
     "actors.json": json_check(lambda path: OutFolder(path.parent).result()),
     "summary.json": json_check(lambda path: OutFolder(path.parent).summary()),
     "inputs.json": json_check(lambda path: OutFolder(path.parent).inputs()),

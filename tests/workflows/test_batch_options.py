@@ -109,7 +109,7 @@ def test_bad_options_are_not_remembered(bad, remember, library, tmp_path):
     assert read_batch_options(tmp_path / "out") == [good]
 
 
-@pytest.mark.parametrize(("text", "message"), [("{", "damaged.*--forget all"), ('{"format_version": 2}', "newer")])
+@pytest.mark.parametrize(("text", "message"), [("{", "damaged.*--forget all"), ('{"format_version": 99}', "newer")])
 def test_a_file_that_cannot_be_read_is_not_passed_over(text, message, remember, tmp_path):
     with pytest.raises(api.SceneActorsError, match="remembers no library"):
         remember()

@@ -155,7 +155,7 @@ def test_a_displaced_films_work_comes_back_in_another_out(library, notes, tmp_pa
 def test_a_job_says_when_it_sets_corrections_aside(library, film, notes):
     ffmpeg("-ss 12 -i", film, "-t 1", library / "a.mkv")
     run(library, notes)
-    assert (names(library)["a.mkv"], "set aside as" in notes) == ("", True)
+    assert "set aside as" in notes and list(top(library).glob("a.mkv-actors/corrections-*.csv"))
 
 
 def test_a_released_set_comes_back_in_another_out(library, tmp_path):

@@ -343,7 +343,7 @@ def test_a_passing_fault_is_waited_out(fault, waited, server, add, listed, pause
         (Answer(404), 1, "base URL"),
         (Answer(200, f"<html>{KEY}".encode()), 1, "not Jellyfin's list"),
         (Answer.of({"Items": [{"Name": KEY}]}), 1, "not Jellyfin's list"),
-        (Answer(302, headers={"Location": "/jellyfin/Items"}), 4, "in a circle"),
+        (Answer(302, headers={"Location": "/jellyfin/Items"}), 11, "in a circle"),
     ],
 )
 def test_a_lasting_fault_is_one_short_error(fault, requests, message, server, listed):

@@ -1,6 +1,6 @@
 // Follow one of Jellyfin's players. The app is asked a few times a second, and the page runs the clock in between.
 const ASK_MS = 400, DRAW_MS = 100, PATIENCE_MS = 12000, RETRY_MS = 5000, CHOICE = "scene-actors player";
-const APP_GONE = { kind: "app gone", heading: "The app is not answering", text: "This page keeps trying. If scene-actors serve was started again, open the new address that it printed." };
+const APP_GONE = { kind: "app gone", heading: "The app is not answering", text: "This page keeps trying. If the app has been given a new address, open that one." };
 const ASKING = { message: { kind: "connecting", heading: "Asking Jellyfin…" }, players: [] };
 let state = ASKING, heardAt = 0, chosen = storedChoice(), firstFollowed = null, loaded = {}, loading = null;
 

@@ -29,6 +29,7 @@ async function pageFor([first, id, tab, person], query, signal) {
   onKeys(signal, { "ctrl+z": () => undo(null) });
   if (first === "person") return personPage(id, signal);
   if (first === "search") return searchPage(query.get("q") ?? "");
+  if (first === "activity" && setup.is_watched) return activityPage(signal);
   if (first === "films") return filmsPage(signal);
   if (first === "review") return libraryQueuePage(signal);
   return first === "history" ? historyPage(null, signal) : peoplePage(query, signal);
@@ -69,6 +70,7 @@ if (setup.is_library) {
   byId("search").oninput = () => (clearTimeout(timer), (timer = setTimeout(search, 150)));
   addEventListener("hashchange", () => clearTimeout(timer));
 }
+if (setup.is_watched && !setup.has_films && !location.hash) history.replaceState(null, "", "#/activity");
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 route();

@@ -1,7 +1,7 @@
 // Talking to the server. The page asks it often what has changed, and so follows other tabs and the command line.
 const setup = JSON.parse(byId("setup").textContent);
 const server = Object.assign(new EventTarget(), { stamps: {}, isBusy: false, isAway: false, unsaved: 0 });
-const AWAY = "The app has stopped, or was started again with a new address. Start it again, and open the address that it prints.";
+const AWAY = "The app has stopped, or its address has changed. Start it again, and open the address that it prints.";
 
 async function request(path, content) {
   const sent = content && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };

@@ -1,7 +1,7 @@
 """GET from one Jellyfin server, with a key that goes nowhere else.
 
-The key travels in a header, to the given address alone. urllib3 is used bare because it takes no proxy or password from
-the environment. Messages are made of our own words, since a reply or a library's error may quote the request.
+The key travels in a header, to the given address alone. No proxy or password is taken from the environment.
+Messages are made of our own words, since a reply or a library's error may quote the request.
 """
 
 import math
@@ -10,14 +10,14 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from time import monotonic, sleep
-from urllib.parse import quote, urlencode, urljoin
+from time import sleep
+from urllib.parse import quote, urlencode
 
-import urllib3
-from urllib3.exceptions import HTTPError, LocationValueError, NewConnectionError, SSLError
-from urllib3.exceptions import TimeoutError as TimedOut
+import requests
+from urllib3.exceptions import LocationValueError, MaxRetryError
 from urllib3.util import Url, parse_url
 
+from pipeline.base import web
 from pipeline.base.errors import SceneActorsError
 
 KEY_VARIABLES = ("JELLYFIN_API_KEY", "JELLYFIN_TOKEN")
@@ -27,7 +27,6 @@ _CONNECT_TIMEOUT_S, _POLLING_TIMEOUT_S = 10.0, 5.0
 _PAUSES_S = (1.0, 2.0, 4.0)  # before each retry
 _MAX_PAUSE_S = 30.0  # whatever Retry-After asks for
 _MAX_TIMEOUTS = 2  # each one is a long wait already
-_MAX_REDIRECTS = 3
 _PASSING_STATUSES = {408, 429, *range(500, 600)}
 _WEB_CLIENT = re.compile(r"/web(/(index\.html)?)?$")
 _EXAMPLE = "http://localhost:8096"
@@ -98,19 +97,15 @@ class Client:
             )
         self._key, self._pauses_s = key, () if is_polling else _PAUSES_S
         self._timeout_s = min(_timeout_s(), _POLLING_TIMEOUT_S) if is_polling else _timeout_s()
+        self._web = web.Web((min(_CONNECT_TIMEOUT_S, self._timeout_s), self._timeout_s), self._check, is_direct=True)
         # The server URL-decodes the value. No client or device is named, since it would store them.
-        self._headers = {
-            "Authorization": f'MediaBrowser Token="{quote(os.fsencode(key), safe="")}"',
-            "Accept-Encoding": "gzip",
-        }
-        timeout = urllib3.Timeout(connect=min(_CONNECT_TIMEOUT_S, self._timeout_s), read=self._timeout_s)
-        self._pool = urllib3.PoolManager(maxsize=CONNECTIONS, timeout=timeout, retries=False)
+        self._web.headers["Authorization"] = f'MediaBrowser Token="{quote(os.fsencode(key), safe="")}"'
 
     def close(self) -> None:
-        self._pool.clear()
+        self._web.close()
 
     def get(self, path: str, query: Mapping[str, object], max_bytes: int) -> Reply:
-        """urllib3's own retries end with the headers, and a connection may drop in the body."""
+        """The library's own retries end with the headers, and a connection may drop in the body."""
         url = f"{self.address}{path}?{urlencode(query, safe=',')}".removesuffix("?")
         pauses_s, timeouts = list(self._pauses_s), 0
         while True:
@@ -123,43 +118,30 @@ class Client:
                 sleep(max(pauses_s.pop(0), min(error.retry_after_s, _MAX_PAUSE_S)))
 
     def _attempt(self, url: str, max_bytes: int) -> Reply:
-        for _ in range(_MAX_REDIRECTS + 1):
-            deadline = monotonic() + self._timeout_s
-            with self._response(url) as response:
-                if location := response.get_redirect_location():
-                    url = self._redirected(url, location)
-                    continue
-                self._check_status(response)
-                return Reply(self._body(response, max_bytes, deadline), response.headers.get("Content-Type", ""))
-        raise SceneActorsError(f"{self.address}: it redirects in a circle. Check any proxy in front of the server.")
-
-    @contextmanager
-    def _response(self, url: str) -> Iterator[urllib3.BaseHTTPResponse]:
         try:
-            response = self._pool.request("GET", url, headers=self._headers, redirect=False, preload_content=False)
-            try:
-                yield response
-            finally:
-                response.close()
-                response.release_conn()
-        except SSLError:
+            with self._web.open(url) as response:
+                self._check_status(response)
+                return Reply(web.body(response, max_bytes, self._timeout_s), response.headers.get("Content-Type", ""))
+        except web.TooLarge:
+            raise TooLargeError(f"{self.address}: a reply is past the limit of {max_bytes // 10**6} MB.") from None
+        except (requests.TooManyRedirects, ValueError):
+            fault = "it redirects in a circle, or to no address. Check any proxy in front of the server."
+            raise SceneActorsError(f"{self.address}: {fault}") from None
+        except requests.exceptions.SSLError:
             raise SceneActorsError(
                 f"{self.address}: no secure connection could be made. Check that it speaks https, "
                 "and name a certificate of your own in $SSL_CERT_FILE."
             ) from None
-        except NewConnectionError:  # which urllib3 counts as a time-out
-            raise _PassingError("cannot be reached. Check the address, and that the server is running.") from None
-        except TimedOut:
-            raise self._too_slow() from None
-        except (HTTPError, OSError):
+        except requests.Timeout:
+            remedy = f"Run again when it is less busy, or allow more seconds in ${_TIMEOUT_VARIABLE}."
+            raise _PassingError(f"it timed out after {self._timeout_s:g} s. {remedy}", is_timeout=True) from None
+        except OSError as error:
+            if isinstance(error.__context__, MaxRetryError):  # no connection was made
+                raise _PassingError("cannot be reached. Check the address, and that the server is running.") from None
             raise _PassingError("the connection broke. Check the address and the network, and run again.") from None
 
-    def _too_slow(self) -> _PassingError:
-        remedy = f"Run again when it is less busy, or allow more seconds in ${_TIMEOUT_VARIABLE}."
-        return _PassingError(f"it timed out after {self._timeout_s:g} s. {remedy}", is_timeout=True)
-
-    def _check_status(self, response: urllib3.BaseHTTPResponse) -> None:
-        status = response.status
+    def _check_status(self, response: requests.Response) -> None:
+        status = response.status_code
         if status in (401, 403):
             raise KeyRefusedError(
                 f"{self.address}: it refused the key ({status}). Check ${_key_variable() or KEY_VARIABLES[0]} "
@@ -175,20 +157,9 @@ class Client:
                 "if it has one, such as /jellyfin."
             )
 
-    def _body(self, response: urllib3.BaseHTTPResponse, max_bytes: int, deadline: float) -> bytes:
-        body = bytearray()
-        while chunk := response.read1(2**16, decode_content=True):
-            body += chunk
-            if len(body) > max_bytes:
-                raise TooLargeError(f"{self.address}: a reply is past the limit of {max_bytes // 10**6} MB.")
-            if monotonic() > deadline:  # a trickle never trips the socket's time-out
-                raise self._too_slow()
-        if getattr(response, "length_remaining", 0):
-            raise ConnectionError
-        return bytes(body)
-
-    def _redirected(self, url: str, location: str) -> str:
-        own, target = _parsed(self.address), _parsed(location, url)
+    def _check(self, url: str) -> None:
+        """Only a redirect can fail this."""
+        own, target = _parsed(self.address), _parsed(url)
         origin = f"{target.scheme}://{target.netloc}"
         if (target.scheme, target.netloc) != (own.scheme, own.netloc) or target.auth:
             raise SceneActorsError(
@@ -198,15 +169,14 @@ class Client:
         if _WEB_CLIENT.search(target.path or ""):  # what the server does with a path outside its base URL
             base = self._shown(origin + _WEB_CLIENT.sub("", target.path or ""))
             raise SceneActorsError(f"{self.address}: its base URL is another. Give --jellyfin {base}")
-        return target.url
 
     def _shown(self, from_the_server: str) -> str:
         return re.sub(re.escape(self._key), "KEY", from_the_server, flags=re.IGNORECASE)
 
 
-def _parsed(address: str, base: str = "") -> Url:
+def _parsed(address: str) -> Url:
     try:
-        return parse_url(urljoin(base, address))
+        return parse_url(address)
     except (LocationValueError, ValueError):
         return Url()
 

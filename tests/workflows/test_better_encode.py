@@ -1,0 +1,76 @@
+"""A film's corrections and names outlast its file."""
+
+import shutil
+
+import pytest
+
+from pipeline import api
+from pipeline.film.folder import OutFolder
+from tests.support import ffmpeg
+
+OLD = "F (2001) HDTV-720p.mp4"
+
+
+@pytest.fixture(scope="module")
+def corrected(film, tmp_path_factory):
+    (library := (root := tmp_path_factory.mktemp("corrected")) / "films").mkdir()
+    ffmpeg("-i", film, "-t 6 -crf 30", library / OLD)
+    api.batch(library, root / "out")
+    out = root / f"out/{OLD}-actors"
+    api.name(out, 1, "Ann"), api.name(root / "out", "Ann", "Anna")
+    api.name(out, "track:3", reject=True)
+    api.name(out, "track:2", "Oops"), api.name(out, undo=True)
+    api.name(root / "out", api.people(root / "out")[1].id, "Bo")
+    return root
+
+
+@pytest.fixture
+def library(corrected, tmp_path):
+    shutil.copytree(corrected, tmp_path, dirs_exist_ok=True)
+    api.batch(tmp_path / "films", tmp_path / "out")
+    return tmp_path / "films"
+
+
+def replaced(library, film, name, options, notes):
+    (library / OLD).unlink(missing_ok=True)
+    ffmpeg("-i", film, options, library / name)
+    assert not api.batch(library, library.with_name("out"), progress=notes).failed
+    return OutFolder(library.with_name("out") / f"{name}-actors")
+
+
+def faces(out):
+    return [track.actor for track in sorted(out.result().tracks, key=lambda t: (round(t.start), t.anchor[1]))]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        (OLD, "-t 6 -vf scale=960:540"),
+        ("F (2001) Bluray-1080p.mkv", "-t 7.5 -vf pad=640:480:0:60,tpad=start_duration=1.5"),
+    ],
+    ids=["larger", "renamed, with bars and a logo"],
+)
+def test_they_carry_over_to_the_same_cut(name, options, library, film, notes):
+    top = library.with_name("out")
+    before, ids, history = faces(OutFolder(top / f"{OLD}-actors")), api.people(top), api.history(top)
+    out = replaced(library, film, name, options, notes)
+    assert faces(out) == before and set(before) == {"Anna", "Bo", None} and "carry over" in notes
+    assert [(p.id, p.name) for p in api.people(top)] == [(p.id, p.name) for p in ids]
+    assert [each.number for each in api.history(top)] == [each.number for each in history]
+    assert not out.result().warnings and not out.replaced_file.exists() and len(list(top.glob("*-actors"))) == 1
+    api.name(out.path, undo=True)
+    assert len(faces(out)) == len(before) + 1
+
+
+def test_not_to_other_faces_in_the_same_places_but_later_to_the_right_film(library, film, notes):
+    out = replaced(library, film, OLD, "-t 6 -vf hflip", notes)
+    assert not out.corrections_file.exists() and "not the same cut" in notes
+    assert not any(track.corrected for track in out.result().tracks)
+    assert len(faces(replaced(library, film, OLD, "-t 6", notes))) == 5
+
+
+def test_erasing_someone_leaves_no_face_of_the_earlier_file(library, film, notes):
+    out = replaced(library, film, OLD, "-t 6 -vf hflip", notes)
+    assert out.replaced_file.exists()
+    api.erase(out.path.parent, api.people(out.path.parent)[0].id, yes=True)
+    assert not out.replaced_file.exists()
