@@ -52,7 +52,7 @@ def serve(
     jellyfin: str | None = None,
     path_maps: Mapping[str, str | Path] | None = None,
     watch: float | bool | None = None,
-    allow_hosts: str | Iterable[str] = (),
+    allow_host: str | Iterable[str] = (),
     new_secret: bool = False,
     on_ready: Callable[[str], None] = lambda address: print(address, flush=True),
     progress: Progress = SILENT,
@@ -60,10 +60,10 @@ def serve(
     """Serve the app for one film's OUT or a library's DIR, until Ctrl-C. `on_ready` is given its secret address.
 
     The page at that address plus `now-playing` follows the server `jellyfin`, or else the one that `batch` remembered.
-    `watch` runs DIR's remembered `batch` every so many seconds, or if True, every five minutes. `allow_hosts` are
+    `watch` runs DIR's remembered `batch` every so many seconds, or if True, every five minutes. `allow_host` are
     other names by which it may be reached. The address stays the same, unless there is to be a `new_secret`.
     """
-    allowed, watcher = _allowed_names(allow_hosts), watcher_for(Path(folder), watch, progress)
+    allowed, watcher = _allowed_names(allow_host), watcher_for(Path(folder), watch, progress)
     served = ServedFilms(Path(folder), progress, may_be_empty=bool(watcher))
     link = link_to_jellyfin(served, jellyfin, path_maps or {})
     with _listening(host, port) as listener, watcher or nullcontext():

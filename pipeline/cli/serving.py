@@ -47,7 +47,7 @@ def serve(
     serve(
         folder,
         watch=watch if seconds is None else seconds,
-        allow_hosts=allow_host or (),
+        allow_host=allow_host or (),
         new_secret=new_secret,
         port=port,
         host=host,

@@ -4,11 +4,11 @@ The old scan is removed before the new one starts, so the faces that tell the tw
 Time and place alone would not do: another take of an interview has a different face at the same spot.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 from pydantic import BaseModel
@@ -150,15 +150,17 @@ def _write(old: Replaced, film: LoadedFilm, placing: _Placing, progress: Progres
     out, record, files = film.out, film.inputs.film_record, {}
     assert record
     about = {"film": film_tag(record.ids[0]), "frame_px": placing.new_px}
-    kept, lost = [], []
-    entries = CorrectionsFile.of_text(out.corrections_file, old.corrections).entries
-    for entry, seen, score in zip(entries, old.corrected, _found_again(old.corrected, placing, film), strict=True):
+    entries, moved = CorrectionsFile.of_text(out.corrections_file, old.corrections).entries, []
+    for entry, seen in zip(entries, old.corrected, strict=True):
         time_ms, x, y = placing.moved(seen.at)
-        moved = replace(entry, correction=replace(entry.correction, time_s=time_ms / 1000, x_px=x, y_px=y), **about)  # type: ignore[arg-type]
-        if score or (entry.correction.is_body and film.landings([moved])[0]):
-            kept.append(moved)
-        elif not entry.undone:
-            lost.append(clock(time_ms / 1000))
+        moved.append(
+            replace(entry, correction=replace(entry.correction, time_s=time_ms / 1000, x_px=x, y_px=y), **about)
+        )  # type: ignore[arg-type]
+    fits = _fitting(moved, _found_again(old.corrected, placing, film), film)
+    kept = list(compress(moved, fits))
+    lost = dict.fromkeys(
+        clock(e.correction.time_s) for e, fit in zip(moved, fits, strict=True) if not (fit or e.undone)
+    )
     if kept:
         files[out.corrections_file] = CorrectionsFile.of_text(out.corrections_file).with_entries(kept).text
     if old.links:
@@ -170,8 +172,20 @@ def _write(old: Replaced, film: LoadedFilm, placing: _Placing, progress: Progres
     write_all(files)
     said = f"this is another encode of the same cut, so its names and {counted(len(kept), 'correction')} carry over."
     if lost:
-        said += f" The same face was not found for those at {some(lost)}, which stay set aside."
+        said += f" No one face was surely found for those at {some(list(lost))}, which stay set aside."
     progress.outcome(f"{printable(out.path)}: {said}")
+
+
+def _fitting(moved: Sequence[Entry], scores: np.ndarray, film: LoadedFilm) -> list[bool]:
+    """Where the new scan has joined tracks that had different answers, neither can be trusted."""
+    landings, answers = film.landings(moved), defaultdict[int, dict[Point, str]](dict)
+    found = [
+        at if score or row.correction.is_body else None for row, at, score in zip(moved, landings, scores, strict=True)
+    ]
+    for row, at in zip(moved, found, strict=True):
+        if at and not row.undone:
+            answers[at.track][row.correction.spot] = row.correction.name or row.correction.action
+    return [bool(at and len({*answers[at.track].values()}) <= 1) for at in found]
 
 
 def _clearest(track: FaceTrack) -> Face:

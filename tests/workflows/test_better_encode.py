@@ -69,6 +69,15 @@ def test_not_to_other_faces_in_the_same_places_but_later_to_the_right_film(libra
     assert len(faces(replaced(library, film, OLD, "-t 6", notes))) == 5
 
 
+def test_two_answers_that_fall_on_one_track_are_both_left_out(library, film, notes):
+    old = OutFolder(library.with_name("out") / f"{OLD}-actors")
+    time_s, x, y = old.result().tracks[-1].anchor
+    with old.corrections_file.open("a") as file:
+        file.write(f"{1000 * time_s - 500:.0f},{x},{y},name,Cy\n{1000 * time_s + 500:.0f},{x},{y},name,Di\n")
+    out = replaced(library, film, OLD, "-t 6", notes)
+    assert not {"Cy", "Di"} & set(faces(out)) and "stay set aside" in notes
+
+
 def test_erasing_someone_leaves_no_face_of_the_earlier_file(library, film, notes):
     out = replaced(library, film, OLD, "-t 6 -vf hflip", notes)
     assert out.replaced_file.exists()
