@@ -24,12 +24,14 @@ _DRIFT_SHRINKAGE_PEOPLE = 30
 _QUALITY_ROUNDS = 5
 
 
-def fit_calibration(faces: Faces, embedder: EmbedderIdentity, kind: Kind) -> Calibration:
+def fit_calibration(faces: Faces, embedder: EmbedderIdentity, kind: Kind, poses: Faces | None = None) -> Calibration:
+    """`poses` stand in for `faces` where those hold no two frames of one view."""
     rng = np.random.default_rng(0)
     people = _people_with_pairs(faces, rng)
     report, _ = _hold_out(faces, people, rng)
     signature, same_person = _fit_identity(faces, rng)
-    same_view = fit_curve(view_pairs(faces, signature.signatures(faces.embeddings, faces.traits), rng))
+    poses = poses or faces
+    same_view = fit_curve(view_pairs(poses, signature.signatures(poses.embeddings, poses.traits), rng))
     return Calibration(
         embedder=embedder,
         kind=kind,

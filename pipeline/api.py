@@ -11,11 +11,12 @@ from pipeline.changes.command import history, name
 from pipeline.changes.erasing import erase
 from pipeline.commands.demo import demo
 from pipeline.commands.doctor import doctor
-from pipeline.commands.embedding import FaceEmbedder, load_calibration
+from pipeline.commands.embedding import FaceEmbedder, load_calibration, traits
 from pipeline.commands.find import SharedAppearance, SharedScene, find, find_appearances
 from pipeline.commands.people import people
 from pipeline.commands.player import player
 from pipeline.commands.process import process
+from pipeline.commands.saving import save_tracks
 from pipeline.exports.command import export
 from pipeline.identity.discounter import EvidenceDiscounter, Verdict
 from pipeline.identity.in_memory import TrackedFace, resolve_tracks
@@ -130,6 +131,8 @@ __all__ = [
     "player",
     "process",
     "resolve_tracks",
+    "save_tracks",
     "serve",
     "sweep",
+    "traits",
 ]

@@ -40,6 +40,12 @@ class _Answer(BaseModel):
     name: Name = ""
 
 
+class _SceneMove(BaseModel):
+    edition: str
+    old: int | None  # shots
+    new: int | None
+
+
 class _Undo(BaseModel):
     change: int | None
     is_redo: bool
@@ -175,6 +181,19 @@ def _add_correcting(routes: Blueprint, worker: Worker) -> None:
         opened, notice = worker.open(film), Notice(film.id)
         change, tracks = in_film.correct(opened.loaded(), opened.shown().result, said, notice)
         return _saved(worker, film, change, notice, tracks=tracks, spared=len({*asked.tracks} - {*tracks}))
+
+    @routes.post("/scenes")
+    def move_scene(film: ServedFilm) -> Response:
+        asked, opened, notice = body(_SceneMove), worker.open(film), Notice(film.id)
+        _check_edition(worker, film, asked.edition)
+        shots = {shot.id: shot for shot in opened.shown().result.shots[1:]}
+        old, new = (
+            (number and (shots.get(number) or abort(404, "No cut is there."))) or None
+            for number in (asked.old, asked.new)
+        )
+        return _saved(
+            worker, film, in_film.move_scene(opened.loaded(), opened.shown().result, old, new, notice), notice
+        )
 
     @routes.post("/undo")
     def undo(film: ServedFilm) -> Response:

@@ -39,7 +39,7 @@ class ServedFilms:
             raise SceneActorsError(f"{folder}: no such folder. Give the --out folder of `process` or `batch`.")
         self.folder, self.library = folder.resolve(), None
         if not is_one_film(folder):
-            self.library = Library.around(folder) or Library(self.folder) if may_be_empty else Library.at(folder)
+            self.library = (Library.around(folder) or Library(self.folder)) if may_be_empty else Library.at(folder)
         self._titles: dict[str, str] = {}  # by the film's path
         self._films: dict[str, ServedFilm] = {}
         self._read_at, self._lock, self._titling = "", threading.Lock(), threading.Lock()

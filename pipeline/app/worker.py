@@ -23,7 +23,7 @@ from pipeline.people.library import Library, title_of
 from pipeline.people.updating import WAIT_FOR_FILM_S, apply_corrections, library_of, take_in, write_queue
 from pipeline.records.results import Result
 from pipeline.text.clock import clock
-from pipeline.text.lists import some
+from pipeline.text.lists import counted, some
 from pipeline.text.names import printable
 
 _NEWS_WAIT_S, _RETRY_S = 1, 2
@@ -210,6 +210,8 @@ class Worker:
 
 def _moves(before: Result, after: Result) -> list[str]:
     lines = moves_text(what_changed(before, after), with_numbers=False).splitlines()
+    if before.tracks == after.tracks and before.scenes != after.scenes:
+        lines = [f"The film now has {counted(len(after.scenes), 'scene')}."]
     was = {track.id: (track.duplicate, track.actor) for track in before.tracks}
     renamed = (
         track for track in after.tracks if track.duplicate and track.id in was and was[track.id][1] != track.actor

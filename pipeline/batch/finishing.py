@@ -18,6 +18,7 @@ from pipeline.people.index_page import note_batch
 from pipeline.people.library import Library
 from pipeline.people.updating import update
 from pipeline.records.edits import is_same_cut
+from pipeline.records.results import Result
 from pipeline.text.lists import some
 from pipeline.text.names import printable
 
@@ -85,7 +86,7 @@ class Outputs:
             by_file[sidecar_of(job.film, format)].append(job)
         for path, (job, *others) in by_file.items():  # Film.mkv and Film.mp4 have one between them
             with self._or_fail(job):
-                if not all(is_same_cut(job.out.result(), other.out.result()) for other in others):
+                if not all(_show_the_same(job.out.result(), other.out.result()) for other in others):
                     for sidecar in [each for own in (job, *others) for each in sidecars_from(own.out, own.film)]:
                         sidecar_of(sidecar.film, sidecar.format).unlink(missing_ok=True)
                     films = some([each.title for each in (job, *others)])
@@ -114,3 +115,7 @@ class Outputs:
         with library.editing(self.progress) as database:
             rows = database.rows("SELECT folder, facts FROM films JOIN outlines ON film = id WHERE folder IS NOT NULL")
         return library, {os.fsdecode(folder): facts for folder, facts in rows}
+
+
+def _show_the_same(one: Result, other: Result) -> bool:
+    return is_same_cut(one, other) and {each.name for each in one.people} == {each.name for each in other.people}

@@ -10,6 +10,7 @@ from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import Progress
 from pipeline.batch.move_plan import plan_for_one_film, plan_moves
 from pipeline.batch.mover import make_moves
+from pipeline.batch.pruning import hand_on
 from pipeline.batch.pruning import prune as prune_outs
 from pipeline.files.writing import write_all
 from pipeline.film.folder import OutFolder
@@ -48,7 +49,8 @@ def follow_films(
     for move in made:
         if move.is_copy:
             progress.note(printable(f"{move.film} is a copy of {move.was}, and takes its scan and corrections."))
-    pruned = [] if not prune else plan.gone if dry_run else prune_outs(plan.gone, top, progress)
+    upgraded = [] if dry_run else hand_on(plan.gone, outs)
+    pruned = plan.gone if prune and dry_run else prune_outs(plan.gone if prune else upgraded, top, progress)
     films_by_out = {move.source: move.film for move in made if not move.is_copy} | {each.out: None for each in pruned}
     new_films = {sidecar: film for out, film in films_by_out.items() for sidecar in sidecars.get(out, ())}
     _move_sidecars(new_films, outs, progress)

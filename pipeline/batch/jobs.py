@@ -96,7 +96,7 @@ class Job:
                     self.setup.photo_cache,
                     rescan=self.rescan,
                     wait_s=_WAIT_FOR_LOCK_S,
-                    progress=_Outcomes(_Notes(self.out.notes_file)),
+                    progress=_OnlyOutcomes(_Notes(self.out.notes_file)),
                     on_scanned=self._record_share,
                 )
                 write_all({self.out.finished_file: fingerprint})
@@ -120,7 +120,8 @@ class Job:
         self.out.progress_file.write_text(str(share))
 
     def fingerprint(self) -> bytes:
-        files = [self.film, self.out.corrections_file, *(photo for entry in self.cast for photo in entry.photos)]
+        files = [self.film, self.out.corrections_file, self.out.shot_list_file]
+        files += [photo for entry in self.cast for photo in entry.photos]
         stamps = []
         for path in files:
             with reading(path):
@@ -141,7 +142,7 @@ class _Notes(Progress):
 
 
 @dataclass
-class _Outcomes(Progress):
+class _OnlyOutcomes(Progress):
     """Of a scan's notes, only what became of the user's work is worth a line in a library's run."""
 
     notes: Progress

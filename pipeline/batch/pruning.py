@@ -1,7 +1,8 @@
 """Tell a film that is gone from one that is only out of reach, and remove the results of the first kind."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from pipeline.base.progress import SILENT, Progress
 from pipeline.film.claims import vacate
 from pipeline.film.folder import OutFolder, remove_if_empty
 from pipeline.film.record import FilmRecord
+from pipeline.film.replacing import MAX_SHIFT_S, remember_faces
 from pipeline.people.updating import library_of
+from pipeline.sources.titles import version_key
 from pipeline.text.names import as_path, paths_spelt
 
 
@@ -68,6 +71,21 @@ def prune(gone: Sequence[Absent], top: Path, progress: Progress) -> list[Absent]
             progress.note(f"Warning: not pruned. {error}")
         remove_if_empty(out.path, top)
     return pruned
+
+
+def hand_on(gone: Sequence[Absent], outs: Mapping[Path, OutFolder]) -> list[Absent]:
+    """Give a deleted film's corrections to a version of it that is still here. Returns the films that had one."""
+    corrected, handed = [absent for absent in gone if OutFolder(absent.out).corrections_file.exists()], []
+    heirs = {version_key(film): out for film, out in outs.items() if corrected and out.summary_file.exists()}
+    for absent in corrected:
+        old, heir = OutFolder(absent.out), heirs.get(version_key(as_path(absent.film)))
+        with suppress(SceneActorsError, OSError):  # the next run tries again
+            if heir and abs(heir.summary().film.duration - old.summary().film.duration) <= MAX_SHIFT_S:
+                with old.locked(), heir.locked():
+                    remember_faces(old, heir)
+                    heir.finished_file.unlink(missing_ok=True)
+                handed.append(absent)
+    return handed
 
 
 def _needs_links(out: OutFolder) -> bool:

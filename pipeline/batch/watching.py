@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT, Progress
@@ -54,7 +55,7 @@ class Pass(Progress):
         if works:
             title = works[0][1].title if len(works) == 1 else printable(self._folder.name)
             outputs = Outputs(self._folder, title, outcome, self)
-            self._run(sorted(due, key=lambda job: -_stamp(job.film)[1]), outputs)
+            self._run(sorted(due, key=lambda job: -_stamp(job.film).written_ns), outputs)
             outputs.finish([(work.with_results(outcome), chosen.subtitles_as) for chosen, work in works])
         self._report.notes += outcome.notes
         if outcome.gone:
@@ -69,9 +70,11 @@ class Pass(Progress):
         self._report.notes += left_out_lines(catalogue.left_out)
         for film, place in list(catalogue.places.items()):
             stamp, title = _stamp(film), printable(place.as_posix())
-            if time.time() - _came_at_s(stamp) < _SETTLED_AFTER_S:
-                self._report.recent[title] = stamp
-                if self._before.recent.get(title) != stamp:  # the time alone would not do, as a share has its own clock
+            if time.time() - stamp.changed_ns / 1e9 < _SETTLED_AFTER_S:
+                self._report.recent[title] = list(stamp)
+                if self._before.recent.get(title) != list(
+                    stamp
+                ):  # the time alone would not do, as a share has its own clock
                     self._report.growing.append(title)
                     del catalogue.places[film]
         setup = checked_setup(recalled.run_options("auto"), self._folder, None, self)
@@ -151,16 +154,16 @@ def _without_key(ended: Outcomes) -> tuple[Job, str | None] | None:
         return next(ended, None)
 
 
-def _stamp(film: Path) -> list[int]:
-    """Its size, and when it was last written and last changed."""
+class _Stamp(NamedTuple):
+    size: int = 0
+    written_ns: int = 0  # which a copy may keep from its source
+    changed_ns: int = 0
+
+
+def _stamp(film: Path) -> _Stamp:
     with suppress(OSError):  # its job will say what is wrong
-        return file_stamp(film)[:3]
-    return [0, 0, 0]
-
-
-def _came_at_s(stamp: list[int]) -> float:
-    """A copy may keep its source's date, but not its time of change."""
-    return stamp[2] / 1e9
+        return _Stamp(*file_stamp(film)[:3])
+    return _Stamp()
 
 
 def _fingerprint(job: Job) -> str:

@@ -197,6 +197,8 @@ def _remove_person(library: Library, database: Database, plan: _Plan, progress: 
         listed = database.column(f"SELECT name FROM credits WHERE film = ? AND actor {EACH}", film.id, plan.actors)
         with out.locked(WAIT_FOR_FILM_S):
             erase_person(out, {*filter(None, numbers)}, {*plan.names, *listed}, links, _caches(library, out), progress)
+    for folder, _ in listed_outs(library.path):  # a film that has been replaced may have had them in it
+        OutFolder(folder).replaced_file.unlink(missing_ok=True)
     forgetting.forget_person(database, plan.links, plan.actors, plan.names)
 
 

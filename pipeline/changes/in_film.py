@@ -24,7 +24,7 @@ from pipeline.film.resolving import LoadedFilm
 from pipeline.identity.library_answers import tracks_by_person
 from pipeline.people.queries import by_name
 from pipeline.people.updating import current_links, library_of
-from pipeline.records.annotations import Action, Correction
+from pipeline.records.annotations import Action, Correction, SceneAction
 from pipeline.records.results import BodyTrack, Result, Shot, Track
 from pipeline.text.clock import clock, now
 from pipeline.text.lists import some
@@ -87,6 +87,16 @@ def bring(film: LoadedFilm, shown: Result | None, path: Path, same_film: bool, p
         for warning in other.warnings():
             progress.note(f"Warning: {warning}")
         return _add(film, shown, table, brought_in(other, film, same_film), progress)
+
+
+def move_scene(
+    film: LoadedFilm, shown: Result, old: Shot | None, new: Shot | None, progress: Progress
+) -> FilmChange | None:
+    """A scene is to start at the shot `new`, and no longer at `old`."""
+    said: list[tuple[Shot | None, SceneAction]] = [(old, "no_scene"), (new, "scene")]
+    with editing(film, shown) as table:
+        rows = [Entry(Correction(shot.start, 0, 0, action)) for shot, action in said if shot]
+        return _add(film, shown, table, rows, progress)
 
 
 def label(

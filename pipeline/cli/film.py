@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from pipeline.cli import flags
 from pipeline.cli.flags import Device, Models, Rescan, with_run_flags
 from pipeline.cli.messages import PROGRESS, show_result
 
@@ -27,12 +28,15 @@ def process(
         bool, Option("--overwrite", help="Replace another film's results in OUT, or a damaged scan.")
     ] = False,
     rescan: Rescan = False,
+    shots: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own list of shots, in PySceneDetect's CSV. OUT keeps a copy.")
+    ] = None,
 ) -> None:
     """Find who is on screen in a film, and when."""
     from pipeline.commands.process import default_out, process_film
 
     out = out or default_out(film)
-    result = process_film(film, cast, out, options, overwrite, PROGRESS, rescan=rescan, no_cast=no_cast)
+    result = process_film(film, cast, out, options, overwrite, PROGRESS, rescan=rescan, no_cast=no_cast, shots=shots)
     show_result(result, out)
 
 
@@ -54,6 +58,17 @@ def export(
     in_frame: Annotated[
         bool, Option("--in-frame", help="Add the appearances in which someone is in the picture with no face visible.")
     ] = False,
+    together: Annotated[bool, Option("--together", help="Only where every --person is there at once.")] = False,
+    only_them: flags.OnlyThem = False,
+    scale: flags.Scale = None,
+    min_length: flags.MinLength = None,
+    min_probability: flags.MinProbability = None,
+    attributes: Annotated[
+        Path | None, Option(metavar="FILE", help="For table: a CSV of names and your own groups, to get their shares.")
+    ] = None,
+    final_cut: Annotated[
+        bool, Option("--final-cut", help="Count from zero the clips whose timecode Final Cut cannot read.")
+    ] = False,
     handles: Annotated[
         float | None, Option(metavar="SECONDS", help="For supercut: extra time around each appearance. Default: 0.")
     ] = None,
@@ -73,7 +88,14 @@ def export(
         format,
         to,
         person=person,
+        together=together,
+        only_them=only_them,
         in_frame=in_frame,
+        scale=scale,
+        min_length=min_length,
+        min_probability=min_probability,
+        attributes=attributes,
+        final_cut=final_cut,
         handles=handles,
         start_timecode=start_timecode,
         overwrite=overwrite,

@@ -85,3 +85,9 @@ def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in shown])  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in shown}
     return run
+
+
+OnlyThem = Annotated[bool, Option("--only-them", help="Only shots with nobody else in them.")]
+Scale = Annotated[list[str] | None, Option(metavar="close-up|medium|wide", help="Only such shots. Repeatable.")]
+MinLength = Annotated[float | None, Option(metavar="SECONDS", help="Only appearances that last this long.")]
+MinProbability = Annotated[float | None, Option(metavar="P", help="Only appearances that are this sure, from 0 to 1.")]

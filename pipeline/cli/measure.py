@@ -16,7 +16,9 @@ Only = Annotated[str | None, Option(metavar="NAME,NAME", help="Expect only these
 
 
 def calibrate(
-    photos: Annotated[Path, Argument(metavar="PHOTOS", help="Name/ folders, or Name_1.jpg, Name_2.jpg.")],
+    photos: Annotated[
+        Path, Argument(metavar="PHOTOS", help="Name/ folders, Name_1.jpg files, or an .npz of embeddings.")
+    ],
     out: Annotated[Path, Option(metavar="FILE", help="The calibration to write.")],
     embedder: Embedder = None,
     models: Models = None,

@@ -1,12 +1,13 @@
 """The commands that ask a library about its people."""
 
 import json
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from pipeline.cli import flags
 from pipeline.cli.flags import AsJson
 from pipeline.cli.messages import PROGRESS
 from pipeline.text.shell import command
@@ -64,14 +65,22 @@ def find(
         bool, Option("--appearances", help="List each stretch in which they are in the picture, with its timecode.")
     ] = False,
     faces_only: Annotated[
-        bool, Option("--faces-only", help="With --appearances: leave out the stretches in which a face is not visible.")
+        bool, Option("--faces-only", help="Leave out the stretches in which a face is not visible.")
     ] = False,
+    any_of: Annotated[bool, Option("--any-of", help="Any of them will do, and not only all at once.")] = False,
+    only_them: flags.OnlyThem = False,
+    scale: flags.Scale = None,
+    min_length: flags.MinLength = None,
+    min_probability: flags.MinProbability = None,
 ) -> None:
     """List the scenes, or the moments, in which people appear together."""
     from pipeline.commands import find as workflow
 
-    search = partial(workflow.find_appearances, faces_only=faces_only) if appearances else workflow.find
-    found = search(folder, names, progress=PROGRESS)
+    narrower: dict[str, Any] = {"only_them": only_them, "faces_only": faces_only, "scale": scale}
+    narrower |= {"min_length": min_length, "min_probability": min_probability}
+    appearances = appearances or any(narrower.values())  # those are about shots, and mean nothing for a scene
+    search: Callable[..., list] = workflow.find_appearances if appearances else workflow.find
+    found = search(folder, names, any_of=any_of, progress=PROGRESS, **narrower if appearances else {})
     if as_json:
         print(json.dumps(found, default=vars, indent=1))
         return
@@ -81,12 +90,22 @@ def find(
     from pipeline.text.clock import clock
 
     rows = [
-        (each.film, each.shot, clock(each.start, 3), clock(each.end, 3), each.start_timecode, each.end_timecode, who)
+        (
+            each.film,
+            each.shot,
+            clock(each.start, 3),
+            clock(each.end, 3),
+            each.start_timecode,
+            each.end_timecode,
+            each.scale or "",
+            who,
+        )
         if isinstance(each, workflow.SharedAppearance)
         else (each.film, each.scene, clock(each.start), clock(each.end), who)
         for each in found
         for who in [", ".join(f"{n} {NO_FACE}" if n in getattr(each, "without_face", ()) else n for n in each.actors)]
     ]
-    header = ("Shot", "Start", "End", "In", "Out") if appearances else ("Scene", "Start", "End")
-    nothing = f"No {'moment' if appearances else 'scene'} has {' and '.join(names)}."
+    header = ("Shot", "Start", "End", "In", "Out", "Scale") if appearances else ("Scene", "Start", "End")
+    asked = (" or " if any_of else " and ").join(names) + (" like that" if any(narrower.values()) else "")
+    nothing = f"No {'moment' if appearances else 'scene'} has {asked}."
     print(table(("Film", *header, "Who"), rows, (0, len(header) + 1)) if rows else nothing)

@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 from calibration.model import Calibration
 from pipeline.base.errors import SceneActorsError, plain_errors
 from pipeline.base.progress import SILENT
-from pipeline.faces import colours
+from pipeline.faces import align, colours
 from pipeline.faces.align import aligned_crop
 from pipeline.faces.detect import Detection
 from pipeline.faces.models import SFACE
 from pipeline.files.config import load_options, read_calibration, shipped_calibration
 from pipeline.film.processor import Processor
-from pipeline.records.scan import Face
+from pipeline.records.scan import Face, Traits
 
 
 @plain_errors()
@@ -47,15 +47,25 @@ class FaceEmbedder:
 
     def face(self, picture: np.ndarray, box: ArrayLike, landmarks: ArrayLike) -> Face:
         """`box` is left, top, width, height. `landmarks` are the eyes, nose and mouth corners, left ones first."""
-        checked = _checked_box(picture, box)
-        points = np.asarray(landmarks, float)
-        if points.shape != (5, 2) or not np.isfinite(points).all() or np.ptp(points, axis=0).max() < 1:
-            raise SceneActorsError("landmarks: give five distinct points in pixels: the eyes, nose and mouth corners.")
-        return self._embedder.faces([aligned_crop(picture, points)], [Detection(checked, points, 1.0)])[0]
+        found = _detection(picture, box, landmarks)
+        return self._embedder.faces([aligned_crop(picture, found.landmarks)], [found])[0]
 
     def clothes(self, picture: np.ndarray, box: ArrayLike) -> np.ndarray | None:
         """The colours below the face, or None where the picture cuts them off."""
         return colours.clothes(picture, _checked_box(picture, box))
+
+
+def traits(picture: np.ndarray, box: ArrayLike, landmarks: ArrayLike, embedding: ArrayLike) -> Traits:
+    """For a face that you have embedded yourself. The arguments are as for `FaceEmbedder.face`."""
+    found = _detection(picture, box, landmarks)
+    return align.traits(found, aligned_crop(picture, found.landmarks), float(np.linalg.norm(np.asarray(embedding))))
+
+
+def _detection(picture: np.ndarray, box: ArrayLike, landmarks: ArrayLike) -> Detection:
+    checked, points = _checked_box(picture, box), np.asarray(landmarks, float)
+    if points.shape != (5, 2) or not np.isfinite(points).all() or np.ptp(points, axis=0).max() < 1:
+        raise SceneActorsError("landmarks: give five distinct points in pixels: the eyes, nose and mouth corners.")
+    return Detection(checked, points, 1.0)
 
 
 def _checked_box(picture: np.ndarray, box: ArrayLike) -> np.ndarray:

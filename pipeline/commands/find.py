@@ -1,11 +1,9 @@
 """List the scenes or appearances, across a library's results, in which people appear together."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
@@ -19,7 +17,8 @@ from pipeline.people.outlines import put_summary
 from pipeline.people.queries import counted_once, films_under
 from pipeline.people.searching import scenes_with, search
 from pipeline.people.updating import WAIT_FOR_FILM_S, apply_corrections, asking, write_queue
-from pipeline.records.results import Summary
+from pipeline.records.query import Query, moments
+from pipeline.records.results import Result
 from pipeline.text.names import as_path
 
 
@@ -45,6 +44,9 @@ class SharedAppearance:
     end_timecode: str  # of the frame after the last
     actors: list[str]
     without_face: list[str] = field(default_factory=list)  # those of them whose face is not visible
+    scale: str | None = None  # of the shot
+    head_count: int | None = None
+    probability: float = 1  # of the least sure of them
 
 
 @dataclass(frozen=True)
@@ -59,59 +61,65 @@ class _Hit:
 
 
 @plain_errors()
-def find(folder: str | Path, names: Sequence[str], *, progress: Progress = SILENT) -> list[SharedScene]:
-    """Scenes with every one of `names` in any result under `folder`.
+def find(
+    folder: str | Path, names: Sequence[str], *, any_of: bool = False, progress: Progress = SILENT
+) -> list[SharedScene]:
+    """Scenes with every one of `names`, or `any_of` them, in any result under `folder`.
 
     Each is an actor, a role or an id from `people`, or else part of a name or role.
     """
     with _searching(Path(folder), progress) as (library, database):
-        hits = _hits(library, database, Path(folder), names, progress)
+        hits = _hits(library, database, Path(folder), names, progress, any_of=any_of)
     return [SharedScene(hit.path, str(hit.out.report_file), *scene) for hit in hits for scene in hit.scenes]
 
 
 @plain_errors()
 def find_appearances(
-    folder: str | Path, names: Sequence[str], *, faces_only: bool = False, progress: Progress = SILENT
+    folder: str | Path,
+    names: Sequence[str],
+    *,
+    any_of: bool = False,
+    only_them: bool = False,
+    faces_only: bool = False,
+    scale: str | Sequence[str] | None = None,
+    min_length: float | None = None,
+    min_probability: float | None = None,
+    progress: Progress = SILENT,
 ) -> list[SharedAppearance]:
     """The stretches of shots in which every one of `names` is in the picture at once. `names` are as for `find`.
 
-    With `faces_only`, all their faces must be visible.
+    With `any_of`, one of them will do, and with `only_them`, nobody else is in the shot. With `faces_only`, their faces
+    must be visible. `scale` is one or more of "close-up", "medium" and "wide", and `min_length` is in seconds.
     """
+    query = Query.of(not any_of, only_them, not faces_only, scale, min_length, min_probability)
     with _searching(Path(folder), progress) as (library, database):
-        hits, found = {hit.out: hit for hit in _hits(library, database, Path(folder), names, progress)}, []
+        hits = {hit.out: hit for hit in _hits(library, database, Path(folder), names, progress, any_of=any_of)}
         if due := [film.folder or "" for film in database.films("due") if film.id in {h.row for h in hits.values()}]:
             write_queue(library, progress, due)
-        films = in_library(database, {hit.row: GatheredFilm(out, hit.path) for out, hit in hits.items()}).values()
-        people = {out: [shown_numbers(database, hit.row, each) for each in hit.people] for out, hit in hits.items()}
-    for film, summary in read_each(list(films), GatheredFilm.summary, progress):
-        hit, clock = hits[film.out], SourceClock(summary.film)
-        scenes = {shot: scene.id for scene in summary.scenes for shot in scene.shots}
-        for shot, start, end, *who in _together(film, summary, people[film.out], faces_only):
-            frames = clock.frames(start, end)
-            times = start, end, clock.timecode(frames.start), clock.timecode(frames.stop)
-            found.append(
-                SharedAppearance(hit.path, str(hit.out.report_file), scenes[shot], shot, *times, *map(list, who))
-            )
-    return found
+        films = {
+            hit.row: GatheredFilm(out, hit.path, chosen=[shown_numbers(database, hit.row, each) for each in hit.people])
+            for out, hit in hits.items()
+        }
+        films = in_library(database, films)
+    results = read_each(list(films.values()), GatheredFilm.result, progress)
+    return [each for film, result in results for each in appearances_in(film, result, query)]
 
 
-def _together(
-    film: GatheredFilm, summary: Summary, people: Sequence[set[int]], faces_only: bool
-) -> list[tuple[int, float, float, tuple[str, ...], tuple[str, ...]]]:
-    """Each stretch's shot, start, end, people and those with no face, where someone of every set is in the picture."""
-    by_shot = defaultdict(list)
-    for person in summary.people:
-        for seen, has_face in person.in_frame(with_faceless=not faces_only):
-            by_shot[seen.shot].append((person.id, film.shared_label(person) or person.label, seen, has_face))
-    stretches = set()
-    for shot, present in by_shot.items():
-        for chosen in product(*([each for each in present if each[0] in numbers] for numbers in people)):
-            spans = [seen for _, _, seen, _ in chosen]
-            if chosen and (start := max(seen.start for seen in spans)) < (end := min(seen.end for seen in spans)):
-                labels = sorted({(label, has_face) for _, label, _, has_face in chosen})
-                faceless = tuple(label for label, has_face in labels if not has_face)
-                stretches.add((shot, start, end, tuple(label for label, _ in labels), faceless))
-    return sorted(stretches)
+def appearances_in(film: GatheredFilm, result: Result, query: Query) -> Iterator[SharedAppearance]:
+    clock = SourceClock(result.film)
+    for moment in moments(result, film.chosen, query):
+        shot, frames = moment.shot, clock.frames(moment.start_s, moment.end_s)
+        labels = sorted((film.shared_label(each.person) or each.person.label, each.has_face) for each in moment.people)
+        yield SharedAppearance(
+            *(film.title, str(film.out.report_file), shot.scene, shot.id, moment.start_s, moment.end_s),
+            start_timecode=clock.timecode(frames.start),
+            end_timecode=clock.timecode(frames.stop),
+            actors=[label for label, _ in labels],
+            without_face=[label for label, has_face in labels if not has_face],
+            scale=shot.scale,
+            head_count=shot.head_count,
+            probability=min(each.probability or 0 for each in moment.people),
+        )
 
 
 @contextmanager
@@ -134,7 +142,15 @@ def _searching(folder: Path, progress: Progress) -> Iterator[tuple[Library, Data
         yield library, database
 
 
-def _hits(library: Library, database: Database, folder: Path, names: Sequence[str], progress: Progress) -> list[_Hit]:
+def _hits(
+    library: Library,
+    database: Database,
+    folder: Path,
+    names: Sequence[str],
+    progress: Progress,
+    *,
+    any_of: bool = False,
+) -> list[_Hit]:
     films = counted_once(database, films_under(library, database, folder))
     if not films:
         raise no_results(folder)
@@ -144,7 +160,8 @@ def _hits(library: Library, database: Database, folder: Path, names: Sequence[st
             progress.note(answer.in_words(name))
     for film in films.values():
         people = [answer.numbers.get(film.id, set()) for answer in answers]
-        if all(people) and (scenes := list(scenes_with(database, film.id, people))):
+        needed = [set[int]().union(*people)] if any_of else people
+        if all(needed) and (scenes := list(scenes_with(database, film.id, needed))):
             out = OutFolder(folder / os.path.relpath(library.out(film.folder).path, folder.resolve()))
             hits.append(_Hit(film.path, out, film.id, people, scenes))
     if gone := [film for film in dict.fromkeys(hit.path for hit in hits) if not os.access(as_path(film), os.F_OK)]:

@@ -37,6 +37,7 @@ def process(
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     rescan: bool = False,
+    shots: str | Path | None = None,
     progress: Progress = SILENT,
 ) -> Result:
     """Say who is on screen in `film`, write the answer to `out`, and return it.
@@ -55,7 +56,15 @@ def process(
     )
     folder = default_out(Path(film)) if out is None else Path(out)
     return process_film(
-        Path(film), Path(cast) if cast else None, folder, options, overwrite, progress, rescan=rescan, no_cast=no_cast
+        Path(film),
+        Path(cast) if cast else None,
+        folder,
+        options,
+        overwrite,
+        progress,
+        rescan=rescan,
+        no_cast=no_cast,
+        shots=Path(shots) if shots else None,
     )
 
 
@@ -70,6 +79,7 @@ def process_film(
     *,
     rescan: bool = False,
     no_cast: bool = False,
+    shots: Path | None = None,
 ) -> Result:
     if cast and no_cast:
         raise SceneActorsError("--no-cast drops the cast, and --cast gives one. Leave one of them out.")
@@ -100,6 +110,7 @@ def process_film(
         overwrite=overwrite,
         rescan=rescan,
         retry_damaged=overwrite,
+        shots=shots,
         progress=progress,
     )
     rewrite_sidecars(sidecars, result, progress)

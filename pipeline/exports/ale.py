@@ -10,6 +10,7 @@ from pipeline.text.timecode import timecode_to_frames
 
 PROJECT_RATES = {*map(Fraction, (24, 25, 30, 48, 50, 60)), *(whole * NTSC for whole in (24, 30, 48, 60))}
 _COLUMNS = ("Name", "Tracks", "Start", "End", "Source File", "Source Path", "Person", "Role", "Shot Number")
+_OF_THE_SHOT = ("Shot Scale", "Head Count")
 _VIDEO_FORMATS = {(1920, 1080): "1080", (1440, 1080): "1080", (1280, 720): "720", (960, 720): "720"}
 _VIDEO_FORMATS |= {(720, 576): "PAL", (720, 486): "NTSC", (720, 480): "NTSC"}
 _AUDIO_FORMATS = {44_100: "44khz", 48_000: "48khz", 96_000: "96khz"}
@@ -28,7 +29,7 @@ def log(clips: Sequence[Clip]) -> str:
         ("FPS", rate_text(clips[0].clock.rate)),
         (),
         ("Column",),
-        _COLUMNS,
+        (*_COLUMNS, *_OF_THE_SHOT),
         (),
         ("Data",),
         *(row for clip in clips for row in _rows(clip)),
@@ -38,7 +39,8 @@ def log(clips: Sequence[Clip]) -> str:
 
 def is_ours(old: str, _: str) -> bool:
     """Avid adds columns of its own to a log that it writes."""
-    return old.startswith("Heading\n") and "\nColumn\n" + "\t".join(_COLUMNS) + "\n" in old
+    headings = ("\t".join(columns) for columns in (_COLUMNS, (*_COLUMNS, *_OF_THE_SHOT)))
+    return old.startswith("Heading\n") and any(f"\nColumn\n{each}\n" in old for each in headings)
 
 
 def is_split_at_midnight(clip: Clip) -> bool:
@@ -77,7 +79,8 @@ def _rows(clip: Clip) -> Iterator[tuple[str, ...]]:
             name = f"{clip.name} - {seen.label} - {counts[seen.label]}"
             source = clip.file_name, printable(clip.plain_path)
             times = clock.timecode(part.start), clock.timecode(part.stop)
-            yield name, tracks, *times, *source, seen.label, seen.role or "", str(seen.shot)
+            shot = str(seen.shot), (seen.scale or "").capitalize(), str(seen.head_count or "")
+            yield name, tracks, *times, *source, seen.label, seen.role or "", *shot
 
 
 def _midnight(clock: SourceClock) -> int:

@@ -1,7 +1,8 @@
 """An export's films as clips, with a name for each file and a label for each person that hold across them all."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
@@ -9,9 +10,10 @@ from pipeline.base.progress import SILENT
 from pipeline.exports.footage import Clip, Seen, SourceClock, distinct_names, rate_text
 from pipeline.exports.job import ExportJob
 from pipeline.files.reading import file_stamp
-from pipeline.people.gathering import GatheredFilm
+from pipeline.people.gathering import GatheredFilm, read_each
 from pipeline.records.media import Media
-from pipeline.records.results import NO_FACE, FilmInfo, Person
+from pipeline.records.query import moments
+from pipeline.records.results import FilmInfo, Person, Result, Summary
 from pipeline.text.lists import some
 from pipeline.text.names import as_path, name_key, printable
 from pipeline.text.shell import command
@@ -26,7 +28,11 @@ def read_clips(job: ExportJob, *, warn_of_files: bool = True, keep_odd_rates: bo
 
     films = _appearances(job)
     names = distinct_names([as_path(info.path) for _, info, _ in films], [film.title for film, _, _ in films])
-    found = [(name, *film) for name, film in zip(names, films, strict=True) if film[2] or not job.people]
+    found = [
+        (name, *film)
+        for name, film in zip(names, films, strict=True)
+        if film[2] or not (job.people or job.query.is_narrow)
+    ]
     clips, missing = {}, []
     shown = job.progress if len(found) >= _FILMS_FOR_A_BAR else SILENT
     with shown.stage("Opening", len(found), "films") as advance_to:
@@ -38,17 +44,37 @@ def read_clips(job: ExportJob, *, warn_of_files: bool = True, keep_odd_rates: bo
             except SceneActorsError:
                 media = Media((info.width, info.height))
                 missing.append(printable(path))
+            if job.is_for_final_cut and media.has_metadata_track:
+                info = info.model_copy(update={"timecode": None})
             clips[Clip(name, path, SourceClock(info, keep_odd_rates), media, appearances)] = film
             advance_to(len(clips))
     if warn_of_files:
         _warn(job, "cannot be opened, so no sound is listed for them", missing)
         changed = (clip.name for clip, film in clips.items() if _is_resized(clip, film))
         _warn(job, "have changed since they were processed, so their times may be wrong", changed)
-    return clips
+    return {clip: clips[clip] for clip in _in_shooting_order(clips)}
 
 
-def warn_of_clocks(job: ExportJob, clips: Iterable[Clip]) -> None:
+def _in_shooting_order(clips: Iterable[Clip]) -> Iterator[Clip]:
+    """Within each folder whose clips have timecodes of their own. Others, such as episodes, stay in order of name."""
+    for _, in_folder in groupby(clips, lambda clip: clip.path.parent):
+        own = list(in_folder)
+        starts_s = {clip: clip.clock.start / clip.clock.rate for clip in own if clip.clock.has_timecode}
+        if len(set(starts_s.values())) == len(own):
+            has_dates = all(clip.media.created for clip in own)  # the time of day starts again each day
+            own.sort(key=lambda clip: (clip.media.created if has_dates else "", starts_s[clip]))
+        yield from own
+
+
+def warn_of_clocks(job: ExportJob, clips: Collection[Clip]) -> None:
     """For the formats that count frames."""
+    if job.to.suffix.lower() == ".fcpxml":
+        sonys = (clip.name for clip in clips if clip.media.has_metadata_track and clip.clock.has_timecode)
+        _warn(
+            job,
+            "keep their timecode where Resolve reads it and Final Cut does not, so for that, add --final-cut",
+            sonys,
+        )
     clocks = {clip.name: clip.clock for clip in clips}
     unread = (name for name, clock in clocks.items() if clock.film.timecode and not clock.has_timecode)
     _warn(job, "have a timecode that does not fit their rate, so they count from 00:00:00:00", unread)
@@ -63,19 +89,23 @@ def title(job: ExportJob) -> str:
 
 def _appearances(job: ExportJob) -> list[tuple[GatheredFilm, FilmInfo, list[Seen]]]:
     found, spellings, total, is_unlinked = [], dict[str, str](), 0, False
-    for film, summary in job.summaries():
-        appearances = []
-        for person in film.people(summary):
+
+    def read(film: GatheredFilm) -> Summary:
+        return film.result() if film.may_answer(job.query) else film.summary()  # which is far quicker
+
+    for film, summary in read_each(job.films, read, job.progress):
+
+        def label_of(person: Person, film: GatheredFilm = film) -> str:
             label = _label(person, film, job.is_one_film)
-            label = spellings.setdefault(name_key(label), label)
-            appearances += [
-                Seen(label if has_face else f"{label} {NO_FACE}", person.role, person.id, a.shot, a.start, a.end)
-                for a, has_face in person.in_frame(with_faceless=job.in_frame)
-            ]
-            is_unlinked |= not person.name and not film.ids
-        if (total := total + len(appearances)) > MAX_APPEARANCES:
+            return spellings.setdefault(name_key(label), label)
+
+        own = moments(summary, film.chosen, job.query) if isinstance(summary, Result) else []
+        is_unlinked |= not film.ids and any(not each.person.name for moment in own for each in moment.people)
+        if (total := total + len(own)) > MAX_APPEARANCES:
             raise too_many(job, f"{MAX_APPEARANCES:,} appearances")
-        found.append((film, summary.film, sorted(appearances, key=lambda seen: (seen.start_s, seen.number))))
+        found.append((film, summary.film, [Seen.of(moment, label_of) for moment in own]))
+    if not total and job.query.is_narrow:
+        raise SceneActorsError(f"{job.source}: no shot fits all of that, so nothing was written. Ask for less.")
     if job.people and not total:
         raise SceneActorsError(f"{job.source}: {' or '.join(job.people)} is not seen in it, so nothing was written.")
     if is_unlinked and len(found) > 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TITLE = "# Codebook of the scene-actors tables"
 
 _FILM = {
@@ -67,7 +67,7 @@ COLUMNS = {
         "shots": "How many were found.",
         "scenes": "Likewise.",
         "frame_rate": "Frames a second.",
-        "first_timecode": "The file's own or, if it has none, the one from which the tables count.",
+        "first_timecode": "The file's own or, if it has none, 00:00:00:00.",
         "has_own_timecode": "Whether the file has one.",
         "detector": "The model that found the faces.",
         "embedder_sha256": "Of the embedder's file.",
@@ -78,11 +78,59 @@ COLUMNS = {
         "body_detector": "The model that found people with no visible face. NA if they were not looked for.",
     },
 }
+_OF_APPEARANCES = COLUMNS["appearances"]
+_TIMES = {column: _OF_APPEARANCES[column] for column in ("start_s", "end_s", "start_timecode", "end_timecode")}
+_PEOPLE = {
+    "duration_s": "Its length.",
+    "faces": "How many people have a visible face in it.",
+    "people": "Their names, with semicolons between. NA if there is nobody.",
+}
+COLUMNS |= {
+    "shots": {
+        **_FILM,
+        **{column: _OF_APPEARANCES[column] for column in ("shot", "scene", "shot_scale", "head_count")},
+        **_TIMES,
+        **_PEOPLE,
+        "people_in_frame": "Likewise, with those who are known by their body.",
+    },
+    "scenes": {
+        **_FILM,
+        "scene": _OF_APPEARANCES["scene"],
+        "first_shot": "The number of its first shot.",
+        "shots": "How many it has.",
+        **_TIMES,
+        **_PEOPLE,
+    },
+    "pairs": {
+        **_FILM,
+        **{f"{column}_{side}": f"As `{column}`." for side in "ab" for column in ("person", "library_id", "name")},
+        "together_faces_s": "Time in which both faces show.",
+        "together_in_frame_s": "Time in which both are in the picture. NA if bodies were not looked for.",
+        "same_scene_s": "The whole length of the scenes in which both faces show, at any time.",
+        "scenes": "How many such scenes there are.",
+    },
+    "groups": {
+        "film": "As in the other tables, or (all films).",
+        "attribute": "A column of your own file.",
+        "group": "One of its values, or (not given) for the people who have none, named or not.",
+        "people": "How many of them were measured.",
+        "screen_time_s": "The sum of theirs, so two of them in one frame count twice.",
+        "screen_time_low_s": "The sum of their lower ends.",
+        "screen_time_high_s": "The sum of their upper ends.",
+        "share": "Of the sum for everyone in the table of people.",
+        "share_low": "With this group at its lower end, and the others at their upper ends.",
+        "share_high": "The reverse.",
+    },
+}
 _ROWS = {
+    "shots": "A row for each shot, with or without people.",
+    "scenes": "A row for each scene.",
+    "pairs": "A row for each two people of a film who share a scene or a moment. Any other two have 0.",
+    "groups": "A row for each group of each attribute that you gave. Nothing here is inferred from a face.",
     "people": "A row for each cast member of each film, and for each unnamed person in it. Someone with no row for a "
     "film was not looked for there: after a pivot, fill with NA and not with 0.",
     "appearances": "A row for each stretch in which one person's face shows. With --in-frame, also for each in "
-    "which they are in the picture without it.",
+    "which they are in the picture without it. A query narrows this table alone.",
     "films": "A row for each film, even one in which nobody was found.",
 }
 _READING = """\
@@ -92,16 +140,13 @@ something else, such as the name NA, the role 007 or a formula, has an apostroph
 _INTERVAL = """\
 ## The interval
 
-It is for doubt about whose each found face is, and nothing else. If the tracks' probabilities are right, it holds the
-person's time in those tracks with probability 0.95 or more, however the tracks' errors hang together. Their own
-doubtful tracks lower it, and any other track that may be them raises it. For someone outside the film's cast that is
-every face not firmly given to another, so the upper end is loose.
+It allows for doubt about whose each found face is, and for faces that were missed within the person's own shots. Each end
+is the expected error and two standard deviations, by the tracks' probabilities. It is meant to hold the true time in 19
+cases of 20. If none of someone's tracks is 0.95 sure, the lower end is 0.
 
 It leaves out:
 
-- faces that were not found: turned away, small, dark, blurred or covered. Screen time is time with a visible face, and
-  is less than time in the picture, which has no interval;
-- where exactly a track starts and ends, and the short gaps that a track bridges;
+- shots in which their face was never found, and time in the picture with no face to see;
 - probabilities that are too sure, as for a look-alike with no photo, and those below 0.001, which are not stored;
 - screens, mirrors and posters that are taken for people, and one unnamed person who is listed as two.
 
@@ -111,7 +156,7 @@ Check the names on your own material with `scene-actors export OUT --format labe
 def codebook(file_names: Mapping[str, str]) -> str:
     """`file_names` are by table. A column is explained where it first occurs."""
     parts, explained = [TITLE, _READING.format(version=FORMAT_VERSION)], set[tuple[str, str]]()
-    for table, columns in COLUMNS.items():
+    for table, columns in ((table, COLUMNS[table]) for table in file_names):
         again = ", ".join(f"`{column}`" for column, meaning in columns.items() if (column, meaning) in explained)
         new = [
             f"| `{column}` | {meaning} |" for column, meaning in columns.items() if (column, meaning) not in explained

@@ -15,12 +15,14 @@ from pipeline.files.writing import check_writable, replacing, write_all
 from pipeline.film.folder import is_one_film
 from pipeline.film.subtitles import FORMATS, displacement_warning
 from pipeline.people.gathering import gather
+from pipeline.records.query import Query, moments
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.names import as_path
 from pipeline.text.shell import command
 
-_FOR_FOLDERS = ("fcpxml", "premiere", "ale", "otio", "supercut", "table")  # these also take --person
-_WITH_BODIES = (*_FOR_FOLDERS, "edl")
+_FOR_FOLDERS = ("fcpxml", "premiere", "ale", "otio", "supercut", "table")
+_WITH_A_QUERY = (*_FOR_FOLDERS, "edl")
+_ALSO_CALLED = {"csv": "table", "tsv": "table", "xlsx": "table", "xml": "premiere", "srt": "vtt", "mp4": "supercut"}
 _WITH_A_START = ("edl", "otio", "supercut")
 
 
@@ -31,7 +33,14 @@ def export(
     to: str | Path,
     *,
     person: str | Sequence[str] | None = None,
+    together: bool = False,
+    only_them: bool = False,
     in_frame: bool = False,
+    scale: str | Sequence[str] | None = None,
+    min_length: float | None = None,
+    min_probability: float | None = None,
+    attributes: str | Path | None = None,
+    final_cut: bool = False,
     handles: float | None = None,
     start_timecode: str | None = None,
     overwrite: bool = False,
@@ -39,32 +48,49 @@ def export(
 ) -> Path:
     """Write the result in `out`, or all the results under it, to `to`.
 
-    `person` keeps to one or more actors, roles or ids. `in_frame` adds the appearances with no visible face.
+    `person` keeps to one or more actors, roles or ids, and the next six narrow or widen that as for `find_appearances`.
+    `attributes` is a CSV of people's groups, for the tables. `final_cut` leaves out timecodes that it cannot read.
     `handles` is the seconds that a supercut adds around each. `start_timecode` is where an edl or a timeline starts.
     A file that is there already is replaced only if it is an earlier export, or with `overwrite`.
     """
     source, to, format = Path(out), Path(to), format.lower()
     people = [person] if isinstance(person, str) else list(person or ())
     if format not in WRITERS:
-        raise SceneActorsError(
-            f'No format is called "{format}".{suggestion(format, WRITERS)} Choose from {", ".join(WRITERS)}.'
-        )
+        hint = suggestion(_ALSO_CALLED.get(format.lstrip("."), format), WRITERS)
+        raise SceneActorsError(f'No format is called "{format}".{hint} Choose from {", ".join(WRITERS)}.')
+    query = Query.of(together, only_them, in_frame, scale, min_length, min_probability)
     is_one = is_one_film(source)
     if not is_one and format not in _FOR_FOLDERS:
         raise SceneActorsError(
             f"{source}: holds the results of several films, and {format} is for one. "
             f"Give one film's folder within it, or choose from {', '.join(_FOR_FOLDERS)}."
         )
-    if people and format not in _FOR_FOLDERS:
-        raise SceneActorsError(f"--person is for {', '.join(_FOR_FOLDERS)}. Leave it out for {format}.")
-    if in_frame and format not in _WITH_BODIES:
-        raise SceneActorsError(f"--in-frame is for {', '.join(_WITH_BODIES)}. Leave it out for {format}.")
+    if (people or query != Query()) and format not in _WITH_A_QUERY:
+        flags = "--person" if people else "A choice of shots" if query.is_narrow else "--in-frame"
+        raise SceneActorsError(f"{flags} is for {', '.join(_WITH_A_QUERY)}. Leave it out for {format}.")
+    if (together or only_them) and len(people) < 1 + together:
+        raise SceneActorsError("--together is for two or more people, and --only-them for one or more. Add --person.")
+    if attributes and format != "table":
+        raise SceneActorsError(f"--attributes is for table. Leave it out for {format}.")
     if handles is not None and format != "supercut":
         raise SceneActorsError(f"--handles is for supercut. Leave it out for {format}.")
     if start_timecode and format not in _WITH_A_START:
         progress.note(f"--start-timecode is for {', '.join(_WITH_A_START)}, and changes nothing in {format}.")
     films = gather(source, people, progress)
-    job = ExportJob(source, is_one, films, to, people, handles or 0, start_timecode, overwrite, progress, in_frame)
+    job = ExportJob(
+        source,
+        is_one,
+        films,
+        to,
+        people,
+        handles or 0,
+        start_timecode,
+        overwrite,
+        progress,
+        query,
+        Path(attributes) if attributes else None,
+        final_cut,
+    )
     job.targets.protect(to)
     WRITERS[format](job)
     return to
@@ -82,7 +108,7 @@ def _export_edl(job: ExportJob) -> None:
     result = job.film.result()
     if job.to.absolute() == as_path(result.film.path).with_suffix(".edl"):
         raise SceneActorsError(f"{job.to}: Kodi would take that name for a list of parts to skip. Give another --to.")
-    job.write(edl.markers(result, job.start_timecode, in_frame=job.in_frame), edl.is_ours)
+    job.write(edl.markers(result.film, moments(result, job.film.chosen, job.query), job.start_timecode), edl.is_ours)
 
 
 def _export_cast(job: ExportJob) -> None:

@@ -2,25 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-from pipeline.exports.footage import FrameClock
-from pipeline.records.results import NO_FACE, Result
+from pipeline.exports.footage import FrameClock, Seen
+from pipeline.records.query import Moment
+from pipeline.records.results import FilmInfo
 from pipeline.text.names import tidy
 
 _EVENT = re.compile(r"\d{3,}  001      V     C {8}[\d:; ]+\r\n \|C:ResolveColorBlue \|M:[^|\r\n]* \|D:(\d+)\r\n\r\n")
 
 
-def markers(result: Result, start_timecode: str | None, *, in_frame: bool = False) -> str:
-    clock = FrameClock.of(result.film, start_timecode)
+def markers(film: FilmInfo, found: Iterable[Moment], start_timecode: str | None) -> str:
+    clock = FrameClock.of(film, start_timecode)
     # Resolve keeps one marker on a frame, so people who arrive together share it.
     arrivals: dict[int, list[tuple[str, int]]] = defaultdict(list)
-    for person in result.people:
-        for seen, has_face in person.in_frame(with_faceless=in_frame):
-            label = person.label_with_role if has_face else f"{person.label_with_role} {NO_FACE}"
-            arrivals[clock.frame(seen.start)].append((label, clock.frame(seen.end)))
+    for seen in (Seen.of(moment, lambda person: person.label_with_role) for moment in found):
+        arrivals[clock.frame(seen.start_s)].append((seen.label, clock.frame(seen.end_s)))
     lines = [
-        f"TITLE: {_plain(Path(result.film.path).stem)}",
+        f"TITLE: {_plain(Path(film.path).stem)}",
         f"FCM: {'' if clock.drop_frame else 'NON-'}DROP FRAME",
         "",
     ]

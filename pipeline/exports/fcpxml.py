@@ -4,7 +4,9 @@ This is version 1.8, since later ones move a file's address to where older reade
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import groupby
 
 from lxml import etree
 
@@ -33,7 +35,8 @@ def _document(name: str, clips: Sequence[Clip], timelines: Sequence[Timeline]) -
         element = resources.add_clip(event, clip, 0, _time(clip.clock.length, clip.clock.rate))
         for seen in clip.appearances:
             _add_range(element, "keyword", clip, seen, _keyword(seen.label))
-    for label in sorted({seen.label for clip in clips for seen in clip.appearances}):
+        _add_shot_keywords(element, clip, clip.appearances)
+    for label in sorted({word for clip in clips for seen in clip.appearances for word in (seen.label, *seen.keywords)}):
         add(event, "keyword-collection", name=_keyword(label))
     for timeline in timelines:
         _add_project(event, timeline, resources)
@@ -62,6 +65,16 @@ def _add_project(event: Element, timeline: Timeline, resources: "_Resources") ->
         for seen in select.appearances:  # for readers that take only the timeline, some of which know no keywords
             _add_range(element, "keyword", select.clip, seen, _keyword(seen.label))
             _add_range(element, "marker", select.clip, seen, seen.label)
+        _add_shot_keywords(element, select.clip, select.appearances)
+
+
+def _add_shot_keywords(parent: Element, clip: Clip, appearances: Sequence[Seen]) -> None:
+    """Once for a shot, across all its appearances."""
+    for _, in_shot in groupby(appearances, lambda seen: seen.shot):
+        first, *others = in_shot
+        whole = replace(first, end_s=max(seen.end_s for seen in (first, *others)), role=None)
+        for word in first.keywords:
+            _add_range(parent, "keyword", clip, whole, word)
 
 
 def _add_range(parent: Element, tag: str, clip: Clip, seen: Seen, text: str) -> None:

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -11,7 +11,9 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.records.media import Media
-from pipeline.records.results import FilmInfo
+from pipeline.records.query import Moment
+from pipeline.records.results import NO_FACE, FilmInfo, Person
+from pipeline.text.lists import counted
 from pipeline.text.names import printable, tidy
 from pipeline.text.timecode import can_drop_frames, frames_to_timecode, is_timecode, timecode_to_frames
 
@@ -98,6 +100,21 @@ class Seen:
     shot: int
     start_s: float
     end_s: float
+    scale: str | None = None  # of its shot
+    head_count: int | None = None
+
+    @staticmethod
+    def of(moment: Moment, label_of: Callable[[Person], str]) -> "Seen":
+        labels = (label_of(each.person) + ("" if each.has_face else f" {NO_FACE}") for each in moment.people)
+        roles = " + ".join(each.person.role for each in moment.people if each.person.role)
+        shot, who = moment.shot, (" + ".join(labels), roles or None, moment.people[0].person.id)
+        return Seen(*who, shot.id, moment.start_s, moment.end_s, shot.scale, shot.head_count)
+
+    @property
+    def keywords(self) -> list[str]:
+        """About its shot."""
+        heads = self.head_count and counted(self.head_count, "person", "people")
+        return [each for each in (self.scale and self.scale.capitalize(), heads) if each]
 
 
 @dataclass(frozen=True, eq=False)

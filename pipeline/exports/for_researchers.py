@@ -4,11 +4,13 @@ import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.exports import codebook, eaf, table
+from pipeline.exports.groups import Attributes
 from pipeline.exports.job import ExportJob
 from pipeline.exports.targets import is_stream
 from pipeline.files.writing import replacing
@@ -16,6 +18,7 @@ from pipeline.film.folder import OutFolder
 from pipeline.measure import eaf_labels, label_sheet
 from pipeline.measure.label_sheet import HOW_TO_MARK
 from pipeline.people.gathering import GatheredFilm, read_each
+from pipeline.text.lists import some
 from pipeline.text.names import name_key, roles_in
 
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".numbers", ".tsv", ".parquet")
@@ -23,31 +26,46 @@ _NOT_CSV = (".xlsx", ".xls", ".ods", ".numbers", ".tsv", ".parquet")
 
 def _export_table(job: ExportJob) -> None:
     _check_is_for_csv(job.to)
-    paths = _table_paths(job.to)
-    texts = table.tables((film for _, film in read_each(job.films, _tabled, job.progress)), in_frame=job.in_frame)
-    texts["codebook"] = codebook.codebook({key: path.name for key, path in paths.items()}) if len(paths) > 1 else ""
-    job.write({path: texts[key] for key, path in paths.items()}, lambda old, new: old.startswith(new.split("\n")[0]))
+    path_of, attributes = _table_paths(job.to), job.attributes and Attributes.read(job.attributes)
+    if attributes and (is_stream(job.to) or job.people):
+        raise SceneActorsError("--attributes gives shares of everyone's time. Give a folder as --to, and no --person.")
+    films = read_each(job.films, partial(_tabled, is_alone=job.is_one_film), job.progress)
+    study = table.Study((film for _, film in films), job.query)
+    texts = study.texts(attributes.rows(study.people) if attributes else None)
     if is_stream(job.to):
+        job.write(texts["people"], _is_our_table)
         job.progress.note("This is the film-by-person table alone. Give a folder as --to for the others.")
-    else:
-        people, appearances, films, meanings = (path.name for path in paths.values())
-        job.progress.note(f"{people} is film by person. Beside it are {appearances}, {films} and {meanings}.")
+        return
+    from pipeline.exports.figures import figures
+
+    files: dict[str, str | bytes] = {f"{key}.csv": text for key, text in texts.items()}
+    files["codebook.md"] = codebook.codebook({key: path_of(f"{key}.csv").name for key in texts})
+    files |= figures(study.people, study.drawn, study.pairs)
+    job.write({path_of(name): content for name, content in files.items()}, _is_our_table)
+    people, *others = (path_of(name).name for name in files)
+    job.progress.note(f"{people} is film by person. Beside it are {', '.join(others)}.")
+    if attributes and (unused := attributes.unused(study.people)):
+        job.progress.note(f"Warning: {job.attributes}: nobody in these films is called {some(unused)}.")
 
 
-def _table_paths(to: Path) -> dict[str, Path]:
-    if is_stream(to):
-        return {"people": to}
-    names = {**{key: f"{key}.csv" for key in codebook.COLUMNS}, "codebook": "codebook.md"}
-    if to.suffix.casefold() == ".csv" and not to.is_dir():
-        return {key: to if key == "people" else to.with_name(f"{to.stem}-{name}") for key, name in names.items()}
+def _is_our_table(old: str, new: str) -> bool:
+    """A table has our heading, and a figure names its maker near its start."""
+    is_figure = new.startswith(("<?xml", "\N{REPLACEMENT CHARACTER}PNG"))
+    return "scene-actors" in old[:1000] if is_figure else old.startswith(new.split("\n")[0])
+
+
+def _table_paths(to: Path) -> Callable[[str], Path]:
+    """From each file's usual name."""
+    if is_stream(to) or (to.suffix.casefold() == ".csv" and not to.is_dir()):
+        return lambda name: to if name == "people.csv" else to.with_name(f"{to.stem}-{name}")
     if to.is_file():
         raise SceneActorsError(f"{to}: is a file. Give a folder as --to, or a name that ends in .csv.")
     if OutFolder(to).result_file.exists():
         raise SceneActorsError(f"{to}: holds a result, with an appearances.csv of its own. Try --to {to / 'table'}.")
-    return {key: to / name for key, name in names.items()}
+    return to.joinpath
 
 
-def _tabled(film: GatheredFilm) -> table.TabledFilm:
+def _tabled(film: GatheredFilm, is_alone: bool) -> table.TabledFilm:
     result = film.result()
     unseen = [
         member
@@ -57,7 +75,9 @@ def _tabled(film: GatheredFilm) -> table.TabledFilm:
     ]
     # A face that was rejected leaves no track to say so.
     has_corrections = any(track.corrected for track in result.all_tracks()) or bool(film.out.corrections())
-    return table.TabledFilm(film.title, result, film.people(result), unseen, film.ids, has_corrections)
+    return table.TabledFilm(
+        film.title, result, film.people(result), unseen, film.ids, has_corrections, film.chosen, is_alone
+    )
 
 
 def _export_eaf(job: ExportJob) -> None:

@@ -56,7 +56,7 @@ def export_supercut(job: ExportJob) -> None:
 
 
 def _timeline(job: ExportJob, clips: Sequence[Clip]) -> Timeline:
-    labels = list(dict.fromkeys(seen.label.removesuffix(f" {NO_FACE}") for clip in clips for seen in clip.appearances))
+    labels = list(dict.fromkeys(seen.label.replace(f" {NO_FACE}", "") for clip in clips for seen in clip.appearances))
     return Timeline(some(labels), [s for clip in clips for s in selects_of(clip, job.handles_s)], job.start_timecode)
 
 

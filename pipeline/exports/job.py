@@ -1,6 +1,6 @@
 """What every format's writer is given: the films, the options, and a safe way to write."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,8 +8,8 @@ from pathlib import Path
 from pipeline.base.progress import Progress
 from pipeline.exports.targets import Targets, earlier_text, is_stream
 from pipeline.files.writing import cache_folder, check_writable, write_all
-from pipeline.people.gathering import GatheredFilm, read_each
-from pipeline.records.results import Result, Summary
+from pipeline.people.gathering import GatheredFilm
+from pipeline.records.query import Query
 
 IsOurs = Callable[[str, str], bool]  # from a file's text and what is about to replace it
 
@@ -25,7 +25,9 @@ class ExportJob:
     start_timecode: str | None
     overwrite: bool
     progress: Progress
-    in_frame: bool = False  # also the appearances with no face
+    query: Query = Query()  # noqa: RUF009 (it is frozen)
+    attributes: Path | None = None
+    is_for_final_cut: bool = False
 
     @property
     def film(self) -> GatheredFilm:
@@ -37,22 +39,16 @@ class ExportJob:
     def targets(self) -> Targets:
         return Targets([film.out for film in self.films], cache_folder() / "exports", self.overwrite)
 
-    def results(self) -> Iterator[tuple[GatheredFilm, Result]]:
-        """One at a time, with a warning for each that cannot be read."""
-        return read_each(self.films, GatheredFilm.result, self.progress)
-
-    def summaries(self) -> Iterator[tuple[GatheredFilm, Summary]]:
-        """Likewise, and far quicker, for a format that needs no shots or tracks."""
-        return read_each(self.films, GatheredFilm.summary, self.progress)
-
-    def write(self, texts: str | Mapping[Path, str], is_ours: IsOurs) -> None:
+    def write(self, texts: str | Mapping[Path, str | bytes], is_ours: IsOurs) -> None:
         """One text to `to`, or each to its path, as UTF-8. If any file may not be replaced, none is written."""
         by_path = {self.to: texts} if isinstance(texts, str) else texts
-        contents = {path: text.encode(errors="replace") for path, text in by_path.items()}
+        contents = {
+            path: text.encode(errors="replace") if isinstance(text, str) else text for path, text in by_path.items()
+        }
         files = {path: content for path, content in contents.items() if not is_stream(path)}
 
         def looks_ours(path: Path) -> bool:
-            return is_ours(earlier_text(path, len(files[path])), by_path[path])
+            return is_ours(earlier_text(path, len(files[path])), files[path].decode(errors="replace"))
 
         for path, content in files.items():
             self.targets.protect(path)

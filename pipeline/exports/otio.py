@@ -81,9 +81,11 @@ def _clip(select: Select, about: dict[str, int], markers: list[Json]) -> Json:
 
 
 def _marker(clip: Clip, seen: Seen) -> Json:
-    who = {_OURS: {"person": seen.number, "role": seen.role}}
+    who = {_OURS: {"person": seen.number, "role": seen.role, "scale": seen.scale, "head_count": seen.head_count}}
     marked = _in_media(clip, clip.clock.frames(seen.start_s, seen.end_s))
-    return _named("Marker.2", seen.label, metadata=who, color="RED", marked_range=marked, comment="")
+    return _named(
+        "Marker.2", seen.label, metadata=who, color="RED", marked_range=marked, comment=", ".join(seen.keywords)
+    )
 
 
 def _gap(frames: int, rate: Fraction) -> Json:

@@ -75,6 +75,7 @@ class _Writer:
         self._add_items(tracks, [0] * len(tracks), select, clip.clock.rate, None)
         notes = {"description": seen.label + (f" ({seen.role})" if seen.role else ""), "shottake": seen.shot}
         _add_all(add(element, "logginginfo"), notes | {"lognote": clip.clock.timecode(frames.start)})
+        _add_all(add(element, "comments"), {f"mastercomment{n}": word for n, word in enumerate(seen.keywords, 1)})
 
     def add_sequence(self, parent: Element, timeline: Timeline) -> None:
         sequence, rate = add(parent, "sequence", id=f"sequence-{next(self._numbers)}"), timeline.rate

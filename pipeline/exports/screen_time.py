@@ -1,85 +1,80 @@
-"""How far a person's screen time could be from the stated one, given the doubt about who each track is.
+"""How far a person's true screen time could be from the stated one.
 
-Tracks are not independent witnesses. Those of one cluster are right or wrong together, and so may be clusters that
-rest on one photo. A result does not say how they hang together, so the interval is one that holds however they do.
-
-Let q(t) be the probability that the person's face shows at time t, and a = 0.025. A quantile of a sum is at most the
-sum of its terms' expected shortfalls, whatever their dependence. For terms that are 0 or 1, that gives
-
-    high = integral of min(1, q / a) dt          low = integral of max(0, 1 - (1 - q) / a) dt
-
-Where tracks overlap, q is at least their highest probability and at most their sum. `low` takes the first and `high`
-the second, so no moment counts twice. Cutting a track in pieces changes neither.
+It is less if some of their tracks are somebody else's, and more if other tracks are theirs or their face was missed.
+Each end is the expected error and two standard deviations, from the tracks' probabilities. Another person's tracks are
+right or wrong together, so they count as one. Missed faces are a share of the rest of the person's shots.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-
-import numpy as np
+from collections.abc import Hashable, Iterable, Sequence
 
 from pipeline.records.results import Person, Span, Track
 
-TAIL = 0.025  # at each end
 Interval = tuple[float, float]
+_DEVIATIONS = 1.96
+_MISSED_SHARE = 0.15  # chosen on labelled seconds, as docs/figures.md describes
+_SURE_PROBABILITY = 0.95  # with no track as sure as this, the whole person may be somebody else
 
 
 class ScreenTimes:
-    """Of one film. It is cut at both ends of every track, into pieces in which the same faces show."""
+    """Of one film."""
 
     def __init__(self, tracks: Sequence[Track]) -> None:
-        self._tracks = tracks
-        edges_s, places = np.unique([(track.start, track.end) for track in tracks], return_inverse=True)
-        self._pieces, self._lengths_s = places.reshape(-1, 2), np.diff(edges_s)
-        self._by_name: dict[str | None, dict[int, float]] = defaultdict(dict)
-        self._by_person: dict[int | None, list[int]] = defaultdict(list)
-        for row, track in enumerate(tracks):
-            self._by_person[track.person].append(row)
+        self._by_person, self._by_name = defaultdict[int | None, list[Track]](list), defaultdict(list)
+        for track in tracks:
+            self._by_person[track.person].append(track)
             for candidate in track.candidates:
-                self._by_name[candidate.name][row] = candidate.probability
-            if track.actor:
-                self._by_name[track.actor][row] = track.probability
-        self._unplaced = self._summed({row: _unplaced(tracks[row], p) for row, p in self._by_name[None].items()})
+                self._by_name[candidate.name].append((track, candidate.probability))
+        self._outsiders_s = sum(_length_s(track) for track in tracks if track.person and _is_outsider(track))
 
     def of_person(self, person: Person) -> Interval | None:
         """None for an unnamed person in a result that is too old to say how sure their tracks are."""
-        own = {row: self._tracks[row] for row in self._by_person[person.id]}
-        stated = {row: track.person_probability for row, track in own.items() if track.person_probability is not None}
-        if person.name is None and len(stated) < len(own):
+        own = self._by_person[person.id]
+        stated = [track.probability if person.name else track.person_probability for track in own]
+        if len(known := [each for each in stated if each is not None]) < len(own):
             return None
-        # The film's other tracks state a probability only for the names of its own cast.
-        is_outsider = person.name is None or all(track.library_probability is not None for track in own.values())
-        low_s, high_s = self._bounds(self._by_name[person.name] if person.name else stated, is_outsider)
-        return min(low_s, person.screen_time), max(high_s, person.screen_time)
+        lost_s = _at_most_s((track.id, track, 1 - each) for track, each in zip(own, known, strict=True))
+        low_s = max(0.0, person.screen_time - lost_s) if max(known) >= _SURE_PROBABILITY else 0.0
+        others = self._by_name[person.name] if person.name else []
+        if all(map(_is_outsider, own)):  # the film states probabilities only for its own cast, so theirs is a share
+            share = person.screen_time / (self._outsiders_s or 1)
+            others = [(t, share * min(p, 1 - (t.person_probability or 0))) for t, p in self._by_name[None]]
+        gained_s = _gained_s((track, each) for track, each in others if track.person != person.id)
+        missed_s = _MISSED_SHARE * max(0.0, person.time_in_shot - person.screen_time)
+        return round(low_s, 3), round(person.screen_time + gained_s + missed_s, 3)
 
     def of_unseen(self, name: str) -> Interval:
         """For a cast member who was looked for, and was given no track."""
-        return 0.0, self._bounds(self._by_name[name], is_outsider=False)[1]
+        return 0.0, round(_gained_s(self._by_name[name]), 3)
 
-    def _bounds(self, probabilities: Mapping[int, float], is_outsider: bool) -> Interval:
-        at_least = np.zeros(len(self._lengths_s))
-        for row, probability in probabilities.items():
-            pieces = at_least[slice(*self._pieces[row])]
-            np.maximum(pieces, probability, out=pieces)
-        at_most = self._summed(probabilities) + is_outsider * self._unplaced
-        low, high = (1 - (1 - at_least) / TAIL).clip(0, 1), (at_most / TAIL).clip(0, 1)
-        return round(float(low @ self._lengths_s), 3), round(float(high @ self._lengths_s), 3)
 
-    def _summed(self, probabilities: Mapping[int, float]) -> np.ndarray:
-        total = np.zeros(len(self._lengths_s))
-        for row, probability in probabilities.items():
-            total[slice(*self._pieces[row])] += probability
-        return total
+def _gained_s(chances: Iterable[tuple[Track, float]]) -> float:
+    return _at_most_s((track.person or -track.id, track, probability) for track, probability in chances)
+
+
+def _at_most_s(chances: Iterable[tuple[Hashable, Track, float]]) -> float:
+    """The time in those tracks that come true. Tracks with one key do so together."""
+    mean_s, whole_s, deviations_s = 0.0, 0.0, defaultdict[Hashable, float](float)
+    for key, track, probability in chances:
+        mean_s += probability * _length_s(track)
+        whole_s += _length_s(track) if probability else 0
+        deviations_s[key] += math.sqrt(probability * (1 - probability)) * _length_s(track)
+    return min(whole_s, mean_s + _DEVIATIONS * math.hypot(*deviations_s.values()))
+
+
+def _is_outsider(track: Track) -> bool:
+    return track.actor is None or track.library_probability is not None
+
+
+def _length_s(track: Track) -> float:
+    return track.end - track.start
 
 
 def covered_s(spans: Sequence[Span]) -> float:
     """The time in at least one of them."""
-    total_s, reached_s = 0.0, -np.inf
+    total_s, reached_s = 0.0, -math.inf
     for span in sorted(spans, key=lambda span: span.start):
         total_s += max(0.0, span.end - max(span.start, reached_s))
         reached_s = max(reached_s, span.end)
     return round(total_s, 3)
-
-
-def _unplaced(track: Track, outside_cast: float) -> float:
-    """At most this is the probability that a track is some given person outside the cast, other than its own."""
-    return min(outside_cast, 1 - (track.person_probability or 0))

@@ -45,7 +45,11 @@ class Embedder:
         if not np.isfinite(norms).all():
             raise SceneActorsError(f"{self._model.path}: its output is not finite. Check its preprocessing settings.")
         return [
-            Face((vector / max(norm, 1e-12)).astype(np.float32), traits(detection, crop, max(norm, 1e-12)))
+            Face(
+                (vector / max(norm, 1e-12)).astype(np.float32),
+                traits(detection, crop, max(norm, 1e-12)),
+                self._model.sha256,
+            )
             for vector, norm, detection, crop in zip(vectors, norms, detections, crops, strict=True)
         ]
 

@@ -16,6 +16,7 @@ from statistics import mode
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.files.typed import open_text
+from pipeline.text.spreadsheet import csv_line, quoted
 
 _SEPARATOR_AND_CELL = re.compile(r"(^|[,;|\t])[ \t]*([^,;|\t\n]*)")
 _REMARK = re.compile(r"#+ |```")  # not a bare "#": a spreadsheet's #N/A is a fault to report
@@ -164,7 +165,7 @@ def edited(text: str, table: Table, changed: Mapping[int, Cells], appended: Sequ
     headings = _widened(last, needed)
     for cells in appended:
         placed = _placed(cells, headings)
-        text += last.separator.join(_quoted(placed.get(i, ""), last.separator) for i in range(len(headings))) + line_end
+        text += csv_line((placed.get(i, "") for i in range(len(headings))), last.separator) + line_end
     return text
 
 
@@ -191,12 +192,8 @@ def _set_cells(lines: list[str], row: Row, cells: Mapping[int, str]) -> None:
     )
     as_typed += [""] * (max(cells, default=0) + 1 - len(as_typed))
     for index, cell in cells.items():
-        as_typed[index] = _quoted(cell, separator)
+        as_typed[index] = quoted(cell)
     lines[row.line - 1 : row.last_line] = [separator.join(as_typed) + line_end] + [""] * (row.last_line - row.line)
-
-
-def _quoted(cell: str, separator: str) -> str:
-    return '"' + cell.replace('"', '""') + '"' if re.search(rf'[{separator}"\r\n]', cell) else cell
 
 
 def _line_end(line: str) -> str:

@@ -32,7 +32,7 @@ _MIN_COVERED_SHARE = 0.6
 
 def pieces_for(out: OutFolder, inputs: Inputs) -> list[Piece]:
     """For a result about to be published from `inputs`, given what OUT holds now."""
-    corrections = [each for each in out.corrections() if not each.is_body]
+    corrections = [each for each in out.corrections() if each.is_about_a_face]
     with suppress(SceneActorsError):  # with no earlier result, or its scan gone, the points are all that is known
         earlier = out.inputs()
         if earlier.scan_key == inputs.scan_key:

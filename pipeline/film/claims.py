@@ -76,7 +76,7 @@ def _make_way(out: OutFolder, earlier: FilmRecord, film: Path, overwrite: bool, 
     elif not overwrite:
         whose = "an earlier version of this film" if is_same_path else earlier.path
         raise SceneActorsError(f"{out.path}: holds the results of {whose}. Give another --out, or --overwrite.")
-    remember_faces(out)
+    remember_faces(out, out)
     vacate(out, earlier, progress)
 
 

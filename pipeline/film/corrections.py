@@ -22,13 +22,13 @@ from pipeline.files.tables import Cells, Row, Table, edited, parse_table
 from pipeline.files.typed import TypedText, read_text
 from pipeline.files.writing import check_version
 from pipeline.film.record import TAG_PREFIX, film_tag
-from pipeline.records.annotations import Action, Correction
+from pipeline.records.annotations import Action, Correction, SceneAction
 from pipeline.text.names import name_key, tidy
 from pipeline.text.numbers import readings
 from pipeline.text.shell import command
 from pipeline.text.spreadsheet import guarded, unguarded
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 REQUIRED = ("time_ms", "x", "y", "action")
 # Version 1 ended at format_version. The later headings avoid "film" and "date", which users have for their own.
 COLUMNS = (
@@ -37,6 +37,7 @@ COLUMNS = (
 )
 _MAX_SIDE_PX = 10_000  # more than any film's, so x = 390.125 has one reading
 _YES_OR_NO = {"": 0, "no": 0, "false": 0, "yes": 1, "true": 1, "x": 1}
+_ACTIONS = (*get_args(Action), *get_args(SceneAction))
 _EMPTY = ",".join(COLUMNS) + "\n"
 
 
@@ -61,7 +62,7 @@ class Entry:
 def is_remark(row: Row) -> bool:
     """A comment, a row that is commented out, or only the user's own cells. A spreadsheet's #N/A is none of these."""
     if row.cells[0].startswith("#") and row.header[0] == "time_ms":
-        return row["action"].casefold() not in get_args(Action) or bool(re.match(r"#+\s*\d", row["time_ms"]))
+        return row["action"].casefold() not in _ACTIONS or bool(re.match(r"#+\s*\d", row["time_ms"]))
     return not any(row[column] for column in (*REQUIRED, "name"))
 
 
@@ -93,11 +94,13 @@ def cells_of(entry: Entry) -> dict[str, str]:
 def _correction(row: Row) -> Correction:
     name = tidy(unguarded(row["name"]))
     action: Any = row["action"].casefold()
-    if action not in get_args(Action):
-        hint = suggestion(action, get_args(Action))
-        raise row.error(f'the action is "{row["action"]}".{hint} Write name, unknown or reject.')
+    if action not in _ACTIONS:
+        hint = suggestion(action, _ACTIONS)
+        raise row.error(f'the action is "{row["action"]}".{hint} Write name, unknown, reject, scene or no_scene.')
     if action == "name" and not name:
         raise row.error("the name is empty. Fill it in, or change the action to unknown.")
+    if action in get_args(SceneAction):
+        return Correction(_number(row, "time_ms") / 1000, 0, 0, action, note=unguarded(row["note"]))
     place = _number(row, "time_ms") / 1000, _number(row, "x", _MAX_SIDE_PX), _number(row, "y", _MAX_SIDE_PX)
     person = round(_number(row, "whole_person")) if row["whole_person"] else None
     if (is_body := _YES_OR_NO.get(row["no_face"].casefold())) is None:

@@ -24,7 +24,9 @@ Kind = Literal["needed", "made", "work", "other"]
 _KINDS: dict[str, Kind] = {}
 
 # The user's work on a film that has left, as `set_aside.py` names it: a stem, the film's tag and a suffix.
-SET_ASIDE = re.compile(r"(corrections.*?|library|film|shot-labels|scene-labels)-([0-9a-f]{8}(?:-\d+)?)(\.[^.]+)?")
+SET_ASIDE = re.compile(
+    r"(corrections.*?|library|film|shot-list|shot-labels|scene-labels)-([0-9a-f]{8}(?:-\d+)?)(\.[^.]+)?"
+)
 _SCAN = re.compile(r"scan-.+\.sqlite(-\w+)?")
 MOVING_SUFFIX = ".moving"  # of an OUT that is on its way to its film
 _MARKS = {"film.json", "actors.json", "summary.json", "inputs.json", "corrections.csv", "library.json"}
@@ -62,6 +64,7 @@ class OutFolder:
     library_file = _File("library.json", "work")
     shot_labels_file = _File("shot-labels.csv", "work")
     scene_labels_file = _File("scene-labels.csv", "work")
+    shot_list_file = _File("shot-list.csv", "work")
     film_file = _File("film.json", "other")
     replaced_file = _File(".replaced.json", "other")
     notes_file = _File(".notes", "other")

@@ -11,6 +11,7 @@ from pipeline.film.folder import OutFolder
 from pipeline.film.labels import LabelChange, ShotLabels
 from pipeline.records.annotations import Change, Correction
 from pipeline.records.results import Result
+from pipeline.text.clock import clock
 from pipeline.text.lists import counted
 
 _WORDS = {"unknown": "Nobody in the cast", "reject": "Not a face"}
@@ -31,6 +32,8 @@ class FilmChange:
     def of(entries: Sequence[Entry]) -> "FilmChange":
         answers = Counter(_answer(entry.correction) for entry in entries)
         listed = [f"{answer}, {counted(count, 'track')}" for answer, count in answers.most_common(_MAX_ANSWERS_LISTED)]
+        if all(entry.correction.is_about_scenes for entry in entries):
+            listed = list(answers)[:_MAX_ANSWERS_LISTED]
         more = [f"{len(answers) - len(listed)} more"] if len(answers) > len(listed) else []
         first, was = entries[0], {entry.was for entry in entries}
         before = f" (was {first.was})" if first.was and len(was) == 1 else ""
@@ -48,6 +51,8 @@ class FilmChange:
 
 
 def _answer(correction: Correction) -> str:
+    if correction.is_about_scenes:
+        return f"{'A' if correction.action == 'scene' else 'No'} scene starts at {clock(correction.time_s)}"
     return correction.name or (_BODY_WORDS if correction.is_body else _WORDS)[correction.action]
 
 

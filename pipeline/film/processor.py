@@ -19,7 +19,7 @@ from pipeline.faces.models import NoBodyDetector, locate_body_detector
 from pipeline.faces.runtime import RUNTIME_VERSION
 from pipeline.files.config import read_calibration, shipped_calibration
 from pipeline.files.reading import SteadyFile
-from pipeline.files.writing import DamagedFile
+from pipeline.files.writing import DamagedFile, write_all
 from pipeline.film.carry import pieces_for
 from pipeline.film.cast_photos import cast_photos_text
 from pipeline.film.casting import enrol_cast
@@ -32,6 +32,7 @@ from pipeline.film.repair import remove_damaged_scans
 from pipeline.film.replacing import carry_over
 from pipeline.film.resolving import LoadedFilm
 from pipeline.film.scan_history import ScanHistory, ScanName
+from pipeline.film.shot_list import read_cuts
 from pipeline.records.cast import CastEntry
 from pipeline.records.options import FROM_THE_FILM, RunOptions
 from pipeline.records.results import Result
@@ -103,6 +104,7 @@ class Processor:
         overwrite: bool = False,
         rescan: bool = False,
         retry_damaged: bool = False,
+        shots: Path | None = None,
         wait_s: float = 0,
         progress: Progress = SILENT,
         on_scanned: Callable[[float], None] = lambda _: None,
@@ -113,14 +115,21 @@ class Processor:
         If `entries` only `were_found` beside the film, a cast that OUT was given stays in their place.
         """
         described, source, settings = probe(film), SteadyFile.of(film), self.options.settings
+        if shots:
+            read_cuts(shots, described)  # before anything in OUT is touched
         with out.locked(wait_s):
             record = claim(out, film, overwrite, progress)
+            if shots:
+                write_all({out.shot_list_file: shots.read_bytes()})
+            elif out.shot_list_file.exists():
+                progress.note(f"Using the shots in {out.shot_list_file}. To have them found instead, delete it.")
+            cuts_s = read_cuts(out.shot_list_file, described) if out.shot_list_file.exists() else ()
             remove_damaged_scans(out, progress)
             out.corrections()  # a mistake in these should not wait for the scan to show
             earlier = self._earlier_cast(out, entries, progress) if were_found else None
-            history = ScanHistory.of(out, self.engine, described, record.scanned_as, settings)
+            history = ScanHistory.of(out, self.engine, described, record.scanned_as, settings, cuts_s)
             name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
-            self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned)
+            self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned, cuts_s)
             name = history.without_repeat(name)
             _offer_rescan(history, name, progress)
             with open_scan(out.scan_file(name.key)) as stored:
@@ -173,7 +182,13 @@ class Processor:
         return earlier
 
     def _finish_scan(
-        self, source: SteadyFile, film: Film, scan_file: Path, progress: Progress, on_scanned: Callable[[float], None]
+        self,
+        source: SteadyFile,
+        film: Film,
+        scan_file: Path,
+        progress: Progress,
+        on_scanned: Callable[[float], None],
+        cuts_s: Sequence[float],
     ) -> None:
         state = scan_state(scan_file) if scan_file.exists() else None
         if self.why_no_bodies and not (state and state.body_detector):
@@ -182,7 +197,7 @@ class Processor:
             progress.note("Using the stored scan; the film is not decoded again.")
             return
         with open_scan(scan_file, create=True) as stored:
-            scan_film(source, film, stored, self.engine, self.options.settings, progress, on_scanned)
+            scan_film(source, film, stored, self.engine, self.options.settings, progress, on_scanned, cuts_s)
 
     def _provenance(self, calibration: Calibration, scan_facts: dict[str, Any], scanner: int) -> dict[str, Any]:
         return {

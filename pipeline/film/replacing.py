@@ -5,10 +5,11 @@ Time and place alone would not do: another take of an interview has a different 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress, product
+from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
@@ -22,6 +23,7 @@ from pipeline.film.folder import OutFolder
 from pipeline.film.inputs import StoredFace
 from pipeline.film.record import film_tag
 from pipeline.film.resolving import LoadedFilm
+from pipeline.identity.pins import landings
 from pipeline.records.annotations import Correction, Point
 from pipeline.records.library import FilmLinks
 from pipeline.records.scan import Face, face_arrays
@@ -51,49 +53,52 @@ class Replaced(BaseModel):
     cuts_s: list[float]
     sample: list[_Seen]
     corrections: str  # the file's text
-    corrected: list[_Seen]  # one for each of its entries
+    corrected: list[_Seen]  # one for each of its entries, and then for each anchor of the links
     links: FilmLinks | None
 
 
-def remember_faces(out: OutFolder) -> None:
-    """Under the lock, before a film's results make way. A half-copied film must not replace the record."""
-    if out.corrections_file.exists() or (out.library_file.exists() and not out.replaced_file.exists()):
-        with suppress(SceneActorsError, OSError):  # the corrections are set aside in any case
-            film, table, links = LoadedFilm(out), out.corrections_table(), out.links()
-            tracks, scanned = [track for track in film.timeline.tracks if track.tracklet.observations], film.scan.film
-            faces = {track.id: StoredFace.of(_clearest(track)) for track in tracks}
-            points = on_player_clock([entry.correction for entry in table.entries], film.inputs)
-            kept = Replaced(
-                frame_px=scanned.frame_px,
-                embedder=film.inputs.calibration.embedder.sha256,
-                cuts_s=[shot.start_s for shot in film.timeline.shots],
-                sample=[
-                    _Seen(at=_middle(track, scanned.to_frame), face=faces[track.id])
-                    for track in tracks[:: 1 + len(tracks) // _SAMPLED_TRACKS]
-                ],
-                corrections=table.text,
-                corrected=[
-                    _Seen(at=point.spot, face=faces.get(landing.track) if landing else None)
-                    for point, landing in zip(points, film.landings(table.entries), strict=True)
-                ],
-                links=links and on_present_clock(links, scanned.start_s, film.inputs),
-            )
-            write_all({out.replaced_file: kept.model_dump_json()})
+def remember_faces(out: OutFolder, heir: OutFolder) -> None:
+    """Under the locks, before a film's results make way. The record goes to the new file's OUT."""
+    with suppress(SceneActorsError, OSError):  # the corrections are set aside in any case
+        film, table, links = LoadedFilm(out), out.corrections_table(), out.links()
+        # An earlier record stands against a half-copied file, and against one with no corrections.
+        if not (table.entries or links) or (heir.replaced_file.exists() and (film.scan.damage_s or not table.entries)):
+            return
+        tracks, scanned = [track for track in film.timeline.tracks if track.tracklet.observations], film.scan.film
+        faces = {track.id: StoredFace.of(_clearest(track)) for track in tracks}
+        links = links and on_present_clock(links, scanned.start_s, film.inputs)
+        points = on_player_clock([row.correction for row in table.entries], film.inputs)
+        points += _as_points(anchor for link in (links.links if links else ()) for anchor in link.anchors)
+        kept = Replaced(
+            frame_px=scanned.frame_px,
+            embedder=film.inputs.calibration.embedder.sha256,
+            cuts_s=[shot.start_s for shot in film.timeline.shots],
+            sample=[
+                _Seen(at=_middle(track, scanned.to_frame), face=faces[track.id])
+                for track in tracks[:: 1 + len(tracks) // _SAMPLED_TRACKS]
+            ],
+            corrections=table.text,
+            corrected=[
+                _Seen(at=point.spot, face=faces.get(landing.track) if landing else None)
+                for point, landing in zip(points, landings(film.timeline, points, scanned), strict=True)
+            ],
+            links=links,
+        )
+        write_all({heir.replaced_file: kept.model_dump_json()})
 
 
 def carry_over(film: LoadedFilm, progress: Progress) -> None:
-    """Under the lock, between a film's scan and its first result."""
-    out = film.out
-    if out.result_file.exists() or not out.replaced_file.exists():
+    """Under the lock, before a result is published. Each record is tried once with each file."""
+    out, record = film.out, film.out.replaced_file
+    if not record.exists() or (out.result_file.exists() and out.result_file.stat().st_mtime > record.stat().st_mtime):
         return
     with suppress(DamagedFile), out.editing():
-        old = read_versioned(out.replaced_file, Replaced, FORMAT_VERSION, "record of a replaced film", "")
-        if out.corrections_file.exists():  # a film has come back to its own
-            out.replaced_file.unlink()
-        elif old.embedder == film.inputs.calibration.embedder.sha256 and (placing := _placing(old, film)):
+        old = read_versioned(record, Replaced, FORMAT_VERSION, "record of a replaced film", "")
+        if old.embedder == film.inputs.calibration.embedder.sha256 and (placing := _placing(old, film)):
             _write(old, film, placing, progress)
-            out.replaced_file.unlink()
-        elif old.corrected:
+            if not film.scan.damage_s:  # or else it may be half copied, and the whole file will need the record
+                record.unlink()
+        elif CorrectionsFile.of_text(out.corrections_file, old.corrections).entries:
             progress.outcome(f"{printable(out.path)}: this is not the same cut, so the old corrections are not used.")
 
 
@@ -132,11 +137,10 @@ def _placing(old: Replaced, film: LoadedFilm) -> _Placing | None:
 
 def _found_again(seen: Sequence[_Seen], placing: _Placing, film: LoadedFilm) -> np.ndarray:
     """For each: 0 if the same face is not at its new point, and otherwise up to 1, the nearer its centre is."""
-    points = (placing.moved(each.at) for each in seen)
-    landings = film.landings([Entry(Correction(time_ms / 1000, x, y, "unknown")) for time_ms, x, y in points])
+    landed = landings(film.timeline, _as_points(placing.moved(each.at) for each in seen), film.scan.film)
     tracks, calibration = {track.id: track for track in film.timeline.tracks}, film.inputs.calibration
     scores = np.zeros(len(seen))
-    for row, (each, landing) in enumerate(zip(seen, landings, strict=True)):
+    for row, (each, landing) in enumerate(zip(seen, landed, strict=True)):
         if each.face and landing and (views := tracks[landing.track].tracklet.observations):
             faces = [each.face.face(), *(view.face for view in views)]
             signatures = calibration.signature.signatures(*face_arrays(faces))
@@ -147,45 +151,61 @@ def _found_again(seen: Sequence[_Seen], placing: _Placing, film: LoadedFilm) -> 
 
 def _write(old: Replaced, film: LoadedFilm, placing: _Placing, progress: Progress) -> None:
     """The rows keep their numbers and dates, and the links their film, so the library's history still applies."""
-    out, record, files = film.out, film.inputs.film_record, {}
+    out, record, files = film.out, film.inputs.film_record, dict[Path, str | bytes]()
     assert record
-    about = {"film": film_tag(record.ids[0]), "frame_px": placing.new_px}
     entries, moved = CorrectionsFile.of_text(out.corrections_file, old.corrections).entries, []
-    for entry, seen in zip(entries, old.corrected, strict=True):
+    for entry, seen in zip(entries, old.corrected, strict=False):
         time_ms, x, y = placing.moved(seen.at)
-        moved.append(
-            replace(entry, correction=replace(entry.correction, time_s=time_ms / 1000, x_px=x, y_px=y), **about)
-        )  # type: ignore[arg-type]
-    fits = _fitting(moved, _found_again(old.corrected, placing, film), film)
-    kept = list(compress(moved, fits))
-    lost = dict.fromkeys(
-        clock(e.correction.time_s) for e, fit in zip(moved, fits, strict=True) if not (fit or e.undone)
-    )
-    if kept:
-        files[out.corrections_file] = CorrectionsFile.of_text(out.corrections_file).with_entries(kept).text
-    if old.links:
+        point = replace(entry.correction, time_s=time_ms / 1000, x_px=x, y_px=y)
+        moved.append(replace(entry, correction=point, film=film_tag(record.ids[0]), frame_px=placing.new_px))
+    scores = _found_again(old.corrected, placing, film)
+    fits = _fitting(moved, scores[: len(moved)], film)
+    if kept := list(compress(moved, fits)):
+        files[out.corrections_file] = _joined(out.corrections_table(), kept).content()
+    if old.links and not out.library_file.exists():
+        found = {seen.at for seen in compress(old.corrected, scores)}
         links = [
-            link.model_copy(update={"anchors": list(map(placing.moved, link.anchors))}) for link in old.links.links
+            link.model_copy(update={"anchors": [placing.moved(at) for at in link.anchors if at in found]})
+            for link in old.links.links
         ]
         now = {"links": links, "start_ms": round(1000 * film.scan.film.start_s), "hidden_ms": record.hidden_ms}
         files[out.library_file] = old.links.model_copy(update=now).model_dump_json()
     write_all(files)
-    said = f"this is another encode of the same cut, so its names and {counted(len(kept), 'correction')} carry over."
-    if lost:
-        said += f" No one face was surely found for those at {some(list(lost))}, which stay set aside."
+    said = f"this is another encode of the same cut, so it keeps the names, and {counted(len(kept), 'correction')}."
+    if lost := [clock(row.correction.time_s) for row, fit in zip(moved, fits, strict=True) if not (fit or row.undone)]:
+        said += f" No one face was surely found for those at {some(list(dict.fromkeys(lost)))}, which stay set aside."
     progress.outcome(f"{printable(out.path)}: {said}")
+
+
+def _joined(table: CorrectionsFile, carried: Sequence[Entry]) -> CorrectionsFile:
+    """The file may have corrections of its own, or have come back with an earlier state of these."""
+
+    def change(row: Entry) -> tuple[object, ...]:
+        return row.change, row.date, row.correction.action, row.correction.name
+
+    marks, own = {change(row): row.undone for row in carried}, set(map(change, table.entries))
+    for mark in {marks[change(row)] for row in table.entries if marks.get(change(row), row.undone) != row.undone}:
+        table = table.with_undone([row for row in table.entries if marks.get(change(row)) == mark], mark)
+    new = [row for row in carried if change(row) not in own]
+    later = max(0, table.latest_change + 1 - min((row.change for row in new if row.change), default=1))
+    return table.with_entries([replace(row, change=row.change and row.change + later) for row in new])
+
+
+def _as_points(points: Iterable[Point]) -> list[Correction]:
+    return [Correction(time_ms / 1000, x, y, "unknown") for time_ms, x, y in points]
 
 
 def _fitting(moved: Sequence[Entry], scores: np.ndarray, film: LoadedFilm) -> list[bool]:
     """Where the new scan has joined tracks that had different answers, neither can be trusted."""
-    landings, answers = film.landings(moved), defaultdict[int, dict[Point, str]](dict)
+    landed, answers = film.landings(moved), defaultdict[int, dict[Point, str]](dict)
     found = [
-        at if score or row.correction.is_body else None for row, at, score in zip(moved, landings, scores, strict=True)
+        at if score or row.correction.is_body else None for row, at, score in zip(moved, landed, scores, strict=True)
     ]
     for row, at in zip(moved, found, strict=True):
         if at and not row.undone:
             answers[at.track][row.correction.spot] = row.correction.name or row.correction.action
-    return [bool(at and len({*answers[at.track].values()}) <= 1) for at in found]
+    is_clear = [bool(at and len({*answers[at.track].values()}) <= 1) for at in found]
+    return [clear or row.correction.is_about_scenes for row, clear in zip(moved, is_clear, strict=True)]
 
 
 def _clearest(track: FaceTrack) -> Face:

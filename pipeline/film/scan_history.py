@@ -4,6 +4,7 @@ A finished scan's segments are never written to. A rescan goes into a file of it
 removed only when its result is published, so that a stop at any moment leaves a whole result and something to resume.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -40,8 +41,10 @@ class ScanHistory:
     body_detector: str | None  # the hash of the one that a new scan would use
 
     @staticmethod
-    def of(out: OutFolder, engine: Engine, film: Film, film_sha256: str, settings: Settings) -> "ScanHistory":
-        scanned = (film_sha256, settings.scan_values())
+    def of(
+        out: OutFolder, engine: Engine, film: Film, film_sha256: str, settings: Settings, cuts_s: Sequence[float] = ()
+    ) -> "ScanHistory":
+        scanned = (film_sha256, settings.scan_values(), *cuts_s)
         later = {scanner: engine.key(*scanned, scanner, *film.key_parts) for scanner in range(2, SCANNER_VERSION + 1)}
         stems = {1: engine.key(*scanned), **later}  # the first scanner's key did not name it
         return ScanHistory(out, stems, engine.body_sha256)

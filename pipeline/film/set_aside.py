@@ -61,7 +61,7 @@ def put_aside(out: OutFolder, record: FilmRecord, progress: Progress) -> None:
         what = "the library's names" if list(files) == [out.library_file.name] else "your corrections"
         progress.note(
             f"{printable(out.path)}: {what} for the earlier film ({record.path}) are set aside as {names}. "
-            "They come back with that film."
+            "They come back with that film, or with another encode of its cut."
         )
 
 

@@ -3,12 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pipeline.identity.registry import TrackState
+from pipeline.records.annotations import Correction
 from pipeline.records.cast import Actor
 from pipeline.records.results import Appearance, BodyTrack, CastMember, Identity, Person, Scene, Shot, Track
 from pipeline.records.scan import BRIEF_SHOT_S
@@ -66,7 +68,9 @@ def _as_seen(track: FaceTrack) -> dict[str, Any]:
     }
 
 
-def describe_shots(timeline: Timeline, tracks: Sequence[Track], finder: SceneFinder) -> tuple[list[Shot], list[Scene]]:
+def describe_shots(
+    timeline: Timeline, tracks: Sequence[Track], finder: SceneFinder, corrections: Sequence[Correction] = ()
+) -> tuple[list[Shot], list[Scene]]:
     names = {track.person: track.actor for track in tracks}
     present: list[set[int]] = [set() for _ in timeline.shots]
     for track in tracks:
@@ -84,11 +88,20 @@ def describe_shots(timeline: Timeline, tracks: Sequence[Track], finder: SceneFin
         return length_s >= BRIEF_SHOT_S and bool(present[index]), len(present[index]), length_s
 
     shots, scenes = [], []
-    for number, indices in enumerate(finder.scenes(present), 1):
+    for number, indices in enumerate(_corrected(finder.scenes(present), timeline, corrections), 1):
         shots += [Shot(id=index + 1, scene=number, **common(range(index, index + 1))) for index in indices]
         keyframe = timeline.shots[max(indices, key=worth_as_keyframe)].keyframe
         scenes.append(Scene(id=number, shots=[index + 1 for index in indices], keyframe=keyframe, **common(indices)))
     return shots, scenes
+
+
+def _corrected(scenes: list[range], timeline: Timeline, corrections: Sequence[Correction]) -> list[range]:
+    """Each correction is for the cut that is nearest to its time, and a later one overrules an earlier."""
+    starts, cuts_s = {scene.start for scene in scenes}, np.array([shot.start_s for shot in timeline.shots])
+    for correction in corrections:
+        shot = int(np.abs(cuts_s - correction.time_s).argmin())
+        starts = starts | {shot} if correction.action == "scene" else starts - {shot}
+    return [range(*ends) for ends in pairwise(sorted({0, *starts, len(cuts_s)}))]
 
 
 def describe_people(

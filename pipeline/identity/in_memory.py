@@ -7,7 +7,7 @@ import numpy as np
 
 from calibration.model import Calibration
 from pipeline.base.errors import SceneActorsError
-from pipeline.identity.checks import check_clothes, check_faces
+from pipeline.identity.checks import check_clothes, check_faces, check_norms
 from pipeline.identity.constraints import Constraints
 from pipeline.identity.explain import identities
 from pipeline.identity.faces import Sighting
@@ -29,13 +29,16 @@ class TrackedFace:
     last_s: float
     faces: Sequence[Face]  # in any order; about one a second is plenty
     clothes: Sequence[np.ndarray | None] = ()
+    # Only for `save_tracks`:
+    boxes: Sequence[Sequence[float]] = ()  # time in seconds, then left, top, width and height in pixels
+    picture: np.ndarray | None = None  # of the face, in 8-bit BGR
 
 
 def resolve_tracks(
     tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Calibration, parameters: Parameters | None = None
 ) -> list[Identity]:
     """Who each track is, in the order given. Everyone gets a person number, the longest seen first."""
-    _check(tracks, cast, calibration)
+    check_tracks(tracks, cast, calibration)
     if not tracks:
         return []
     order = sorted(range(len(tracks)), key=lambda index: tracks[index].first_s)
@@ -54,7 +57,7 @@ def _sighting(track: TrackedFace, calibration: Calibration) -> Sighting:
     return Sighting(track.first_s, track.last_s, signatures[best_first(signatures)], mean_clothes(track.clothes))
 
 
-def _check(tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Calibration) -> None:
+def check_tracks(tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Calibration) -> None:
     for index, track in enumerate(tracks):
         check_faces(f"tracks[{index}]", track.faces, calibration)
         check_clothes(f"tracks[{index}]", track.clothes)
@@ -62,6 +65,9 @@ def _check(tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibration: Ca
             raise SceneActorsError(f"tracks[{index}]: has no face. Give it one, or leave it out.")
         if not 0 <= track.last_s - track.first_s < np.inf:
             raise SceneActorsError(f"tracks[{index}]: needs times in seconds, with first_s no later than last_s.")
+        if not all(np.shape(box) == (5,) and np.isfinite(box).all() and min(box[3:]) > 0 for box in track.boxes):
+            raise SceneActorsError(f"tracks[{index}]: each of its boxes is a time, left, top, width and height.")
+    check_norms([face for track in tracks for face in track.faces], calibration)
     if len({name_key(actor.name) for actor in cast}) < len(cast):
         raise SceneActorsError("cast: lists one name twice. Give one Actor all of that person's faces.")
     for actor in cast:

@@ -73,12 +73,14 @@ class Landing(NamedTuple):
 
 def landings(timeline: Timeline, corrections: Sequence[Correction], film: Film) -> list[Landing | None]:
     """Where each correction falls, taken by itself. Its point is in the whole frame, and may be in either eye."""
-    finder, found = _Finder(timeline.tracks), []
+    finder, found = _Finder(timeline.tracks), list[Landing | None]()
     of_bodies = [_in_one_eye(each, film)[0] for each in corrections if each.is_body]
     bodies = iter(bodies_at(timeline.bodies, of_bodies) if of_bodies else ())
     for correction in corrections:
         moved, is_other_eye = _in_one_eye(correction, film)
-        if correction.is_body:
+        if correction.is_about_scenes:
+            found.append(None)
+        elif correction.is_body:
             found.append(Landing(body.id_at(moved.time_s), 0) if (body := next(bodies)) else None)
         else:
             match = min(finder.matches(moved, is_other_eye * _MAX_PARALLAX * film.width_px), default=None)
@@ -116,9 +118,9 @@ def in_scanned_eye(
     others: dict[Correction, int] = {}
     for order, correction in enumerate(corrections):
         moved, is_other_eye = _in_one_eye(correction, film)
-        (others if is_other_eye and not moved.is_body else own)[moved] = order
+        (others if is_other_eye and moved.is_about_a_face else own)[moved] = order
     in_order = sorted(own, key=own.__getitem__)
-    finder, pins = _Finder(tracks), pin(tracks, [each for each in in_order if not each.is_body])[0]
+    finder, pins = _Finder(tracks), pin(tracks, [each for each in in_order if each.is_about_a_face])[0]
     carried, lost, overruled = [], [], []
     for correction in sorted(others, key=others.__getitem__):
         if (match := finder.across_eyes(correction, _MAX_PARALLAX * film.width_px)) is None:

@@ -64,7 +64,7 @@ class Resolver:
         `from_library` has points on each person whom the library names. It names nobody here, but the user who
         corrects one of their tracks saw that name, and means to leave it on the others.
         """
-        pins, warnings = pin(self._timeline.tracks, [each for each in corrections if not each.is_body])
+        pins, warnings = pin(self._timeline.tracks, [each for each in corrections if each.is_about_a_face])
         cast, tracks = _with_new_names(self._cast, pins), []
         # Any answer for a picture's face makes it a track like another, since the user knows better.
         pictures = {track.id: track for track in self._timeline.tracks if track.is_picture and track.id not in pins}
@@ -76,7 +76,9 @@ class Resolver:
             shown = {t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}
             tracks = reading.described(reading.numbers([shown, first_numbers]))
             tracks = with_fragments_joined(tracks, self._timeline.bodies, self._calibration, self._parameters)
-        shots, scenes = describe_shots(self._timeline, tracks, self._scenes)
+        shots, scenes = describe_shots(
+            self._timeline, tracks, self._scenes, [c for c in corrections if c.is_about_scenes]
+        )
         bodies, lost = self._bodies.named(tracks, shots, [each for each in corrections if each.is_body])
         shots = with_framing(shots, tracks, bodies, self._timeline.picture_box)
         listed = describe_people(tracks, bodies, shots, scenes, cast)

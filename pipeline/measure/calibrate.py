@@ -22,6 +22,7 @@ from pipeline.files.config import load_options
 from pipeline.files.reading import content_hash
 from pipeline.files.writing import check_writable, write_all
 from pipeline.measure.embedders import report_on
+from pipeline.measure.given_embeddings import given_identity, read_embeddings, with_held_poses
 from pipeline.measure.labelled import labelled_scans
 from pipeline.measure.plots import reliability_png, trade_off_png
 from pipeline.records.calibration_report import CalibrationReport
@@ -64,8 +65,13 @@ def calibrate(
     """Fit a calibration, and write it to `out` with its reliability and error trade-off plots beside it.
 
     `on_report` is given the figures behind the second plot. `alone` saves running the default embedder.
+    `photos` may be an .npz file of embeddings from elsewhere, and `embedder` is then only a name.
     """
     out = Path(out)
+    if Path(photos).suffix.lower() == ".npz":
+        if scans or labels or any(each is not None for each in (mean, std, channels)):
+            raise SceneActorsError(f"{photos}: holds embeddings, so it takes no --scan, --mean, --std or --channels.")
+        return _from_embeddings(Path(photos), Path(embedder).name if embedder else Path(photos).stem, out, on_report)
     preprocessing = {"embedder_mean": mean, "embedder_std": std, "embedder_channels": channels}
     options = load_options(
         models=models, detector=detector, embedder=embedder, config=config, device=device, settings=preprocessing
@@ -99,9 +105,32 @@ def calibrate(
         report = report_on((name, faces), (f"{_DEFAULT} (default)", by_default[0]) if default else None, notes)
     except CalibrationError as error:
         raise SceneActorsError(f"{photos}: {error}") from error
+    return _written(calibration, warnings, report, out, on_report)
+
+
+def _from_embeddings(path: Path, name: str, out: Path, on_report: Callable[[CalibrationReport], None]) -> Calibration:
+    faces, warnings = read_embeddings(path)
+    check_writable(out)
+    try:
+        calibration = fit_calibration(faces, given_identity(name), "photos", with_held_poses(faces))
+        report = report_on(
+            (name, faces), None, ["There are no pictures, so the default embedder is not set beside it."]
+        )
+    except CalibrationError as error:
+        raise SceneActorsError(f"{path}: {error}") from error
+    return _written(calibration, warnings, report, out, on_report)
+
+
+def _written(
+    calibration: Calibration,
+    warnings: list[str],
+    report: CalibrationReport,
+    out: Path,
+    on_report: Callable[[CalibrationReport], None],
+) -> Calibration:
     calibration = calibration.model_copy(update={"warnings": warnings + calibration.warnings})
     assert calibration.held_out
-    plot = reliability_png(calibration.held_out.reliability, f"{name}, on held-out people")
+    plot = reliability_png(calibration.held_out.reliability, f"{calibration.embedder.name}, on held-out people")
     write_all(
         {out: calibration.model_dump_json() + "\n", plot_path(out): plot, trade_off_path(out): trade_off_png(report)}
     )

@@ -17,7 +17,7 @@ from pipeline.records.results import FilmInfo, Result
 from pipeline.text.clock import clock
 from pipeline.text.names import name_key
 from pipeline.text.numbers import readings
-from pipeline.text.spreadsheet import for_excel, quoted
+from pipeline.text.spreadsheet import csv_line, for_excel
 
 FORMAT_VERSION = 1
 HOW_TO_MARK = "Under actors, type the names of those whose face shows, ok if the suggestion is right, or nobody."
@@ -126,5 +126,5 @@ def sheet(result: Result) -> str:
         }
         for shot in result.shots
     ]
-    lines = [HEADER, *([quoted(row.get(column, "")) for column in HEADER] for row in rows)]
-    return for_excel("".join(",".join(cells) + "\n" for cells in lines))
+    lines = [HEADER, *([row.get(column, "") for column in HEADER] for row in rows)]
+    return for_excel("".join(csv_line(cells) + "\n" for cells in lines))

@@ -82,7 +82,9 @@ def corrected_in(out: OutFolder, result: Result) -> list[Corrected]:
     corrections = sum(track.corrected for track in result.tracks)
     with suppress(SceneActorsError):  # a mistake typed since is no reason to refuse the result
         # A rejected face leaves no track to be marked, and a person's name marks none.
-        corrections += sum(each.action == "reject" or each.is_name_of_person for each in out.corrections())
+        corrections += sum(
+            each.action == "reject" or each.is_name_of_person or each.is_about_scenes for each in out.corrections()
+        )
     if not corrections and not result.library_people:
         return []
     return [Corrected(str(out.path), corrections, result.library_people)]

@@ -60,7 +60,7 @@ def first_naming(changes: Sequence[FilmChange], link: Link, own: Result, inputs:
 
 
 def _of_faces(change: FilmChange) -> list[Correction]:
-    return [entry.correction for entry in change.entries if not entry.correction.is_body]
+    return [entry.correction for entry in change.entries if entry.correction.is_about_a_face]
 
 
 def add_to_history(

@@ -66,8 +66,10 @@ def matches(
             for face, probability in found[row].items()
             if face not in taken and not (own and names[face] and own.isdisjoint(names[face]))
         }
-        if (regular := regulars.get(row, ("", 0))[0]) in open_to:
-            open_to = {f: p for f, p in open_to.items() if names[f] or _are_two_people(database, f, regular)}
+        if row in regulars and regulars[row][0] in open_to:  # an unnamed piece of a regular must not take their place
+            for face in [face for face in open_to if not names[face]]:
+                if not _are_two_people(database, face, regulars[row][0]):
+                    del open_to[face]
         if open_to:
             best.append((*_against_rivals(open_to, names, sizes), row))
     chosen, used = {}, set()

@@ -20,6 +20,7 @@ from pipeline.people.outlines import put_summary
 from pipeline.people.queries import counted_once, films_under
 from pipeline.people.searching import NotChosen, choose
 from pipeline.people.updating import WAIT_FOR_FILM_S, apply_corrections, asking, make_current, write_queue
+from pipeline.records.query import Query
 from pipeline.records.results import Person, Result, Summary
 from pipeline.text.lists import some
 from pipeline.text.names import as_path, is_placeholder, printable
@@ -34,7 +35,7 @@ class GatheredFilm:
     title: str  # the film's path in the library; for a lone OUT, the film's file name
     ids: Mapping[int, str] = field(default_factory=dict)  # the library's, by the number that the result shows
     labels: Mapping[int, str] = field(default_factory=dict)  # likewise, the library's names
-    chosen: frozenset[int] | None = None  # the numbers that --person means here; None without it
+    chosen: Sequence[set[int]] | None = None  # for each --person, the numbers that it means here; None without any
     chosen_keys: frozenset[str] = frozenset()  # name_key of the names and roles that it means, seen here or not
 
     def result(self) -> Result:
@@ -48,7 +49,13 @@ class GatheredFilm:
 
     def people(self, summary: Summary) -> list[Person]:
         """Everyone, or just those whom --person means."""
-        return [person for person in summary.people if self.chosen is None or person.id in self.chosen]
+        return [
+            person for person in summary.people if self.chosen is None or any(person.id in each for each in self.chosen)
+        ]
+
+    def may_answer(self, query: Query) -> bool:
+        """As far as can be told without reading its result."""
+        return self.chosen is None or (all if query.together else any)(self.chosen)
 
     def shared_label(self, person: Person) -> str | None:
         """A name, or else the library's id. Either means the same person in every film."""
@@ -181,6 +188,6 @@ def _chosen(
         progress.note(f"Warning: there is no appearance of {some(unseen)}.")
     keys, chosen = frozenset(key for answer in answers for key in answer.keys), []
     for row, film in films.items():
-        numbers = shown_numbers(database, row, {number for each in answers for number in each.numbers.get(row, ())})
-        chosen.append(replace(film, chosen=frozenset(numbers), chosen_keys=keys))
+        numbers = [shown_numbers(database, row, each.numbers.get(row, set())) for each in answers]
+        chosen.append(replace(film, chosen=numbers, chosen_keys=keys))
     return chosen

@@ -79,8 +79,8 @@ class Linker:
         known, finder = self._database.links(self._film), TrackFinder(self._own.tracks)
         is_ours = backup is not None and backup.library == known.library
         # Links are only added, so the longer list is the later. In another encode, the backup's points have moved too.
-        is_another_file = self._film.sha256 != self._own.film.sha256
-        if backup and is_ours and len(backup.links) + is_another_file > len(known.links):
+        least = len(known.links) + (1 if self._film.sha256 == self._own.film.sha256 else 0)
+        if backup and is_ours and len(backup.links) >= least:
             known = backup
             note_clusters(self._database, [link.cluster for link in known.links])
         known = on_present_clock(known, self._own.film.start, self._inputs)

@@ -1,7 +1,7 @@
 """Find the films of a library that are one film: its versions, and links to one file.
 
 Each keeps its own result, since a player may be given any of them, and names reach them all. Only one is counted.
-Files are versions if they are named so and their cuts agree, since "Holiday (2019) - Beach" may be named so too.
+Files are versions if they are named so and their cuts and faces agree, since home videos may be named so too.
 """
 
 import hashlib
@@ -25,9 +25,10 @@ def find_versions(library: Library, database: Database, progress: Progress) -> N
     earlier, known, versions = database.versions(), database.fact("groups") or {}, dict[int, int]()
     groups = {}
     for group in _groups(films):
-        key = hashlib.sha256(ascii([(film.id, film.path, film.sha256) for film in group]).encode()).hexdigest()[:16]
+        about = [(film.id, film.path, film.sha256, _is_corrected(library, film)) for film in group]
+        key = hashlib.sha256(ascii(about).encode()).hexdigest()[:16]
         with suppress(SceneActorsError, OSError):  # a result that is being repaired is looked at next time
-            groups[key] = known[key] if key in known else list(_versions_among(library, group))
+            groups[key] = known[key] if key in known else list(_versions_among(library, database, group))
             versions |= dict(groups[key])
     for row, counted in versions.items():
         while counted in versions:  # a link to one version of another
@@ -50,22 +51,34 @@ def _groups(films: Sequence[Film]) -> list[list[Film]]:
     return [group for group in by_key.values() if group[1:]]
 
 
-def _versions_among(library: Library, films: Sequence[Film]) -> Iterator[tuple[int, int]]:
-    """Each with the one that counts: the longest, and then the largest picture."""
+def _versions_among(library: Library, database: Database, films: Sequence[Film]) -> Iterator[tuple[int, int]]:
+    """Each with the one that counts: one that the user has corrected, or else the longest, or the largest."""
     results = {film: library.out(film.folder).result() for film in films}
+
+    def rank(film: Film) -> tuple[int, ...]:
+        return not _is_corrected(library, film), -round(results[film].film.duration), -results[film].film.width, film.id
+
+    def are_versions(one: Film, other: Film) -> bool:
+        is_named_so = version_key(as_path(one.path)) == version_key(as_path(other.path))
+        return is_named_so and share_footage(results[one], results[other]) and _share_people(database, one, other)
+
     counted: list[Film] = []
-    for film in sorted(films, key=lambda f: (-round(results[f].film.duration), -results[f].film.width, f.id)):
-        key = version_key(as_path(film.path))
-        same = (
-            other
-            for other in counted
-            if _is_one_file(film, other)
-            or (version_key(as_path(other.path)) == key and share_footage(results[film], results[other]))
-        )
-        if other := next(same, None):
+    for film in sorted(films, key=rank):
+        if other := next((each for each in counted if _is_one_file(film, each) or are_versions(film, each)), None):
             yield film.id, other.id
         else:
             counted.append(film)
+
+
+def _is_corrected(library: Library, film: Film) -> bool:
+    return library.out(film.folder).corrections_file.exists()
+
+
+def _share_people(database: Database, one: Film, other: Film) -> bool:
+    """For half of their time. Two unbroken takes of one length have the same cuts, whoever is in them."""
+    query = """SELECT total(screen_time * (face IN (SELECT face FROM links WHERE film = ?2))) >= total(screen_time) / 2
+        FROM links WHERE film = ?1"""
+    return bool(database.value(query, one.id, other.id) and database.value(query, other.id, one.id))
 
 
 def _is_one_file(one: Film, other: Film) -> bool:

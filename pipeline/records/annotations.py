@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Action = Literal["name", "unknown", "reject"]  # it has this name; it is nobody in the cast; it is no face
+SceneAction = Literal["scene", "no_scene"]  # the shot that starts at this time opens a scene, or does not
 Point = tuple[int, int, int]  # milliseconds, x and y, as in corrections.csv
 
 
@@ -14,12 +15,20 @@ class Correction:
     time_s: float
     x_px: float  # a point on the face
     y_px: float
-    action: Action
+    action: Action | SceneAction
     name: str = ""
     note: str = ""
     # Equal for the rows that were said of one whole person. Such a name does not confirm that this face is theirs.
     whole_person: int | None = None
     is_body: bool = False  # the point is on someone whose face does not show
+
+    @property
+    def is_about_scenes(self) -> bool:
+        return self.action in ("scene", "no_scene")
+
+    @property
+    def is_about_a_face(self) -> bool:
+        return not (self.is_body or self.is_about_scenes)
 
     @property
     def is_name_of_person(self) -> bool:

@@ -57,17 +57,20 @@ class Film:
 class Traits(NamedTuple):
     """What can be said of a face without knowing whose it is. Calibration turns these into a quality."""
 
-    height_px: float  # in the source's own pixels
+    height_px: float  # of its box, in the source's own pixels
     turn: float  # 0 facing the camera, 1 in profile
-    sharpness: float
-    contrast: float
-    norm: float  # of the raw embedding
+    sharpness: float  # the deviation of its fine detail, over `contrast`
+    contrast: float  # the deviation of its grey levels, which run from 0 to 255
+    norm: float  # the length of the embedding before it was made 1
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
     embedding: np.ndarray  # (d,), unit length
     traits: Traits
+    embedder: str | None = (
+        None  # its hash, or the name in a calibration from given embeddings. A scan does not store it
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +132,7 @@ class Scan:
     warnings: tuple[str, ...] = ()
     damage_s: tuple[tuple[float, float], ...] = ()  # stretches that could not be read whole
     is_before_format_5: bool = False
+    tracks_are_given: bool = False  # each tracklet is a whole track, from someone else's tracker
 
 
 def face_arrays(faces: Sequence[Face]) -> tuple[np.ndarray, np.ndarray]:

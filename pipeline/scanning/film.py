@@ -39,6 +39,7 @@ def scan_film(
     settings: ScanSettings,
     progress: Progress,
     on_scanned: Callable[[float], None],
+    cuts_s: Sequence[float] = (),
 ) -> None:
     """Start or carry on an unfinished scan. After a `ReadFault`, all that is stored comes from before the fault."""
     facts = stored.facts()
@@ -54,7 +55,7 @@ def scan_film(
 
     def jobs(decoder: Decoder) -> Iterator[Job]:
         frames = decoder.frames(facts.get("restart_s", -1.0))
-        for segment, bookmark in segments(frames, renderer, settings.sample_interval_s, resume):
+        for segment, bookmark in segments(frames, renderer, settings.sample_interval_s, resume, cuts_s):
             damage = merged(facts.get("damage", []), decoder.damage.stretches)
             if bookmark:
                 state = {"bookmark": asdict(bookmark), "restart_s": decoder.restart_point(bookmark.start_s)}

@@ -17,7 +17,7 @@ from pipeline.records.scan import BodyTracklet, Face, Film, Observation, Scan, S
 from pipeline.scanning import picture_rows
 from pipeline.scanning.segment_rows import observations_in, row_from, sample_times_in, segment_from, tracklet_count_in
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 _PAGE_BYTES = 512  # the least, as rows of a few kilobytes leave a fifth of larger pages empty
 _SCHEMA = f"""
 PRAGMA page_size = {_PAGE_BYTES};
@@ -113,7 +113,14 @@ class ScanFile:
         if not facts.get("complete") or not segments or any(a.end_s != b.start_s for a, b in pairwise(segments)):
             raise sqlite3.DatabaseError("part of the film is missing from it")
         damage_s = tuple((start_s, end_s) for start_s, end_s in facts.get("damage", ()))
-        scan = Scan(Film(**facts["film"]), segments, tuple(facts["warnings"]), damage_s, self._version < 5)
+        scan = Scan(
+            Film(**facts["film"]),
+            segments,
+            tuple(facts["warnings"]),
+            damage_s,
+            self._version < 5,
+            "tracks_are_given" in facts,
+        )
         return _as_played(scan, **facts["played"]) if "played" in facts else scan
 
     def has_more_tracklets_than(self, limit: int) -> bool:

@@ -37,9 +37,13 @@ class CastFinder:
 
     def warnings(self) -> list[str]:
         """What was wrong with the NFOs read so far, each once."""
-        unread = some(list(map(printable, self._unread_thumbs)), 3)
-        where = "is no file inside the library, the cast folder or Jellyfin's People folder"
-        return self._lists.warnings + [f"A <thumb> that {where} is not read: {unread}."] * bool(unread)
+        if not self._unread_thumbs:
+            return self._lists.warnings
+        unread, allowed = some(list(map(printable, self._unread_thumbs)), 3), "the library, --cast or Jellyfin's People"
+        return [
+            *self._lists.warnings,
+            f"These <thumb> paths are missing, or outside {allowed}, and are not read: {unread}.",
+        ]
 
     def cast_of(self, film: Path, listed: list[CastEntry] | None = None) -> list[CastEntry]:
         """`listed` or the NFO's people, with photos from every source; else all whom the film's own sources hold."""

@@ -118,12 +118,14 @@ def _telling_ids(people: Iterable[Person]) -> set[str]:
 
 def _check_outside(out: Path, folders: Iterable[Path]) -> None:
     if any(out.is_relative_to(folder.resolve()) for folder in folders):
-        raise SceneActorsError(f"{out}: is inside the library, which is never written to. Give another --out.")
+        raise SceneActorsError(f"{out}: is inside the library, which is never written to. Give a DIR outside it.")
 
 
 def _no_films(options: BatchOptions, left_out: dict[str, list[str]]) -> SceneActorsError:
     if options.jellyfin:
         fault = f"{options.jellyfin}: no films were found on it. Check that it has scanned its libraries."
+    elif not any(Path(options.library or "").iterdir()):
+        fault = f"{options.library}: no films were found, since it is empty. If it is a share, mount it."
     else:
         fault = f"{options.library}: no films were found in it. Give the folder that holds your video files."
     return SceneActorsError("\n".join([fault, *left_out_lines(left_out)]))

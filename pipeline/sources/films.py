@@ -10,6 +10,7 @@ from pipeline.base.errors import SceneActorsError
 from pipeline.files.discs import DVD_MENU, Title, missing_vobs, titles_in
 from pipeline.sources.extras import FolderListing, extras_among
 from pipeline.sources.folders import IgnoreFile, is_hidden, is_servers_own, why_not_entered
+from pipeline.sources.proxies import beside_the_takes
 from pipeline.sources.titles import UNREAD_SUFFIXES, UNUSUAL_SUFFIXES, is_video
 
 # Reasons that say nothing of whether a film is still there.
@@ -47,6 +48,8 @@ def find_films(library: Path, *, extras: bool = False) -> Survey:
             walk.skip(folder, UNREADABLE)
     left_out = {} if extras else extras_among(walk.listings)
     films = [video for listing in walk.listings for video in listing.videos if video not in left_out]
+    left_out |= beside_the_takes(films)
+    films = [film for film in films if film not in left_out]
     skipped = [Skipped(path, reason) for path, reason in sorted((walk.skipped | left_out).items())]
     return Survey(films, skipped)
 

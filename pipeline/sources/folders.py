@@ -14,6 +14,7 @@ from pipeline.files.typed import decode, read_bytes
 from pipeline.text.names import name_key, printable
 
 PLEX_VERSIONS = "plex versions"
+PROXY_FOLDER = re.compile(r"prox(y|ies)( ?media| files)?|sub", re.IGNORECASE)
 _LITTER_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "#recycle", "system volume information"}
 _SYSTEM_FOLDERS = {
     "recycle bin": r"[#@.$]recycle(\.bin)?|recycler|recycle bin|\.trash(es|-\d+)?|trashbox"

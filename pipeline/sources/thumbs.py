@@ -5,6 +5,8 @@ only at a host that the user has named.
 """
 
 import hashlib
+import os
+import random
 import re
 import time
 from collections import defaultdict
@@ -26,6 +28,7 @@ _MAX_BYTES, _MAX_S, _TIMEOUTS_S = 20_000_000, 60, (10, 20)
 _PAUSE_S = 0.25  # between requests, which go one at a time
 _MAX_FAILURES_IN_A_ROW = 3
 _ASK_AGAIN_AFTER_S = 30 * 86_400  # for a photo that the host did not have
+_USUAL_REST_S, _MAX_REST_S = 3600, 86_400
 _USUAL_PORTS = {"http": 80, "https": 443}
 
 
@@ -61,6 +64,10 @@ class _Unusable(Exception):
     """The host has no photo at this address, and asking again soon would not help."""
 
 
+class _Busy(Exception):
+    """The host asks for a rest, of this many seconds."""
+
+
 class WebPhotos:
     """Each is fetched once, and kept in `folder`."""
 
@@ -85,22 +92,29 @@ class WebPhotos:
 
         def check(url: str) -> None:
             if host_of(url) != host:
-                raise _Unusable("is at another host, which was not asked")
+                raise _Unusable("redirects to another host, which was not asked")
 
-        faults, failures = defaultdict[str, list[str]](list), 0
+        faults, failures, rest = defaultdict[str, list[str]](list), 0, self._file(host).with_suffix(".rest")
+        waiting = [f"{host} is busy or out of reach, so the other photos wait for a later run."]
+        if rest.exists() and rest.stat().st_mtime > time.time():
+            return waiting
+        urls = random.sample(list(names), len(names))  # so that those which always fail do not always come first
         with web.Web(_TIMEOUTS_S, check) as client, progress.stage(f"Photos from {host}", len(names), "photos") as to:
-            for done, (url, name) in enumerate(names.items(), 1):
+            for done, url in enumerate(urls, 1):
                 try:
                     self._store(url, _picture(client, url))
                     failures = 0
                 except _Unusable as fault:
-                    faults[str(fault)].append(name)
+                    faults[str(fault)].append(names[url])
                     write_all({self._file(url).with_suffix(".missing"): b""})
-                except (OSError, ValueError) as error:
-                    faults["could not be fetched, and will be asked for at the next run"].append(name)
-                    failures += 1
-                    if failures == _MAX_FAILURES_IN_A_ROW or isinstance(error, ConnectionRefusedError):
-                        return [*_told(host, faults), f"{host} is busy or out of reach, so the rest wait as well."]
+                except _Busy as busy:
+                    write_all({rest: b""})
+                    os.utime(rest, (time.time() + busy.args[0],) * 2)  # dated for when the host may be asked again
+                    return _told(host, faults) + waiting
+                except (OSError, ValueError):
+                    faults["could not be fetched, and will be asked for at the next run"].append(names[url])
+                    if (failures := failures + 1) == _MAX_FAILURES_IN_A_ROW:
+                        return _told(host, faults) + waiting
                 time.sleep(_PAUSE_S)
                 to(done)
         return _told(host, faults)
@@ -133,9 +147,10 @@ def offers(counts: dict[str, int]) -> list[str]:
 
 def _picture(client: web.Web, url: str) -> bytes:
     with client.open(url) as reply:
-        if reply.status_code in (429, 503):  # it asks us to stop
-            raise ConnectionRefusedError
-        if reply.status_code == 408 or reply.status_code >= 500:
+        if reply.status_code in (429, 503):
+            asked = reply.headers.get("Retry-After", "")
+            raise _Busy(min(int(asked), _MAX_REST_S) if asked.isdecimal() else _USUAL_REST_S)
+        if reply.status_code in (403, 408) or reply.status_code >= 500:
             raise ConnectionError
         if reply.status_code != 200:
             raise _Unusable(f"was refused or is missing ({reply.status_code})")

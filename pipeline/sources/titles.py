@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from pipeline.sources.folders import PLEX_VERSIONS, file_key
+from pipeline.sources.folders import PLEX_VERSIONS, PROXY_FOLDER, file_key
 
 FILM_SUFFIXES = {
     *(".mkv", ".mk3d", ".mp4", ".m4v", ".f4v", ".mov", ".qt", ".3gp", ".3g2", ".webm", ".flv", ".ogv", ".ogm"),
@@ -18,7 +18,10 @@ UNREAD_SUFFIXES = {
     **dict.fromkeys((".iso", ".img", ".nrg", ".udf"), "disc image"),
     **dict.fromkeys((".strm", ".asx"), "link to a stream"),
     ".disc": "placeholder for a disc",
-    **dict.fromkeys((".amv", ".fli", ".nsv", ".nuv", ".pva", ".ty", ".viv", ".evo", ".r3d", ".braw"), "unread format"),
+    **dict.fromkeys((".amv", ".fli", ".nsv", ".nuv", ".pva", ".ty", ".viv", ".evo"), "unread format"),
+    **dict.fromkeys((".r3d", ".braw", ".crm", ".nev", ".ari", ".arx", ".cine", ".mlv", ".zraw"), "unread format"),
+    **dict.fromkeys((".insv", ".360", ".osv"), "unread format"),
+    **dict.fromkeys((".lrv", ".lrf"), "proxy of another clip"),
 }
 # Films to a media server or a camcorder, but as often something else.
 UNUSUAL_SUFFIXES = {
@@ -49,10 +52,10 @@ _SEASON_WORDS = (
     "season|series|serie|série|staffel|saison|stagione|temporada|seizoen|säsong|sæson|sesong|kausi|sezon|sezona"
     "|сезон|シーズン|시즌"
 )
-_SEASON = re.compile(
+_PLAIN_SEASON = re.compile(
     rf"(?:{_SEASON_WORDS})[ .-]*\d+(?:\W.*)?|\d+(?:st|nd|rd|th)?[ .-]*(?:{_SEASON_WORDS})|specials|s[ .-]*\d+"
-    rf"|.*\W(?:s|season[ .]?)\d\d?(?![ .-]*e\d)(?:\W.*)?"
 )
+_SEASON = re.compile(rf"{_PLAIN_SEASON.pattern}|.*\W(?:s|season[ .]?)\d\d?(?![ .-]*e\d)(?:\W.*)?")
 _EPISODE = re.compile(
     rf"{_START}(?:s(?:eason)?[ .]?(\d+)[ .x-]*e(?:p|pisode)?[ .]?(\d+)|(\d\d?)x(\d{{1,3}})(?!\d)"
     rf"|(?:e|(?:ep|episode)[ .-]?)(\d{{1,4}}){_END})"
@@ -145,21 +148,25 @@ def without_label(name: str, folder: Path) -> str:
 def series_key(path: str) -> Hashable:
     """Equal for the episodes of one series, and None for a film. It goes by the path alone."""
     film = Path(path)
-    in_a_season = is_season(film.parent)
-    episode = episode_in(film.stem, in_a_season)
-    if in_a_season:
-        return film.parent.parent, episode.show if episode else ""
-    return (film.parent, episode.show) if episode else None
+    home = film.parent.parent if episode_in(film.parent.name) else film.parent  # an episode may have its own folder
+    if _PLAIN_SEASON.fullmatch(file_key(home.name)):
+        return home.parent, ""
+    episode = episode_in(film.stem, is_season(home))
+    return episode and (home.parent if is_season(home) else home, episode.show)
 
 
 def version_key(film: Path) -> Hashable:
     """Equal for files that are named as versions of one film. Without a year or a show, they must lie together."""
-    folder = next((each.parent for each in film.parents if each.name.lower() == PLEX_VERSIONS), film.parent)
+    copies = (
+        each for each in film.parents[:3] if each.name.lower() == PLEX_VERSIONS or PROXY_FOLDER.fullmatch(each.name)
+    )
+    folder = next(copies, film).parent
     part = [found["number"].lstrip("0") for found in _PART.finditer(file_key(film.stem))][-1:]
     if episode := episode_in(film.stem):
         return episode.show or folder, episode.numbers, *part
     title = title_of(without_label(film.stem, folder))
-    return None if re.search(rf" {_YEAR}\b", title) else folder, title, *part
+    dated = re.match(rf".+ {_YEAR}\b", title)  # what follows the year may be a release's own words, such as REPACK
+    return (dated[0], *part) if dated else (folder, title, *part)
 
 
 def is_same_title(one: str, other: str) -> bool:

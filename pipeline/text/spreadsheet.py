@@ -4,8 +4,6 @@ Quotation marks do not stop pandas or R from taking the name "NA" for a missing 
 text gets the apostrophe that a formula gets. Their CSV has no byte-order mark, which R may leave in a heading.
 """
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -28,13 +26,17 @@ def unguarded(cell: str) -> str:
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
-    buffer = io.StringIO()
-    writer = csv.DictWriter(buffer, header, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(
-        {key: guarded(cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows
-    )
-    return for_excel(buffer.getvalue())
+    lines = [header, *([row.get(column) for column in header] for row in rows)]
+    return for_excel("".join(csv_line(map(_for_a_spreadsheet, cells)) + "\n" for cells in lines))
+
+
+def csv_line(cells: Iterable[str], separator: str = ",") -> str:
+    """Every CSV is written through this."""
+    return separator.join(map(quoted, cells))
+
+
+def _for_a_spreadsheet(cell: object) -> str:
+    return guarded(cell) if isinstance(cell, str) else "" if cell is None else str(cell)
 
 
 def quoted(cell: str) -> str:
@@ -47,7 +49,7 @@ def for_excel(text: str) -> str:
 
 
 def data_lines(rows: Iterable[Iterable[Cell]]) -> str:
-    return "".join(",".join(map(_written, row)) + "\n" for row in rows)
+    return "".join(csv_line(map(_written, row)) + "\n" for row in rows)
 
 
 def _written(cell: Cell) -> str:
@@ -57,4 +59,4 @@ def _written(cell: Cell) -> str:
         return "TRUE" if cell else "FALSE"
     if not isinstance(cell, str):
         return repr(cell)
-    return quoted(f"'{cell}" if _NOT_TEXT.fullmatch(cell) else guarded(cell))
+    return f"'{cell}" if _NOT_TEXT.fullmatch(cell) else guarded(cell)

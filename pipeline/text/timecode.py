@@ -7,7 +7,7 @@ from pipeline.text.clock import clock
 
 _TIMECODE = re.compile(r"(\d{1,2})[:;](\d\d)[:;](\d\d)([:;])(\d{2,3})")
 _DAY_S = 86_400
-_DROP_FRAME_RATES = (Fraction(30000, 1001), Fraction(60000, 1001))
+_DROP_FRAME_RATES = (Fraction(30000, 1001), Fraction(60000, 1001), Fraction(120000, 1001))
 
 
 def is_timecode(text: str) -> bool:
@@ -44,7 +44,7 @@ def frames_to_timecode(frames: int, rate: Fraction, drop_frame: bool) -> str:
 
 
 def _dropped_each_minute(rate: Fraction, drop_frame: bool) -> int:
-    """Drop-frame skips a minute's first two numbers at 29.97, or four at 59.94, except in every tenth minute."""
+    """Drop-frame skips a minute's first two numbers for each 29.97 of the rate, except in every tenth minute."""
     return _nominal(rate) // 15 if drop_frame else 0
 
 

@@ -13,9 +13,9 @@ from pipeline.records.settings import ResolveSettings
 from pipeline.tracking.bodies import Body, bodies_in_shot
 from pipeline.tracking.looks import Look, looks_of, picture_box
 from pipeline.tracking.tracklets import FaceTrack
-from pipeline.tracking.tracks import track_shot
+from pipeline.tracking.tracks import track_shot, with_signatures
 
-_REACH_INTO_DAMAGE_S = 0.25
+_REACH_INTO_DAMAGE_S, _LEAST_TRACK_S = 0.25, 0.04
 # A stored result refers to its scan's tracks by number, so a scan is always cut into the tracks that it first had.
 _BEFORE_FORMAT_5 = {
     "in_shot_likenesses": (0, 1),
@@ -61,6 +61,12 @@ def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettin
             sure_s = sure_s.clip(min=times_s[0])
         if index + 1 < len(by_shot) and by_shot[index + 1][0].is_gradual:
             sure_s = sure_s.clip(max=times_s[-1])
+        if scan.tracks_are_given:
+            for tracklet in with_signatures(segments[0].tracklets, calibration):
+                first_s, last_s = tracklet.times_s[[0, -1]].tolist()
+                span_s = first_s, max(last_s, first_s + _LEAST_TRACK_S)
+                tracks.append(FaceTrack(len(tracks) + 1, index, *span_s, tracklet, span_s))
+            continue
         for tracklet in track_shot(segments, calibration, parameters):
             first, last = np.searchsorted(times_s, tracklet.times_s[[0, -1]])
             span_s, sure_span_s = ((float(each[first, 0]), float(each[last, 1])) for each in (spans_s, sure_s))

@@ -30,7 +30,7 @@ def track_shot(segments: Sequence[Segment], calibration: Calibration, p: Paramet
     times_s = np.concatenate([segment.sample_times_s for segment in segments])
     known = [segment.gists for segment in segments if segment.gists is not None]
     gists = Gists(times_s, np.vstack(known)) if known else None
-    signed = _with_signatures(tracklets, calibration)
+    signed = with_signatures(tracklets, calibration)
     pieces = [piece for tracklet in signed for piece in _cut_at_changes(tracklet, curve, gists, p)]
     camera_motion_px = np.cumsum(
         np.vstack([[0, 0], *(np.diff(segment.camera_motion_px, axis=0) for segment in segments)]), axis=0
@@ -45,7 +45,7 @@ def track_shot(segments: Sequence[Segment], calibration: Calibration, p: Paramet
     return _undo_exchanges(tracks, curve, p) if p.test_exchanges else tracks
 
 
-def _with_signatures(tracklets: list[Tracklet], calibration: Calibration) -> Iterator[SignedTracklet]:
+def with_signatures(tracklets: Sequence[Tracklet], calibration: Calibration) -> Iterator[SignedTracklet]:
     faces = [observation.face for tracklet in tracklets for observation in tracklet.observations]
     if faces:
         signatures = calibration.signature.signatures(*face_arrays(faces))

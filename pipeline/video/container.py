@@ -25,6 +25,10 @@ _FALLBACK_RATE = Fraction(25)
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 
 
+class NoPicture(SceneActorsError):
+    """The file opens, and has only sound or a cover."""
+
+
 def open_film(
     path: Path, hardware: HWAccel | None = None, file: FilmFile | None = None
 ) -> tuple[InputContainer, VideoStream]:
@@ -54,7 +58,7 @@ def open_film(
 def _picture_stream(container: InputContainer, path: Path) -> VideoStream:
     moving = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
     if not moving:
-        raise SceneActorsError(f"{path}: has no video stream. Give a file with a moving picture.")
+        raise NoPicture(f"{path}: has no video stream. Give a file with a moving picture.")
     best = container.streams.best("video")
     stream = next((s for s in moving if s is best), moving[0])
     if stream.codec_context is None:

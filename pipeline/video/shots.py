@@ -5,8 +5,9 @@ only the sampled frames wait that long.
 """
 
 import math
+from bisect import bisect
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import av
@@ -71,11 +72,14 @@ class _Opening:
 
 
 def segments(
-    frames: Frames, renderer: Renderer, interval_s: float, resume: Bookmark | None = None
+    frames: Frames, renderer: Renderer, interval_s: float, resume: Bookmark | None = None, cuts_s: Sequence[float] = ()
 ) -> Iterator[tuple[SampledSegment, Bookmark | None]]:
-    """Segments in order, each with the next one's bookmark. The last has none, and no `end_s` yet."""
+    """Segments in order, each with the next one's bookmark. The last has none, and no `end_s` yet.
+
+    `cuts_s`, if there are any, take the place of the transitions that are found.
+    """
     current: SampledSegment | None = None
-    for start, sample in _samples(_judged(frames, renderer, interval_s, resume), resume):
+    for start, sample in _samples(_judged(frames, renderer, interval_s, resume, cuts_s), resume):
         opening, place = (start, start.place) if isinstance(start, _Opening) else (None, start)
         if current is None or opening or len(current.samples) == _SAMPLES_PER_SEGMENT:
             if current:
@@ -111,7 +115,7 @@ def _samples(
 
 
 def _judged(
-    frames: Frames, renderer: Renderer, interval_s: float, resume: Bookmark | None
+    frames: Frames, renderer: Renderer, interval_s: float, resume: Bookmark | None, cuts_s: Sequence[float]
 ) -> Iterator[tuple[_Frame, transitions.Verdict]]:
     waiting: deque[_Frame] = deque()
 
@@ -119,7 +123,8 @@ def _judged(
         cut_s, previous_s = resume.shot_start_s if resume else None, -math.inf
         for glance, frame, jump in _with_jumps(frames, renderer, interval_s):
             time_s, is_new = glance.time_s, not resume or glance.time_s >= resume.start_s
-            if cut_s is None or (jump and is_new):
+            is_cut = bisect(cuts_s, previous_s) != bisect(cuts_s, time_s) if cuts_s else jump
+            if cut_s is None or (is_cut and is_new):
                 cut_s = time_s
             is_due, is_spare = (
                 _begins_slot(previous_s - cut_s, time_s - cut_s, each) for each in (interval_s, _SPARE_INTERVAL_S)
@@ -132,7 +137,9 @@ def _judged(
             yield glance, jump
 
     for verdict in transitions.verdicts(sampled()):
-        yield waiting.popleft(), verdict
+        frame = waiting.popleft()
+        opens_shot = frame.place.start_s == frame.place.shot_start_s
+        yield frame, transitions.Verdict(transitions.Kind.CUT if opens_shot else None, False) if cuts_s else verdict
 
 
 def _begins_slot(previous_s: float, time_s: float, interval_s: float) -> bool:

@@ -104,7 +104,8 @@ def test_only_a_photo_from_that_host_is_kept(fault, library, host, tmp_path, mon
 def test_a_host_that_asks_for_a_rest_gets_one(library, host, tmp_path):
     host.fail("^/busy", Answer(429))
     listing(library / "a.mp4", Ann=f"{host.origin}/busy1", Bo=f"{host.origin}/busy2")
-    assert any("the rest wait" in note for note in api.batch(library, tmp_path / "o", fetch_photos=host.name).notes)
+    assert any("photos wait" in note for note in api.batch(library, tmp_path / "o", fetch_photos=host.name).notes)
+    api.batch(library, tmp_path / "o")
     assert len(host.requests) == 1
 
 

@@ -78,6 +78,12 @@ def test_a_second_file_adds_nothing_and_counts_once_the_first_has_gone(second, l
         assert counted() == alone
 
 
+def test_two_takes_of_one_length_with_other_people_are_two_films(tmp_path):
+    for title, who in (("Wedding (2019) - Groom", 0), ("Wedding (2019) - Bride", 1)):
+        add_film(tmp_path / "out", title, [who])
+    assert len(api.people(tmp_path / "out")) == 2
+
+
 def test_plex_s_copies_are_skipped(library, clip, tmp_path):
     (library / "Plex Versions/TV").mkdir(parents=True)
     shutil.copy(clip, library / "Plex Versions/TV/F (2001).mp4")
@@ -94,7 +100,8 @@ def test_two_films_with_one_stem_get_no_subtitles(library, film, tmp_path):
 
 def test_which_paths_are_one_series():
     keys = map(
-        series_key, ["/S/Season 1/S S01E01.mkv", "/S/Season 2/S S02E01.mkv", "/T/Season 1/01.mkv", "/F (2001).mkv"]
+        series_key,
+        ["/S/Season 1/S S01E01.mkv", "/S/Season 2/S02E01/S (1994) S02E01.mkv", "/T/Season 1/01.mkv", "/F (2001).mkv"],
     )
     first, second, third, film = keys
     assert first == second != third and film is None

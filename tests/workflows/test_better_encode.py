@@ -54,7 +54,7 @@ def test_they_carry_over_to_the_same_cut(name, options, library, film, notes):
     top = library.with_name("out")
     before, ids, history = faces(OutFolder(top / f"{OLD}-actors")), api.people(top), api.history(top)
     out = replaced(library, film, name, options, notes)
-    assert faces(out) == before and set(before) == {"Anna", "Bo", None} and "carry over" in notes
+    assert faces(out) == before and set(before) == {"Anna", "Bo", None} and "keeps the names" in notes
     assert [(p.id, p.name) for p in api.people(top)] == [(p.id, p.name) for p in ids]
     assert [each.number for each in api.history(top)] == [each.number for each in history]
     assert not out.result().warnings and not out.replaced_file.exists() and len(list(top.glob("*-actors"))) == 1
@@ -76,6 +76,40 @@ def test_two_answers_that_fall_on_one_track_are_both_left_out(library, film, not
         file.write(f"{1000 * time_s - 500:.0f},{x},{y},name,Cy\n{1000 * time_s + 500:.0f},{x},{y},name,Di\n")
     out = replaced(library, film, OLD, "-t 6", notes)
     assert not {"Cy", "Di"} & set(faces(out)) and "stay set aside" in notes
+
+
+def test_a_name_does_not_pass_to_somebody_else_in_one_changed_shot(library, film, notes):
+    out = replaced(library, film, OLD, "-t 6 -vf hflip=enable='between(t,2,3.99)'", notes)
+    assert "keeps the names" in notes and [] in [link.anchors for link in out.links().links]
+    assert not [track for track in out.result().tracks if track.shot == 2 and (track.actor or track.corrected)]
+
+
+def test_a_later_fix_holds_when_the_first_file_comes_back(library, film, notes):
+    first = (library / OLD).read_bytes()
+    api.name(replaced(library, film, OLD, "-t 6", notes).path, "track:2", "Fixed")
+    (library / OLD).write_bytes(first)
+    api.batch(library, top := library.with_name("out"))
+    out = OutFolder(top / f"{OLD}-actors")
+    assert "Fixed" in faces(out) and [each.number for each in api.history(out.path)] == [1, 2, 3, 4]
+
+
+def test_a_version_that_was_there_beside_it_gets_them_once_it_goes(library, film):
+    ffmpeg("-i", film, "-t 6 -vf scale=960:540", library / "F.2001.REPACK.1080p.mkv")
+    api.batch(library, top := library.with_name("out"))
+    assert {path.rsplit("/")[-1] for person in api.people(top) for path in person.films} == {OLD}
+    (library / OLD).unlink()
+    api.batch(library, top)
+    assert len(faces(OutFolder(top / "F.2001.REPACK.1080p.mkv-actors"))) == 5
+
+
+def test_a_stalled_copy_does_not_use_up_the_record(library, film, notes, tmp_path):
+    whole = ffmpeg("-i", film, "-t 6 -g 6", tmp_path / "whole.mkv").read_bytes()
+    (library / OLD).write_bytes(whole[: len(whole) * 85 // 100])
+    api.batch(library, top := library.with_name("out"))
+    assert (out := OutFolder(top / f"{OLD}-actors")).replaced_file.exists()
+    (library / OLD).write_bytes(whole)
+    api.batch(library, top)
+    assert len(faces(out)) == 5 and not out.replaced_file.exists()
 
 
 def test_erasing_someone_leaves_no_face_of_the_earlier_file(library, film, notes):
