@@ -140,7 +140,7 @@ something else, such as the name NA, the role 007 or a formula, has an apostroph
 _INTERVAL = """\
 ## The interval
 
-It allows for doubt about whose each found face is, and for faces that were missed within the person's own shots. Each end
+It allows for doubt about whose each found face is, and for faces that were missed within the person's shots. Each end
 is the expected error and two standard deviations, by the tracks' probabilities. It is meant to hold the true time in 19
 cases of 20. If none of someone's tracks is 0.95 sure, the lower end is 0.
 

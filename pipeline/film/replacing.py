@@ -131,6 +131,10 @@ def _placing(old: Replaced, film: LoadedFilm) -> _Placing | None:
     best = max(placings, key=lambda placing: found[placing].sum())
     if not old.sample or (found[best] > 0).mean() < _MIN_SHARE_FOUND:
         return None
+    times_s = [best.moved(each.at)[0] / 1000 for each in old.sample]
+    spans_s = np.array([track.tracklet.times_s[[0, -1]] for track in film.timeline.tracks])
+    if np.mean((spans_s[:, 0] <= max(times_s)) & (min(times_s) <= spans_s[:, 1])) < _MIN_SHARE_FOUND:
+        return None  # the old film was only an excerpt of this one
     quarters = [each for each in np.array_split(found[best] > 0, 4) if len(each) > 2]
     return best if all(each.mean() >= _MIN_SHARE_IN_EACH_QUARTER for each in quarters) else None
 

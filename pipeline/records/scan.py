@@ -68,9 +68,7 @@ class Traits(NamedTuple):
 class Face:
     embedding: np.ndarray  # (d,), unit length
     traits: Traits
-    embedder: str | None = (
-        None  # its hash, or the name in a calibration from given embeddings. A scan does not store it
-    )
+    embedder: str | None = None  # its hash, or its name if it runs elsewhere. A scan does not store it
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Open a local media file, and only that, and say what its picture is like."""
 
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,10 @@ from pipeline.base.limits import MAX_FRAME_PIXELS
 from pipeline.files.discs import parts_of
 from pipeline.records.scan import Film
 from pipeline.text.names import printable
+from pipeline.text.timecode import frames_to_timecode
 from pipeline.video.film_file import FilmFile
 
+_PACKETS_BEFORE_A_TIMECODE = 200
 # Self-contained formats. Playlists and concat scripts are left out: they name other files, and can block for ever.
 _FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,mxf,asf,flv,ogg,nut,rm,dv,wtv,ivf,obu,gif,yuv4mpegpipe,h264,hevc,m4v,vc1"
@@ -95,11 +98,24 @@ def declared_end_s(container: InputContainer, stream: VideoStream) -> float:
 
 
 def describe(container: InputContainer, stream: VideoStream, first: av.VideoFrame, start_s: float) -> Film:
-    """The film as a player shows it: pixels made square, then rotated."""
+    """The film as a player shows it: pixels made square, then rotated. Decoding cannot go on afterwards."""
     aspect = stream.sample_aspect_ratio or 1
     width_px, height_px = round(first.width * aspect), first.height
     if round(first.rotation / 90) % 2:
         width_px, height_px = height_px, width_px
     tags = [stream.metadata, container.metadata, *(other.metadata for other in container.streams)]
     timecode = next((printable(value) for tag in tags for key, value in tag.items() if key.lower() == "timecode"), None)
-    return Film(declared_end_s(container, stream), width_px, height_px, str(frame_rate(stream)), start_s, timecode)
+    rate = frame_rate(stream)
+    timecode = timecode or _counted_timecode(container, rate)
+    return Film(declared_end_s(container, stream), width_px, height_px, str(rate), start_s, timecode)
+
+
+def _counted_timecode(container: InputContainer, rate: Fraction) -> str | None:
+    """Final Cut Camera flags 24 fps as drop-frame, so FFmpeg gives no tag. The track still has the frame's number."""
+    if "mov" not in container.format.name or not container.streams.data:
+        return None
+    container.seek(0)
+    for packet in islice(container.demux(), _PACKETS_BEFORE_A_TIMECODE):
+        if packet.size == 4 and "timecode" in packet.stream.metadata.get("handler_name", "").lower().replace(" ", ""):
+            return frames_to_timecode(int.from_bytes(bytes(packet)), rate, drop_frame=False)
+    return None

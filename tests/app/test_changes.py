@@ -183,7 +183,7 @@ def test_library_changes_reach_every_film_and_can_be_undone(tmp_path):
     app.change("split", "L1", film=app.tab("c").id)
     app.change("hide", "L2")
     assert names(tmp_path) == {"a": ["Ann"], "b": ["Ann", None], "c": [None]}
-    assert app.ask("hidden") == [{"id": "L2", "name": None}]
+    assert [(each["id"], each["name"]) for each in app.ask("hidden")] == [("L2", None)]
     again = App(tmp_path)
     for change in again.ask("history"):
         again.change("undo", change=change["number"])

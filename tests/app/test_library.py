@@ -62,7 +62,7 @@ def test_search_finds_titles_and_says_when_two_never_meet(app):
     assert [film["title"] for film in found(app, "cook")["listed_in"]] == ["Part 10"]
     assert found(app, "soren, bo")["together"]["films"] == []
     assert [found(app, text) for text in ("%", "' OR 1")] == 2 * [
-        {"people": [], "films": [], "listed_in": [], "together": None}
+        {"people": [], "films": [], "listed_in": [], "together": None, "asked": None}
     ]
 
 

@@ -26,14 +26,7 @@ COMMANDS = typer.main.get_command(app).commands
 FLAG = r"(?<![\w-])--[a-z][a-z-]*"
 # Where the API's keyword is not the flag's own name. It has no use for a flag that only chooses what is printed.
 KEYWORDS = {"--set": "settings", "--map-path": "path_maps", "--no-browser": "browser", "--from": "corrections"}
-KEYWORDS |= {
-    "--scan": "scans",
-    "--json": None,
-    "--all": None,
-    "--history": None,
-    "--appearances": None,
-    "--faces-only": None,
-}
+KEYWORDS |= {"--scan": "scans"} | dict.fromkeys(["--json", "--all", "--history", "--appearances"])
 
 
 @cache
@@ -108,7 +101,8 @@ def test_every_call_type_and_field_that_it_shows_is_there(commit):
 def test_each_command_has_a_function_with_the_same_options(command):
     flags = [each.opts[0] for each in COMMANDS[command].params if each.opts[0].startswith("--")]
     keywords = {KEYWORDS.get(flag, flag[2:].replace("-", "_")) for flag in flags} - {None}
-    assert keywords <= set(inspect.signature(getattr(api, command)).parameters)
+    function = api.find_appearances if command == "find" else getattr(api, command)
+    assert keywords <= set(inspect.signature(function).parameters)
 
 
 def handed_out_by(thing):

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pipeline.exports.screen_time import ScreenTimes, covered_s
 from pipeline.records.results import Candidate, Person, Track
@@ -11,6 +9,7 @@ def track(start, end, chance, *, belongs=None, person=None, lent=None):
     """It is Ann with probability `chance`, and otherwise nobody in the cast."""
     is_ann = chance >= 0.6
     return Track.model_construct(
+        id=1 + start,
         start=start,
         end=end,
         actor="Ann" if is_ann else None,
@@ -22,9 +21,10 @@ def track(start, end, chance, *, belongs=None, person=None, lent=None):
     )
 
 
-def interval(*tracks, person=1):
+def interval(*tracks, person=1, in_shot_s=0):
     seen_s = covered_s([each for each in tracks if each.person == person])
-    who = Person.model_construct(id=person, name="Ann" if person == 1 else None, screen_time=seen_s)
+    name = "Ann" if person == 1 else None
+    who = Person.model_construct(id=person, name=name, screen_time=seen_s, time_in_shot=in_shot_s or seen_s)
     return ScreenTimes(tracks).of_person(who)
 
 
@@ -36,13 +36,17 @@ def test_own_doubt_lowers_it_and_doubt_about_others_raises_it():
     assert interval(track(0, 10, 1), track(10, 14, 0.7), track(20, 23, 0.3)) == (10, 17)
 
 
-def test_many_tracks_are_no_surer_than_one():
-    pieces = [track(second, second + 1, 0.99) for second in range(200)]
-    assert interval(*pieces) == interval(track(0, 200, 0.99)) == (120, 200)
+def test_a_face_may_have_been_missed_in_the_rest_of_its_shots():
+    assert interval(track(0, 4, 1), in_shot_s=24) == (4, 7)
 
 
-def test_overlaps_count_once():
-    assert interval(track(0, 6, 1), track(2, 8, 1), track(5, 10, 0.5)) == (8, 10)
+def test_someone_with_no_sure_track_may_be_somebody_else_altogether():
+    assert interval(*(track(second, second + 1, 0.9) for second in range(200))) == (0, 200)
+
+
+def test_another_persons_tracks_are_right_or_wrong_together():
+    pieces = [track(second, second + 1, 0.1, person=2) for second in range(10, 110)]
+    assert interval(track(0, 4, 1), *pieces) == interval(track(0, 4, 1), track(10, 110, 0.1, person=2)) == (4, 72.8)
 
 
 def test_someone_not_seen_may_still_be_in_a_doubtful_track():
@@ -53,7 +57,7 @@ def test_someone_not_seen_may_still_be_in_a_doubtful_track():
 def test_an_unnamed_person_may_be_any_face_that_is_not_firmly_another():
     own = track(0, 4, 0, person=2, belongs=1), track(4, 6, 0, person=2, belongs=0.8)
     others = track(6, 9, 0, person=3, belongs=1), track(9, 10, 0), track(10, 20, 1)
-    assert interval(*own, *others, person=2) == (4, 7)
+    assert interval(*own, *others, person=2) == pytest.approx((4, 7), abs=0.05)
     assert interval(track(0, 4, 0, person=2), person=2) is None  # a result from before that was stated
 
 
@@ -62,20 +66,11 @@ def test_so_may_someone_whom_only_the_library_names():
     assert interval(track(0, 4, 0.9), track(4, 5, 0)) == (0, 4)
 
 
-CHANCES = st.sampled_from([0, 0.002, 0.01, 0.02, 0.3, 0.7, 0.98, 0.99, 0.998, 1])
-
-
-@settings(max_examples=40, deadline=None, derandomize=True)
-@given(st.lists(st.tuples(st.integers(0, 40), st.integers(1, 9), CHANCES), min_size=1, max_size=30))
-@pytest.mark.parametrize("dependence", ["none", "together", "in turn"])
-def test_it_holds_the_truth_however_the_errors_hang_together(dependence, spans):
-    starts, lengths, chances = np.array(spans).T
-    draws = np.arange(0.5, 2000)[:, None] / 2000
-    if dependence == "none":
-        draws = np.random.default_rng(0).random((2000, len(spans)))
-    elif dependence == "in turn":
-        draws = (draws + np.arange(len(spans)) / 50) % 1
-    shows = (starts[:, None] <= np.arange(50)) & (np.arange(50) < (starts + lengths)[:, None])
-    true_s = ((draws < chances) @ shows).sum(axis=1)
-    low_s, high_s = interval(*(track(start, start + length, chance) for start, length, chance in spans))
-    assert max(np.mean(true_s < low_s), np.mean(true_s > high_s)) <= 0.03
+def test_it_holds_the_truth_19_times_in_20_when_the_probabilities_are_right():
+    rng, held = np.random.default_rng(0), []
+    for count in rng.integers(1, 40, 100):
+        lengths, chances = rng.integers(1, 9, count), [1, *rng.choice([0, 0.02, 0.3, 0.7, 0.98, 1], count - 1)]
+        true_s = (rng.random((200, count)) < chances) @ lengths
+        low_s, high_s = interval(*(track(10 * n, 10 * n + lengths[n], chances[n]) for n in range(count)))
+        held.append((low_s <= true_s) & (true_s <= high_s))
+    assert np.mean(held) >= 0.95

@@ -77,6 +77,32 @@ def test_right_to_the_frame(rate, timecode, count, at_frame_40, tmp_path):
     assert marked[0].findtext("rate/ntsc") == ("FALSE" if rate == "25" else "TRUE")
 
 
+def test_24_frames_that_are_flagged_as_drop_frame_keep_their_timecode(tmp_path):
+    """As Final Cut Camera writes them."""
+    content = bytearray((film := numbered_film(tmp_path / "a.mov", 24, 1, "-timecode 10:20:30:12")).read_bytes())
+    content[content.rindex(b"tmcd") + 19] |= 1
+    film.write_bytes(content)
+    out = result_for(film, tmp_path / "out", {"Ann": [(2, 7)]})
+    assert "\t10:20:30:14\t" in exported(out, "ale", tmp_path).read_text()
+
+
+def test_a_timecode_that_final_cut_cannot_read_is_warned_of_or_left_out(tmp_path):
+    film = numbered_film(tmp_path / "a.mp4", 25, 1, "-timecode 01:00:00:00 -write_tmcd 1")
+    out = result_for(film, tmp_path / "out", {"Ann": [(2, 7)]})
+    film.write_bytes(film.read_bytes().replace(b"tmcd", b"rtmd"))
+    assert appearances(exported(out, "fcpxml", tmp_path, progress=(notes := Notes()))) == [("Ann", 90_002, 5)]
+    assert "--final-cut" in notes.text
+    assert appearances(exported(out, "fcpxml", tmp_path, final_cut=True)) == [("Ann", 2, 5)]
+
+
+def test_clips_with_timecodes_come_in_shooting_order(tmp_path):
+    for second, name in enumerate(names := ["GX010007.mp4", "GX020007.mp4", "GX010008.mp4"]):
+        film = numbered_film(tmp_path / name, 25, 1, f"-timecode 10:00:0{second}:00")
+        result_for(film, tmp_path / "found" / f"{name}-actors", {"Ann": [(2, 7)]})
+    tree = etree.parse(exported(tmp_path / "found", "fcpxml", tmp_path))
+    assert tree.xpath("//spine/asset-clip/@name") == names
+
+
 def test_one_films_otio_keeps_an_odd_rate(tmp_path):
     out = result_for(numbered_film(tmp_path / "a.mov", 12.5, 4), tmp_path / "out", {"Ann": [(30, 49)]})
     path = exported(out, "otio", tmp_path, progress=(notes := Notes()))
@@ -163,7 +189,9 @@ def test_a_folder_as_otio(rushes, tmp_path):
     assert {clip.name for clip in sound.find_clips()} == set(CLIPS) - {CLIPS[1]}
     assert (sound.kind, sound.duration().to_seconds(), picture.duration().to_seconds()) == ("Audio", 4, 4)
     assert dict(picture[1].metadata["scene_actors"]) == {"scene": 1, "shot": 2}
-    assert dict(picture[1].markers[0].metadata["scene_actors"]) == {"person": 1, "role": None}
+    assert dict(picture[1].markers[0].metadata["scene_actors"]) == {"person": 1} | dict.fromkeys(
+        ["role", "scale", "head_count"]
+    )
 
 
 @pytest.mark.parametrize("format", FILES)

@@ -105,7 +105,9 @@ def test_a_library_is_joined_by_its_ids(out, tmp_path):
 
 def test_a_csv_name_gets_the_others_beside_it_and_the_codebook_has_every_column(out, tmp_path):
     api.export(out, "table", tmp_path / "study" / "times.csv", progress=(notes := Notes()))
-    names = ["times-appearances.csv", "times-codebook.md", "times-films.csv", "times.csv"]
+    names = [f"times-{table}.csv" for table in ("appearances", "films", "pairs", "scenes", "shots")]
+    names += [f"times-{figure}.{kind}" for figure in ("network", "shares", "timeline") for kind in ("png", "svg")]
+    names = sorted([*names, "times-codebook.md", "times.csv"])
     assert sorted(path.name for path in (tmp_path / "study").iterdir()) == names
     assert all(name in notes.said[0] for name in names)
     codebook = (tmp_path / "study" / "times-codebook.md").read_text()

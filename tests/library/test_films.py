@@ -7,7 +7,7 @@ import pytest
 
 from pipeline.sources.films import find_films
 from tests.library.test_cast_folders import make
-from tests.support import needs_linux
+from tests.support import ffmpeg, needs_linux
 
 
 def surveyed(library, **options):
@@ -138,3 +138,16 @@ def test_a_large_file_that_a_media_server_would_play_is_counted(tmp_path):
     for name in ("AVSEQ01.DAT", "poster.png"):
         (tmp_path / name).write_bytes(bytes(2_000_000))
     assert surveyed(tmp_path) == ([], {"AVSEQ01.DAT": "unusual file type"})
+
+
+def test_a_take_counts_once_and_what_a_camera_leaves_beside_it_is_counted(tmp_path):
+    takes = ["CLIP/C0001.MP4", "A001.mov", "GX010007.MP4", "Proxy/B002.mov", "B003_proxy.mov"]
+    proxies = ["SUB/C0001S03.MP4", "Proxy/A001.mov", "A001_Proxy.mp4", "GL010007.LRV"]
+    make(tmp_path, *takes, *proxies, "B002.braw", "B003.CRM")
+    ffmpeg("-f lavfi -i sine=d=0.2:r=48000 -f mxf_opatom", tmp_path / "A001_A1.mxf")
+    assert surveyed(tmp_path, extras=True) == (
+        sorted(takes),
+        dict.fromkeys(proxies, "proxy of another clip")
+        | dict.fromkeys(["B002.braw", "B003.CRM"], "unread format")
+        | {"A001_A1.mxf": "sound with no picture"},
+    )

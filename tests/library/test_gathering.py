@@ -30,7 +30,8 @@ def top(tmp_path):
 def keywords(source, **options):
     """By clip."""
     tree = etree.parse(api.export(source, "fcpxml", source.parent / "a.fcpxml", **options))
-    return {clip.get("name"): set(clip.xpath("keyword/@value")) for clip in tree.iterfind("library/event/asset-clip")}
+    clips = tree.iterfind("library/event/asset-clip")
+    return {clip.get("name"): set(clip.xpath("keyword/@value")) - {"Wide", "1 person"} for clip in clips}
 
 
 def test_a_library_gives_one_person_one_label(top):
@@ -89,7 +90,7 @@ def test_damaged_and_unfinished_results_are_reported(is_library, top):
     ("format", "folder", "options", "message"),
     [
         ("vtt", "", {}, "vtt is for one"),
-        ("edl", "a-actors", {"person": "Ann"}, "Leave it out for edl"),
+        ("mot", "a-actors", {"person": "Ann"}, "Leave it out for mot"),
         ("ale", "", {"handles": 1}, "--handles is for supercut"),
         ("ale", "", {"person": "Amn"}, 'Did you mean "Ann"'),
     ],

@@ -46,11 +46,11 @@ def test_all_that_was_typed_stays(mark, encoding, line_end, saved):
     file = saved(content(TYPED.format(headings="", cells="")))
     added = file.with_entries([Entry(NEW, change=1)]).content()
     assert added == content(
-        TYPED.format(headings=";format_version;change_number", cells="") + '\n;"Al; Jr.";name;9;9;2000;;;4;1\n'
+        TYPED.format(headings=";format_version;change_number", cells="") + '\n;"Al; Jr.";name;9;9;2000;;;5;1\n'
     )
     assert saved(added).in_force() == [OLD, NEW]
     undone = file.with_undone(file.entries, 1).content()
-    assert undone == content(TYPED.format(headings=";format_version;undone", cells=";4;1"))
+    assert undone == content(TYPED.format(headings=";format_version;undone", cells=";5;1"))
     assert saved(undone).in_force() == []
 
 
@@ -58,14 +58,14 @@ def test_all_that_was_typed_stays(mark, encoding, line_end, saved):
 def test_a_name_that_the_code_page_cannot_hold_makes_it_utf_8(old_name, saved):
     text = f"time_ms,x,y,action,name,format_version\r\n1000,7,8,name,{old_name},1\r\n"
     file = saved(text.encode("cp1252")).with_entries([Entry(Correction(2, 9, 9, "name", "巩俐"))])
-    assert file.content() == f"{text}2000,9,9,name,巩俐,4\r\n".encode("utf-8-sig")
+    assert file.content() == f"{text}2000,9,9,name,巩俐,5\r\n".encode("utf-8-sig")
 
 
 def test_columns_of_the_users_own_come_along_and_are_never_taken_for_ours(saved):
     entries = saved(b"time_ms,x,y,action,Checked by,film,date\n5,6,7,reject,Jo,Alien,today\n").entries
     file = saved(b"checked_by\ttime_ms\tx\ty\taction\tformat_version\n").with_entries(entries)
     assert file.content() == (
-        b"checked_by\ttime_ms\tx\ty\taction\tformat_version\tfilm\tdate\nJo\t5\t6\t7\treject\t4\tAlien\ttoday\n"
+        b"checked_by\ttime_ms\tx\ty\taction\tformat_version\tfilm\tdate\nJo\t5\t6\t7\treject\t5\tAlien\ttoday\n"
     )
     CorrectionsFile.read(file.path).check_film(["a" * 64])
     assert CorrectionsFile.read(file.path).in_force() == []

@@ -79,10 +79,11 @@ def check_config_with_calibration(path):
 
 def check_corrections(path):
     was = "Zed" if b"was_called" in path.read_bytes() else "unnamed"
-    face, *bodies = read_corrections(path)
+    face, *others = read_corrections(path)
     assert face == Correction(0.5, 540, 150, "name", "Zoë", f"0:00:00, was {was}")
     of_body = Correction(5.75, 930, 395, "name", "Zoë", "0:00:06, was unnamed", is_body=True)
-    assert bodies == [of_body] * (b"no_face" in path.read_bytes())
+    of_scene = Correction(4, 0, 0, "scene")
+    assert others == [of_body] * (b"no_face" in path.read_bytes()) + [of_scene] * (b",scene," in path.read_bytes())
     if b"change_number" in path.read_bytes():
         assert not CorrectionsFile.read(path).foreign(OutFolder(path.parent).film_ids())
         assert [
@@ -132,6 +133,7 @@ def check_scan(path):
         (4.25, [800, 70, 260, 650], [73, 73], 0),
         (8.25, [600, 70, 260, 650], [141, 141], 13),
     ] * (version >= 6)
+    assert scan.tracks_are_given == (version >= 7)
     is_version_3 = version >= 3
     assert [tracklet.is_still for tracklet in tracklets] == [False, False, False, version >= 5]
     assert [segment.is_gradual for segment in scan.segments] == [False, False, is_version_3]

@@ -53,3 +53,8 @@ def test_timecodes_are_opentimelineios(numbering, frames):
     rate = Fraction(nominal * 1000, 1001 if drop_frame else 1000)
     expected = opentime.to_timecode(opentime.from_frames(frames, float(rate)), float(rate), drop_frame)
     assert frames_to_timecode(frames, rate, drop_frame) == expected
+
+
+def test_at_119_88_a_minute_drops_eight_numbers():
+    rate = Fraction(120000, 1001)
+    assert (timecode_to_frames("00:01:00;08", rate), frames_to_timecode(7199, rate, True)) == (7200, "00:00:59;119")

@@ -45,7 +45,7 @@ def assert_refused(out, message, **options):
 
 def test_rows_name_their_film_as_text(theirs):
     rows = csv.DictReader((theirs / "corrections.csv").read_text().splitlines())
-    assert {(row["for_film"], row["format_version"]) for row in rows} == {("film-12e4566666666666", "4")}
+    assert {(row["for_film"], row["format_version"]) for row in rows} == {("film-12e4566666666666", "5")}
 
 
 def test_they_are_refused_however_they_come(theirs, ours, tmp_path):

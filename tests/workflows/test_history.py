@@ -57,7 +57,7 @@ def test_rows_with_no_number_are_undone_one_answer_at_a_time(out):
     (out / "corrections.csv").write_text(f"time_ms,x,y,action,name,format_version\n{rows}")
     assert api.name(out, undo=True).labels() == {1: "Ann", 2: "Bo", 3: "Person 3"}
     assert listed(out) == [(None, "Bo", False), (None, "Cy", True)]
-    assert (out / "corrections.csv").read_text().endswith("Cy,4,1\n")  # a release that ignores the mark must refuse it
+    assert (out / "corrections.csv").read_text().endswith("Cy,5,1\n")  # a release that ignores the mark must refuse it
 
 
 def test_a_number_that_a_merge_freed_comes_back(out):
