@@ -18,6 +18,7 @@ from pipeline.changes import in_film
 from pipeline.changes.undoing import undo_in_film
 from pipeline.film.cast_photos import read_cast_photos
 from pipeline.film.checksums import scan_in_use
+from pipeline.film.corrections import Entry
 from pipeline.film.history import FilmChange, film_changes
 from pipeline.film.labels import ShotLabel, ShotLabels
 from pipeline.identity.questions import questions
@@ -115,9 +116,10 @@ def _add_reading(routes: Blueprint, served: ServedFilms, worker: Worker) -> None
     @collecting_rarely()
     def appearances(film: ServedFilm) -> Response:
         shown, numbers = OpenFilm(film.out).shown().result, request.args.getlist("person", int)
-        faces = {(track.person, track.start): track.portrait or track.views[0] for track in shown.tracks}
+        firsts = {(track.person, track.start): track for track in shown.tracks}
         theirs = [(person.id, each) for person in shown.people if person.id in numbers for each in person.appearances]
-        return json_reply(sorted((each.start, each.end, faces[person, each.start]) for person, each in theirs))
+        found = ((firsts[person, each.start], each.end) for person, each in theirs)
+        return json_reply(sorted((track.boxes[0][0], end, track.portrait or track.views[0]) for track, end in found))
 
     @routes.get("/pictures/<int(max=1000000000):number>")
     def picture(film: ServedFilm, number: int) -> Response:
@@ -203,7 +205,21 @@ def _add_correcting(routes: Blueprint, worker: Worker) -> None:
 
     @routes.get("/history")
     def history(film: ServedFilm) -> Response:
-        return json_reply(list(map(_listed, film_changes(film.out, worker.open(film).shown().result))))
+        opened = worker.open(film)
+        changes, loaded = film_changes(film.out, opened.shown().result), opened.loaded()
+        firsts = [change.entries[0] for change in changes if change.entries]
+        landed = dict(zip(map(id, firsts), loaded.landings(firsts) if firsts else (), strict=True))
+
+        def where(entry: Entry) -> dict[str, object]:
+            """From the scan, since a face that was rejected is in no result."""
+            track = next((t for t in loaded.timeline.tracks if (at := landed[id(entry)]) and t.id == at.track), None)
+            seen = track and track.tracklet.observations[track.tracklet.best_first[0]]
+            time_s = loaded.inputs.on_player_clock(entry.correction.spot)[0] / 1000
+            return {"time": time_s, "face": seen and f"api/films/{film.id}/pictures/{seen.picture_id}"}
+
+        return json_reply(
+            [_listed(change) | (where(change.entries[0]) if change.entries else {}) for change in changes]
+        )
 
 
 def _add_labelling(routes: Blueprint, worker: Worker) -> None:

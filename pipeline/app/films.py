@@ -1,9 +1,9 @@
 """The films that the app was given: one OUT, or those under a library's DIR. Nothing else can be asked for."""
 
-import hashlib
 import json
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import SILENT, Progress
+from pipeline.files import batch_options
 from pipeline.film.folder import OutFolder, is_one_film
 from pipeline.people.database import EACH, Database
 from pipeline.people.library import Library, no_results
@@ -41,6 +42,7 @@ class ServedFilms:
         if not is_one_film(folder):
             self.library = (Library.around(folder) or Library(self.folder)) if may_be_empty else Library.at(folder)
         self._titles: dict[str, str] = {}  # by the film's path
+        self._titles_changed, self._titles_are_of = 0, ""
         self._films: dict[str, ServedFilm] = {}
         self._read_at, self._lock, self._titling = "", threading.Lock(), threading.Lock()
         if self.library is None:
@@ -59,11 +61,11 @@ class ServedFilms:
 
     def stamp(self) -> str:
         """It changes when the library's people, films or titles may have."""
-        return f"{self._database_stamp()} {len(self._titles) if not self._titling.locked() else ''}"
+        return f"{self._database_stamp()} {self._titles_changed}"
 
     def all(self) -> dict[str, ServedFilm]:
         with self._lock:
-            if self.library and (stamp := self._database_stamp()) != self._read_at:
+            if self.library and (stamp := self._database_stamp() + self._run_stamp()) != self._read_at:
                 self._films, self._read_at = self._listed(self.library), stamp
                 threading.Thread(target=self._read_titles, daemon=True).start()  # a share may be slow, or asleep
             return self._films
@@ -77,7 +79,16 @@ class ServedFilms:
     def cards(self, database: Database, films: list[ServedFilm]) -> list[dict[str, object]]:
         query = f"SELECT film, facts FROM outlines WHERE film {EACH}"
         facts = {row: json.loads(text) for row, text in database.rows(query, [film.row for film in films])}
-        return [{"id": film.id, "title": self.title(film), **facts[film.row]} for film in films if film.row in facts]
+        return [
+            {
+                "id": film.id,
+                "title": self.title(film),
+                "is_missing": not os.access(as_path(film.path), os.F_OK),
+                **facts[film.row],
+            }
+            for film in films
+            if film.row in facts
+        ]
 
     def durations_s(self) -> dict[str, float]:
         """By film id. A library's come from its database, so that no result is opened."""
@@ -103,22 +114,31 @@ class ServedFilms:
             return str(self.library and self.library.database_file.stat().st_mtime_ns)
         return "lost"
 
+    def _run_stamp(self) -> str:
+        """An NFO may have changed by the next `batch`, or in a watched library, by the next hour."""
+        with suppress(OSError):
+            return f"{(self.folder / batch_options.FILE_NAME).stat().st_mtime_ns} {time.time() // 3600}"
+        return ""
+
     def _listed(self, library: Library) -> dict[str, ServedFilm]:
         with self.database() as database:
             listed = films_under(library, database, self.folder).values()
         films = (
-            ServedFilm(hashlib.sha256(os.fsencode(place)).hexdigest()[:12], library.out(place), film.path, film.id)
+            ServedFilm(
+                film.key or f"row{film.id}", library.out(film.folder), film.path, film.id
+            )  # a key outlasts a rename
             for film in listed
-            for place in [film.folder or ""]
         )
         return {film.id: film for film in films}
 
     def _read_titles(self) -> None:
-        if untitled := [film.path for film in self._films.values() if film.path not in self._titles]:
-            with self._titling:
-                for count, path in enumerate(path for path in untitled if path not in self._titles):
-                    if count % _NFOS_KEPT == 0:
-                        lists = CastLists()
-                    self._titles[path] = title_from_name(Path(path))
-                    with suppress(OSError):
-                        self._titles[path] = shown_title(as_path(path), lists)
+        with self._titling:
+            before, is_new_run = dict(self._titles), self._titles_are_of != self._run_stamp()
+            self._titles_are_of = self._run_stamp()
+            for count, path in enumerate(f.path for f in self._films.values() if is_new_run or f.path not in before):
+                if count % _NFOS_KEPT == 0:
+                    lists = CastLists()
+                self._titles.setdefault(path, title_from_name(Path(path)))
+                with suppress(OSError):
+                    self._titles[path] = shown_title(as_path(path), lists)
+            self._titles_changed += self._titles != before

@@ -6,8 +6,9 @@ from typing import Literal
 from flask import Blueprint, Response, abort, request
 from pydantic import BaseModel
 
+from pipeline.app.directory import Directory
 from pipeline.app.films import ServedFilms
-from pipeline.app.people import Card, Directory, People
+from pipeline.app.people import Card, People
 from pipeline.app.replies import Name, body, json_reply
 from pipeline.app.worker import Notice, Worker
 from pipeline.base.errors import SceneActorsError
@@ -58,8 +59,9 @@ def library_routes(served: ServedFilms, worker: Worker) -> Blueprint:
     @routes.get("/hidden")
     def hidden() -> Response:
         with served.database() as database:
-            is_here = People(served, database).is_here
-            return json_reply([{"id": who.id, "name": who.name} for who in hidden_people(database) if is_here(who.id)])
+            people = People(served, database)
+            here = (who for who in hidden_people(database) if people.is_here(who.id))
+            return json_reply([{"id": who.id, "name": who.name, "face": people.face_of(who.id)} for who in here])
 
     @routes.get("/person/<person>")
     def person(person: str) -> Response:
@@ -67,10 +69,11 @@ def library_routes(served: ServedFilms, worker: Worker) -> Blueprint:
             people = People(served, database)
             who = people.who(person) or abort(404, _NOBODY)
             card: Card = next(iter(people.cards([who.id])), {"id": who.id, "name": who.name, "suggestions": []})
+            card |= {"face": card.get("face") or people.face_of(who.id), "alike": people.alike(who.id)}
             films: dict[str, dict] = {}
             for film, number, _, time_s, _ in people.seen(who.id):
                 blank: Card = {"id": film.id, "title": served.title(film), "numbers": [], "screen_time": 0}
-                blank["role"] = people.role(film, who.id)
+                blank |= {"role": people.role(film, who.id), "scenes": people.scenes(film, who.id)}
                 films.setdefault(film.id, blank)["numbers"].append(number)
                 films[film.id]["screen_time"] += time_s
             choices = list(map(people.choice, card["suggestions"]))
@@ -97,7 +100,10 @@ def library_routes(served: ServedFilms, worker: Worker) -> Blueprint:
 
     @routes.get("/history")
     def history() -> Response:
-        return json_reply(list(map(_listed, changes_here())))
+        changes = changes_here()
+        with served.database() as database:
+            people = People(served, database)
+            return json_reply([_listed(change) | {"face": people.face_in(change)} for change in changes])
 
     @routes.post("/changes")
     def change() -> Response:

@@ -30,7 +30,7 @@ class OpenFilm:
 
     def stamp(self) -> str:
         """It changes when `shown` does."""
-        about = applied_change(self.out), own_stamp(self.out), self.library_links("person, answer")
+        about = self.out.path, applied_change(self.out), own_stamp(self.out), self.library_links("person, answer")
         return hashlib.sha256(ascii(about).encode()).hexdigest()[:16]
 
     def library_links(self, columns: str) -> list:
@@ -58,10 +58,12 @@ class OpenFilm:
             return self._loaded
 
     def edition(self) -> str:
-        """While this stays the same, so do the tracks' numbers."""
+        """While this stays the same, so do the numbers of tracks and people."""
         result = self.shown().result
         spans = [(shot.start, shot.end) for shot in result.shots]
-        about = result.film.sha256, result.provenance, spans, self.loaded().inputs.scan_key
+        inputs = self.loaded().inputs
+        cast = [(actor.name, len(actor.faces)) for actor in inputs.cast]  # with another, people are numbered afresh
+        about = result.film.sha256, result.provenance, spans, inputs.scan_key, cast
         return hashlib.sha256(ascii(about).encode()).hexdigest()[:12]
 
     def warm(self) -> None:

@@ -11,30 +11,47 @@ import av
 
 from pipeline.app.converting import CODECS, Pieces, converted, sound_of
 from pipeline.base.errors import SceneActorsError
+from pipeline.files import batch_options
 from pipeline.files.discs import parts_of
 from pipeline.files.reading import file_stamp
 from pipeline.film.folder import OutFolder
 from pipeline.film.record import FilmRecord
+from pipeline.people.updating import library_of
 from pipeline.records.pictures import is_same_size
 from pipeline.records.results import FilmInfo
 from pipeline.records.scan import Film
 from pipeline.text.names import as_path, printable
+from pipeline.text.shell import command
 from pipeline.video.colour import HDR_TRANSFERS
 from pipeline.video.decode import DecodeOptions, Decoder, probe
 from pipeline.video.identify import read_opening
 
 _MAX_CONVERSIONS = 4  # each holds a decoder's frames; a page whose own was closed asks for another
-_RUN_AGAIN = "Run `process` on it, or `batch` on its library"
+
+
+class FilmIsGone(SceneActorsError):
+    """With the command that finds it again."""
+
+    def __init__(self, what: str, out: OutFolder) -> None:
+        library, self.code = library_of(out), "film_is_gone"
+        if library and (library.path / batch_options.FILE_NAME).exists():
+            remedy, self.command = (
+                "This finds it again, if it is in the library:",
+                command("batch", "--out", library.path),
+            )
+        else:
+            remedy, self.command = "Give its new place as FILM:", command("process", "FILM", "--out", out.path)
+        super().__init__(f"{what} {remedy}")
 
 
 def checked_film(out: OutFolder, shown: FilmInfo) -> tuple[Path, Film]:
     """The result's film. Names are never drawn on another file that has taken its place."""
     path, record = as_path(shown.path), out.film_record()
     if not all(part.is_file() for part in parts_of(path)):
-        raise SceneActorsError(f"{printable(path)}: the film is not there. Has it moved? {_RUN_AGAIN}.")
+        raise FilmIsGone(f"{printable(path)}: the film is not there. Has it moved?", out)
     film = probe(path)
     if not is_the_film(path, film, shown, record):
-        raise SceneActorsError(f"{printable(path)}: this file has changed since it was processed. {_RUN_AGAIN}.")
+        raise FilmIsGone(f"{printable(path)}: this file has changed since it was processed.", out)
     return path, film
 
 

@@ -22,8 +22,10 @@ from pipeline.app.films import ServedFilms
 from pipeline.app.guard import HEADERS, Guard, is_loopback, name_in
 from pipeline.app.library_routes import library_routes
 from pipeline.app.now_playing import NO_SERVER, JellyfinLink, link_to_jellyfin, now_playing_routes
+from pipeline.app.playing import FilmIsGone
 from pipeline.app.replies import json_reply
 from pipeline.app.secret import lasting_secret, page_that_opens
+from pipeline.app.shot_routes import shot_routes
 from pipeline.app.watch_routes import watch_routes
 from pipeline.app.watching import Watcher, watcher_for
 from pipeline.app.worker import Worker
@@ -36,6 +38,7 @@ from pipeline.text.names import printable
 
 _USUAL_PORT = 8437
 _MAX_BODY_BYTES = 1_000_000
+_CODES = {400: "bad_request", 404: "gone", 409: "overtaken", 500: "unexpected"}
 _POLICY = (
     "default-src 'none'; img-src 'self' data:; media-src 'self' blob:; connect-src 'self'; style-src 'unsafe-inline'; "
     "script-src 'nonce-{}'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -104,8 +107,9 @@ def serve(
 def make_app(
     served: ServedFilms, worker: Worker, link: JellyfinLink = NO_SERVER, watcher: Watcher | None = None
 ) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = Flask(__name__, static_folder="modules")
     app.register_blueprint(film_routes(served, worker))
+    app.register_blueprint(shot_routes(served, worker))
     app.register_blueprint(now_playing_routes(served, worker, link))
     if served.library:
         app.register_blueprint(library_routes(served, worker))
@@ -134,22 +138,27 @@ def make_app(
     @app.after_request
     def with_headers(reply: Response) -> Response:
         reply.headers.update(HEADERS)
+        if request.endpoint == "static":  # Windows may have another type registered for scripts
+            reply.mimetype = "text/javascript"
         reply.headers.setdefault("Cache-Control", "no-store")
         return reply
 
     @app.errorhandler(Exception)
     def as_words(error: Exception) -> Response:
+        """The page shows the words, and acts on the code."""
         if isinstance(error, HTTPException):
-            return json_reply({"error": error.description}, error.code or 500)
-        if isinstance(error, ValidationError):
-            first = error.errors()[0]
-            return json_reply({"error": f"{' '.join(map(str, first['loc']))}: {first['msg']}."}, 400)
-        if isinstance(error, OSError):
-            return json_reply({"error": printable(f"{error.filename or 'A file'}: {error.strerror or error}.")}, 422)
-        if isinstance(error, SceneActorsError):
-            return json_reply({"error": printable(error)}, 409 if isinstance(error, Overtaken) else 422)
-        logging.exception("A request failed")
-        return json_reply({"error": printable(f"Unexpected {type(error).__name__}: {error}")}, 500)
+            status, words = error.code or 500, error.description
+        elif isinstance(error, ValidationError):
+            status, words = 400, f"{' '.join(map(str, error.errors()[0]['loc']))}: {error.errors()[0]['msg']}."
+        elif isinstance(error, OSError):
+            status, words = 422, f"{error.filename or 'A file'}: {error.strerror or error}."
+        elif isinstance(error, SceneActorsError):
+            status, words = 409 if isinstance(error, Overtaken) else 422, str(error)
+        else:
+            logging.exception("A request failed")
+            status, words = 500, f"Unexpected {type(error).__name__}: {error}"
+        fault = {"error": printable(words), "code": _CODES.get(status, "refused")}
+        return json_reply(fault | (vars(error) if isinstance(error, FilmIsGone) else {}), status)
 
     return app
 

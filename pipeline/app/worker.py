@@ -56,9 +56,11 @@ class Notice(Progress):
     lines: list[str] = field(default_factory=list)
     is_fault: bool = False
     number: int = 0
+    warnings: list[str] = field(default_factory=list)  # those of the lines that stay until they are dismissed
 
     def note(self, message: str) -> None:
         self.lines += printable(message).splitlines()
+        self.warnings = [line for line in self.lines if line.startswith("Warning")]
 
 
 class Worker:
@@ -95,6 +97,8 @@ class Worker:
 
     def open(self, film: ServedFilm) -> OpenFilm:
         with self._lock:
+            if film.id in self._open and self._open[film.id].out != film.out:  # it has been renamed
+                del self._open[film.id]
             opened = self._open.get(film.id) or self._open.setdefault(film.id, OpenFilm(film.out))
             self._open.move_to_end(film.id)
             while len(self._open) > _FILMS_KEPT:
@@ -102,7 +106,7 @@ class Worker:
             return opened
 
     def result_stamp(self, film: ServedFilm) -> str:
-        return (self._open.get(film.id) or OpenFilm(film.out)).stamp()
+        return OpenFilm(film.out).stamp()
 
     def warm(self, film: ServedFilm) -> None:
         """One at a time, and only the film that was opened last."""
@@ -183,7 +187,8 @@ class Worker:
         if self.library:
             self._to_take_in[next(self._changes)] = self.library.folder_of(film.out)
         if is_applied:
-            notice.lines[:0] = _moves(before, opened.shown().result)
+            later, notice.lines = notice.lines, []
+            notice.note("\n".join([*_moves(before, opened.shown().result), *later]))
 
     def _take_in(self, progress: Progress) -> None:
         with self._taking_in:

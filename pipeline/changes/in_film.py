@@ -156,7 +156,7 @@ def _rows(
     for track in tracks:
         was = labels.get(track.person or 0, "unnamed")
         is_body = isinstance(track, BodyTrack)
-        is_certain = is_body or action == "reject" or (action == "name" and track.corrected and track.actor is not None)
+        is_certain = is_body or (action == "name" and track.corrected and track.actor is not None)
         note = f"{clock(track.anchor[0])}, was {was}"
         rows.append(
             Entry(Correction(*track.anchor, action, name, note, None if is_certain else person, is_body), was=was)

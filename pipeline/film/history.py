@@ -53,6 +53,8 @@ class FilmChange:
 def _answer(correction: Correction) -> str:
     if correction.is_about_scenes:
         return f"{'A' if correction.action == 'scene' else 'No'} scene starts at {clock(correction.time_s)}"
+    if correction.action == "reject" and correction.whole_person:
+        return "Hidden"
     return correction.name or (_BODY_WORDS if correction.is_body else _WORDS)[correction.action]
 
 

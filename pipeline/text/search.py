@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 from functools import lru_cache
+from itertools import combinations, pairwise, product
 
 from anyascii import anyascii
 
 from pipeline.text.names import name_key
 
-_BETWEEN_NAMES = re.compile(r"[,;+&]|\s(?:and|with)\s", re.IGNORECASE)
+_BETWEEN_NAMES = re.compile(r"[,;+&]|\s(?:and|with|in)\s", re.IGNORECASE)
 _MAX_WORDS = 12
+_MIN_LIKENESS = 0.74  # one wrong letter in four
 _MIN_LETTERS = 3  # fewer are part of almost any name
 
 
@@ -37,12 +40,29 @@ def closeness(typed: tuple[str, ...], text: str) -> int:
 
 
 def as_several_names(text: str) -> Iterator[list[tuple[str, ...]]]:
-    """Each way of reading it so: by its commas or "and", or else as two names that meet at any space."""
-    parts = [words for words in map(folded, _BETWEEN_NAMES.split(text)) if words]
-    if len(parts) > 1:
-        yield parts
-    elif len(words := folded(text)) <= _MAX_WORDS:
-        yield from ([words[:cut], words[cut:]] for cut in range(1, len(words)))
+    """Each way of reading it so. Names part at every comma and "and", and may part at any space."""
+    pieces = [words for words in map(folded, _BETWEEN_NAMES.split(text)) if words]
+    for chosen in product(*map(_partings, pieces)) if sum(map(len, pieces)) <= _MAX_WORDS else ():
+        if len(parts := [part for each in chosen for part in each]) > 1:
+            yield parts
+
+
+def _partings(words: tuple[str, ...]) -> Iterator[list[tuple[str, ...]]]:
+    for count in range(len(words)):
+        for cuts in combinations(range(1, len(words)), count):
+            yield [words[first:past] for first, past in pairwise((0, *cuts, len(words)))]
+
+
+def respelt(text: str, known: Collection[str]) -> str:
+    """With each word that is no part of a `known` one replaced by the nearest, if one is near."""
+
+    def nearest(typed: re.Match[str]) -> str:
+        word = "".join(folded(typed[0]))
+        if len(word) <= _MIN_LETTERS or word in ("and", "with") or any(word in each for each in known):
+            return typed[0]
+        return next(iter(get_close_matches(word, known, 1, _MIN_LIKENESS)), typed[0])
+
+    return re.sub(r"[^\W\d_]+", nearest, text, count=_MAX_WORDS)
 
 
 def as_part(typed: str, text: str) -> int:

@@ -3,10 +3,10 @@ let nameBox = null;
 
 // `suggest` turns the text into a list of {name, role, face, hint, id}. It resolves to the name, or to null.
 // Of two people with one name, it resolves to the id of the one who was chosen.
-function askName({ title, faces, draftKey, suggest, verb = "Save", mustChoose = false, about = "Giving someone else's name merges the two." }) {
+function askName({ title, faces, draftKey, suggest, start, verb = "Save", mustChoose = false, about = "Giving someone else's name merges the two." }) {
   const key = `draft ${draftKey}`, list = el("div", { id: "suggestions", role: "listbox", ariaLabel: "Suggestions" });
   const input = el("input", { type: "text", placeholder: "Name", ariaLabel: "Name", role: "combobox", autocomplete: "off", spellcheck: false,
-    maxLength: setup.max_name, value: sessionStorage.getItem(key) ?? "", "aria-controls": "suggestions", ariaExpanded: true, ariaAutoComplete: "list" });
+    maxLength: setup.max_name, value: start ?? sessionStorage.getItem(key) ?? "", "aria-controls": "suggestions", ariaExpanded: true, ariaAutoComplete: "list" });
   const submit = el("button", { className: "primary" }, verb);
   let offered = [], chosen = -1, finish;
 
@@ -43,11 +43,12 @@ function askName({ title, faces, draftKey, suggest, verb = "Save", mustChoose = 
     if (step) event.preventDefault(), choose(clamp(chosen + step, -1, offered.length - 1));
   };
   const onsubmit = (event) => (event.preventDefault(), submit.disabled || finish(offered[chosen]?.answer ?? input.value.trim()));
-  const heading = el("div", { className: "with-face" }, ...faces.slice(0, 3).map((src) => picture(src, "face")), el("h3", {}, title));
+  const heading = el("div", { className: "with-face" }, ...faces.slice(0, 3).map((src) => picture(src, "face")), el("h2", {}, title));
   const dialog = el("dialog", { className: "naming", ariaLabel: title },
     el("form", { onsubmit }, heading, el("div", { className: "row" }, input, submit, button("Cancel", () => finish(null))), note(about), list));
   document.body.append(dialog);
   dialog.showModal();
+  input.setSelectionRange(input.value.length, input.value.length);
   typed();
   return new Promise((resolve) => {
     finish = (name, keepsDraft = false) => {

@@ -6,15 +6,15 @@ const forgetMade = (scope, number) => (madeHere = madeHere.filter((each) => each
 async function save(scope, send, verb = "Saved") {
   try {
     const reply = await inTurn(send), { change, spared } = reply;
-    const lines = [...(spared ? [`${counted(spared, "track")} that had just been given another answer kept it.`] : []), ...reply.warnings];
-    if (!change) return toast("That was so already, and nothing changed.", { key: "change", lines }), reply;
+    const lines = spared ? [`${counted(spared, "track")} that had just been given another answer kept it.`] : [], { warnings } = reply;
+    if (!change) return toast("That was so already, and nothing changed.", { key: "change", lines, warnings }), reply;
     forgetMade(scope, change.number);
     if (!change.is_undone) madeHere.push({ scope, number: change.number });
     const action = { label: change.is_undone ? "Redo" : "Undo", run: () => undo(scope, change.number, change.is_undone) };
-    toast(`${verb}: ${change.description}`, { key: "change", lines, action });
+    toast(`${verb}: ${change.description}`, { key: "change", lines, warnings, action });
     return reply;
   } catch (error) {
-    const isMoot = error.status === 409;
+    const isMoot = error.code === "overtaken";
     if (isMoot && verb !== "Saved") toast(error.message, { key: "change" });
     else toast(`Not saved. ${error.message}`, { isFault: true, action: !isMoot && { label: "Try again", run: () => save(scope, send, verb) } });
     return null;
@@ -25,12 +25,12 @@ async function save(scope, send, verb = "Saved") {
 async function undo(scope, number, isRedo = false) {
   const reply = await save(scope, () => {
     const change = number !== undefined ? number : madeHere.findLast((each) => each.scope === scope)?.number;
-    if (change === undefined) throw Object.assign(new Error("This tab has nothing to undo. History lists every earlier change."), { status: 409 });
+    if (change === undefined) throw Object.assign(new Error("This tab has nothing to undo. History lists every earlier change."), { code: "overtaken" });
     const sent = scope ? ask(`films/${scope}/undo`, { change, is_redo: isRedo }) : ask("changes", { action: isRedo ? "redo" : "undo", change });
     return sent.catch((error) => {
-      if (error.status !== 409 && error.status !== 404) throw error;
+      if (error.code !== "overtaken" && error.code !== "gone") throw error;
       forgetMade(scope, change);
-      throw Object.assign(new Error(`Change ${change} was ${isRedo ? "brought back" : "undone"} elsewhere already.`), { status: 409 });
+      throw Object.assign(new Error(`Change ${change} was ${isRedo ? "brought back" : "undone"} elsewhere already.`), { code: "overtaken" });
     });
   }, isRedo ? "Brought back" : "Undone");
   if (reply?.change.is_undone) server.dispatchEvent(new CustomEvent("undone", { detail: { scope, number: reply.change.number } }));
@@ -39,3 +39,6 @@ async function undo(scope, number, isRedo = false) {
 
 // It is refused if `person` is no longer as the page showed them.
 const changeLibrary = (person, content) => save(null, () => ask("changes", { ...content, person: person.id, expects: [person.name, person.is_hidden] }));
+
+// The second click of a double click would make the change again, or answer the next question.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest(":is(.picked, .question, .hero, #scene-tools) button") && event.stopPropagation(), { capture: true });

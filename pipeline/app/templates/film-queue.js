@@ -24,8 +24,8 @@ function filmQueuePage(film, signal) {
     else skipped.add(keyOf(question));
   }
 
-  async function type() {
-    const question = current, name = await askNameFor(film, question.whom);
+  async function type(start) {
+    const question = current, name = question && (await askNameFor(film, question.whom, start));
     if (name && question === current) give("name", name);
   }
 
@@ -41,12 +41,12 @@ function filmQueuePage(film, signal) {
       title: isGuess ? `Is this ${choices[0]}?` : "Who is this?",
       choices: choices.map((name) => ({ name, ...likenessOf(film, name), hint: roleOf(name) && `as ${roleOf(name)}`, run: () => give("name", name) })),
       others: [
-        isGuess && ["Y", "Yes", () => give("name", choices[0]), "primary"],
-        ["T", isGuess ? "Someone else…" : "Type a name…", type, isGuess ? "" : "primary"],
-        ["N", ANSWERS.unknown, () => give("unknown")],
-        ["X", ANSWERS.reject, () => give("reject")],
-        ["S", "Skip", () => (skipped.add(keyOf(current)), show())],
-        ["U", "Undo", () => undoIn(card, film.id)],
+        isGuess && ["Enter", "Yes", () => give("name", choices[0]), "primary"],
+        ["A–Z", isGuess ? "Someone else…" : "Type a name…", () => type(), isGuess ? "" : "primary"],
+        ["0", ANSWERS.unknown, () => give("unknown")],
+        ["Del", ANSWERS.reject, () => give("reject")],
+        ["→", "Skip", () => (skipped.add(keyOf(current)), show())],
+        ["←", "Undo", () => undoIn(card, film.id)],
         ["Space", "Play", () => player.playSpan(track)],
       ],
     }));
@@ -55,7 +55,7 @@ function filmQueuePage(film, signal) {
 
   server.addEventListener("undone", ({ detail }) => detail.scope === film.id && answered.has(detail.number) && show(answered.get(detail.number)), { signal });
   film.addEventListener("change", () => current || show(), { signal });
-  onQuestionKeys(card, signal, { " ": () => current && player.playSpan(current.track) });
+  onQuestionKeys(card, type, signal, { " ": () => current && player.playSpan(current.track) });
   show();
   return [el("div", { className: "beside" }, card, player.node)];
 }

@@ -8,7 +8,9 @@ async function historyPage(scope, signal) {
     const canChange = (change) => change.number || (!change.is_undone && change === changes.find((each) => !each.is_undone));
     const when = ({ date }) => (isNaN(new Date(date)) ? date : new Date(date).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }));
     const row = (change) => el("div", { className: `card row spread ${change.is_undone ? "undone" : ""}` },
-      el("div", {}, el("b", {}, change.description), el("div", {}, note(joined(change.number && `Change ${change.number}`, when(change), change.is_undone && "undone")))),
+      el("div", { className: "with-face" }, change.face && picture(change.face, "face"), el("div", {}, el("b", {}, inLibraryWords(change.description)),
+        el("div", {}, change.time !== undefined && el("a", { className: "small", href: `#/film/${scope}?t=${change.time}` }, `At ${clock(change.time)}`), " ",
+          note(joined(change.number && `Change ${change.number}`, when(change), change.is_undone && "undone"))))),
       canChange(change) && button(change.is_undone ? "Redo" : "Undo", () => undo(scope, change.number, change.is_undone).then(fill), "", { "data-key": `change ${change.number}` }));
     if (changes.length) paged(list, changes, 50, row);
     else refill(list, el("p", { className: "empty" }, "Nothing has been changed yet."));

@@ -3,7 +3,7 @@ const skippedPeople = new Set();
 
 async function libraryQueuePage(signal) {
   const card = el("div", { className: "card question alone", ariaLive: "polite" }), done = new Set(), answered = new Map();
-  let turn = 0;
+  let turn = 0, asked = null, type = null;
 
   async function nextId() {
     for (let skip = 0; ; ) {
@@ -18,16 +18,17 @@ async function libraryQueuePage(signal) {
     const own = ++turn;
     card.inert = card.isLoading = true; // a key that is pressed now was not meant for the next face
     try {
-      const content = await cardFor(id ?? (await nextId()));
-      if (own === turn) refill(card, ...content).inert = card.isLoading = false;
+      const next = id ?? (await nextId()), person = next && (await ask(`person/${next}`)), [content, typeName] = await cardFor(person);
+      if (own === turn) (refill(card, ...content).inert = card.isLoading = false), (asked = person), (type = typeName);
     } catch (error) {
       showFault(error);
     }
   }
 
-  async function cardFor(id) {
-    if (!id) return nothingToAsk(skippedPeople.size, () => (skippedPeople.clear(), show()), () => undoIn(card, null));
-    const person = await ask(`person/${id}`), [film] = person.seen_in, moments = film ? await appearancesIn(film) : [];
+  // Its content, and what asks for a typed name.
+  async function cardFor(person) {
+    if (!person) return [nothingToAsk(skippedPeople.size, () => (skippedPeople.clear(), show()), () => undoIn(card, null)), null];
+    const { id } = person, [film] = person.seen_in, moments = film ? await appearancesIn(film) : [];
     async function give(content) {
       done.add(id);
       show();
@@ -35,22 +36,36 @@ async function libraryQueuePage(signal) {
       if (reply?.change) answered.set(reply.change.number, id);
       if (!reply) done.delete(id), show(id);
     }
-    const type = () => askNameInLibrary(person).then((name) => name && give({ action: "name", name }));
+    const typeName = (start) => askNameInLibrary(person, false, start).then((name) => name && give({ action: "name", name }));
     const spread = moments.filter((_, i) => i % Math.ceil(moments.length / 4) === 0).map(([, , face]) => `api/films/${film.id}/pictures/${face}`);
-    return questionCard({
+    return [questionCard({
       title: "Who is this?",
-      about: el("span", {}, el("a", { href: `#/person/${id}` }, id), film ? ` is on screen for ${clock(person.screen_time)} in ${counted(person.films, "film")}, longest in ${film.title}.` : ""),
+      about: el("span", {}, el("a", { href: `#/person/${id}` }, calledBy(person)), film ? ` is on screen for ${clock(person.screen_time)} in ${counted(person.films, "film")}, longest in ${film.title}.` : ""),
       faces: [person.face ?? BLANK, ...spread],
       choices: person.choices.slice(0, 3).map((choice) => ({ name: choice.name, ...choiceFace(choice), run: () => give({ action: "name", name: choice.name }) })),
-      others: [["T", "Type a name…", type, "primary"], ["H", "Hide", () => give({ action: "hide" })], ["S", "Skip", () => (skippedPeople.add(id), show())], ["U", "Undo", () => undoIn(card, null)]],
-    });
+      others: [["A–Z", "Type a name…", () => typeName(), "primary"], ["Del", "Hide", () => give({ action: "hide" })], ["→", "Skip", () => (skippedPeople.add(id), show())], ["←", "Undo", () => undoIn(card, null)]],
+    }), typeName];
   }
 
   server.addEventListener("undone", ({ detail }) => {
     const id = detail.scope === null && answered.get(detail.number);
     if (id) done.delete(id), show(id);
   }, { signal });
-  onQuestionKeys(card, signal);
+  // A `batch` or another tab may have answered this question, or changed whom it is about.
+  server.addEventListener("library", async () => {
+    const was = asked, now = was && (await ask(`person/${was.id}`).catch(() => null));
+    if (was !== asked || card.inert || JSON.stringify(now) === JSON.stringify(was ?? 0)) return;
+    const isOpen = now?.id === was?.id && now?.films && !now.name && !now.is_hidden;
+    if (!isOpen) nameBox?.leave();
+    show(isOpen ? now.id : undefined);
+  }, { signal });
+  // Letters that come while the next face loads are dropped whole, since the rest of a name would be a wrong name.
+  let deafUntil = 0;
+  onQuestionKeys(card, (start) => {
+    if (!card.inert && performance.now() > deafUntil) return type?.(start);
+    deafUntil = performance.now() + 700;
+    toast("The next face was not there yet, so those keys did nothing.", { key: "keys" });
+  }, signal);
   await show();
   return [el("header", {}, el("div", {}, el("h1", {}, "Review"), el("p", { className: "soft" }, "Unnamed people, longest seen first. Each film has its own queue of doubtful names."))), card];
 }

@@ -1,5 +1,5 @@
-// A library's grids of faces and of films, and its search.
-const calledBy = (person) => person.name ?? `Unnamed (${person.id})`;
+// A library's grids of faces and of films.
+const calledBy = (person) => person.name ?? `Person ${person.id}`;
 const nothing = (text) => el("p", { className: "empty" }, text);
 
 function personTile(person) {
@@ -11,7 +11,7 @@ function personTile(person) {
 function filmTile(film) {
   const who = joined(film.named.slice(0, 3).join(", ") + (film.named.length > 3 ? ` and ${film.named.length - 3} more` : ""), film.unnamed && `${film.unnamed} unnamed`);
   return el("a", { className: "scene", href: `#/film/${film.id}`, "data-key": film.id }, picture(`api/films/${film.id}/still?t=${film.duration_s * 0.4}&reach=15`, ""),
-    el("span", {}, el("b", {}, film.title), el("div", {}, note(joined(clock(film.duration_s), who)))));
+    el("span", {}, el("b", {}, film.title), el("div", {}, note(joined(clock(film.duration_s), who))), film.is_missing && el("span", { className: "badge missing" }, "File not found")));
 }
 
 // A list that the server gives a page at a time. It is as long after Back, or after a change, as it was before.
@@ -38,10 +38,11 @@ async function fetchedList(container, path, draw, empty, signal) {
 async function peoplePage(query, signal) {
   const kinds = { all: "Everyone", named: "Named", unnamed: "Unnamed", hidden: "Hidden" }, which = Object.keys(kinds).find((each) => each === query.get("show")) ?? "all";
   const tabs = Object.entries(kinds).map(([kind, text]) => el("a", { href: kind === "all" ? "#/" : `#/?show=${kind}`, ariaCurrent: kind === which ? "page" : null }, text));
-  const heading = el("header", {}, el("div", {}, el("h1", {}, "People"), el("p", { className: "soft" }, "Longest seen first")), el("nav", { className: "tabs" }, ...tabs));
+  const heading = el("header", {}, el("div", {}, el("h1", {}, "People"), el("p", { className: "soft" }, "Longest seen first")), el("nav", { className: "tabs", ariaLabel: "Which people" }, ...tabs));
   if (which !== "hidden") return [heading, await fetchedList(el("div", { className: "tiles" }), `people/${which}`, personTile, "There is nobody here.", signal)];
   const list = el("div", { className: "history" });
-  const row = (person) => el("div", { className: "card row spread" }, el("b", {}, calledBy(person)), button("Show again", () => changeLibrary({ action: "unname", person: person.id })));
+  const row = (person) => el("div", { className: "card row spread" }, el("div", { className: "with-face" }, picture(person.face ?? BLANK, "face"), el("b", {}, calledBy(person))),
+    button("Show again", () => changeLibrary({ ...person, is_hidden: true }, { action: "unname" })));
   const fill = async () => {
     const hidden = await ask("hidden");
     return refill(list, ...hidden.map(row), !hidden.length && nothing("Nobody is hidden."));
@@ -52,22 +53,4 @@ async function peoplePage(query, signal) {
 
 async function filmsPage(signal) {
   return [el("header", {}, el("div", {}, el("h1", {}, "Films"), el("p", { className: "soft" }, "By title"))), await fetchedList(el("div", { className: "grid" }), "films", filmTile, "There are no films.", signal)];
-}
-
-async function searchPage(text) {
-  const { people, films, together, listed_in: listing } = await ask(`search?q=${encodeURIComponent(text)}`);
-  const tiles = (cards) => el("div", { className: "tiles" }, ...cards.map(personTile));
-  const sceneTile = (film) => ([id, start, end]) => el("a", { className: "scene", href: `#/film/${film.id}?t=${start}` }, picture(`api/films/${film.id}/still?t=${(start + end) / 2}&reach=${(end - start) / 2 - 0.01}`, ""),
-    el("span", {}, el("b", {}, `Scene ${id} `), note(spanText({ start, end }))));
-  const shared = (film) => el("div", { className: "in-film" }, el("h3", {}, el("a", { href: `#/film/${film.id}` }, film.title)),
-    film.scenes.length ? paged(el("div", { className: "grid dense" }), film.scenes, 10, sceneTile(film)) : note("They are in this film, but never in one scene."));
-  const sceneCount = together?.films.reduce((sum, film) => sum + film.scenes.length, 0);
-  const about = together?.films.length ? `${counted(sceneCount, "scene")} in ${counted(together.films.length, "film")}` : "They are in no film together.";
-  const found = [
-    people.length && section("found-people", "People", null, tiles(people)),
-    films.length && section("found-films", "Films", null, paged(el("div", { className: "grid" }), films, 24, filmTile)),
-    listing.length && section("listed-in", "In the cast list", "These films list someone like that, whose face has not been named there.", paged(el("div", { className: "grid" }), listing, 8, filmTile)),
-    together && (together.films.length || !(people.length || films.length)) && section("together", "Together", about, tiles(together.people), paged(el("div", {}), together.films, 8, shared)),
-  ];
-  return found.some(Boolean) ? found : [nothing(`Nobody and no film fits “${text}”.`)];
 }

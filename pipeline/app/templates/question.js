@@ -16,20 +16,21 @@ function questionCard({ title, about, faces, choices, others }) {
   ];
 }
 
-// The keys press the card's own buttons, so the two cannot disagree. A name that is typed with no box open must not be
-// taken for answers: after a letter that does nothing, or one that comes before the card, none counts until a pause.
-const TYPING_PAUSE_MS = 700;
+// A letter always starts a name, so a name that is typed can never be taken for answers. The other keys press the
+// card's own buttons, and are the same on every layout.
+const QUESTION_KEYS = { enter: "Enter", 1: "1", 2: "2", 3: "3", 0: "0", delete: "Del", arrowright: "→", arrowleft: "←" };
 
-function onQuestionKeys(card, signal, more = {}) {
-  let deafUntil = 0;
-  const press = (key) => (event) => {
-    const node = card.querySelector(`[data-key="key ${key}"]`);
-    if (node && !card.inert && event.timeStamp > deafUntil) return node.click();
-    deafUntil = event.timeStamp + TYPING_PAUSE_MS;
-    toast(card.inert ? "The next face was not there yet, so those keys did nothing." : "Those keys did nothing. To type a name, press T first.", { key: "keys" });
-  };
-  const keys = Object.fromEntries([..."123abcdefghijklmnopqrstuvwxyz"].map((key) => [key, press(key.toUpperCase())]));
-  onKeys(signal, { ...keys, "/": press("T"), arrowright: press("S"), ...more });
+function onQuestionKeys(card, type, signal, more = {}) {
+  const tooSoon = () => toast("The next face was not there yet, so that key did nothing.", { key: "keys" });
+  const press = (key) => () => (card.inert ? tooSoon() : card.querySelector(`[data-key="key ${key}"]`)?.click());
+  addEventListener("keydown", (event) => {
+    const isLetter = /^\p{L}$/u.test(event.key), isShortcut = (event.ctrlKey && !event.altKey) || event.metaKey;
+    if (!(isLetter || ["Dead", "Process"].includes(event.key)) || isShortcut || event.code.startsWith("Digit")) return;
+    if (document.querySelector("dialog[open]") || event.target.matches("input:is([type=text], [type=search]), select")) return;
+    if (isLetter) event.preventDefault();
+    type(isLetter ? event.key : "");
+  }, { signal });
+  onKeys(signal, { ...Object.fromEntries(Object.entries(QUESTION_KEYS).map(([name, key]) => [name, press(key)])), ...more });
 }
 
 // An undo brings back an earlier question, so nothing is answered until it has.
@@ -43,6 +44,6 @@ function nothingToAsk(skipped, again, undoLast) {
   return [
     el("h2", { id: "question" }, "Nothing more to ask"),
     el("p", { className: "soft" }, skipped ? `You skipped ${counted(skipped, "question")}.` : "Every doubtful face has an answer."),
-    el("div", { className: "row" }, skipped && keyButton("S", "Ask those again", again), keyButton("U", "Undo", undoLast)),
+    el("div", { className: "row" }, skipped && keyButton("→", "Ask those again", again), keyButton("←", "Undo", undoLast)),
   ];
 }

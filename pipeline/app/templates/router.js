@@ -1,6 +1,6 @@
 // The address says which page is shown, so Back, Forward and a reload all work.
 const main = document.querySelector("main"), places = new Map();
-let leaving = new AbortController(), shownAddress = null;
+let leaving = new AbortController(), shownAddress = null, routed = null;
 
 function placeOf(address) {
   if (!places.has(address)) places.set(address, {});
@@ -17,6 +17,7 @@ async function pageFor([first, id, tab, person], query, signal) {
     if (signal.aborted) return [];
     const pages = {
       person: () => tracksPage(film, person, signal),
+      shots: async () => (await loadModule("shots")).filmShotsPage(film, signal),
       review: () => filmQueuePage(film, signal),
       label: () => labellingPage(film, query, signal),
       history: () => historyPage(film.id, signal),
@@ -28,8 +29,8 @@ async function pageFor([first, id, tab, person], query, signal) {
   currentFilm = null;
   onKeys(signal, { "ctrl+z": () => undo(null) });
   if (first === "person") return personPage(id, signal);
-  if (first === "search") return searchPage(query.get("q") ?? "");
-  if (first === "activity" && setup.is_watched) return activityPage(signal);
+  if (first === "search") return (await loadModule("search")).searchPage(query.get("q") ?? "", signal);
+  if (first === "activity" && setup.is_watched) return (await loadModule("activity")).activityPage(signal);
   if (first === "films") return filmsPage(signal);
   if (first === "review") return libraryQueuePage(signal);
   return first === "history" ? historyPage(null, signal) : peoplePage(query, signal);
@@ -62,12 +63,20 @@ function search() {
   const text = byId("search").value.trim(), address = text ? `#/search?${new URLSearchParams({ q: text })}` : "#/";
   if (address === location.hash) return;
   history[location.hash.startsWith("#/search") ? "replaceState" : "pushState"](null, "", address);
-  route();
+  return (routed = route());
 }
 
 if (setup.is_library) {
   let timer;
   byId("search").oninput = () => (clearTimeout(timer), (timer = setTimeout(search, 150)));
+  // Enter searches at once, and goes on to the first thing that was found.
+  byId("search").onkeydown = async (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    clearTimeout(timer);
+    await search();
+    await routed;
+    (main.querySelector(".found-all a") ?? main).focus();
+  };
   addEventListener("hashchange", () => clearTimeout(timer));
 }
 if (setup.is_watched && !setup.has_films && !location.hash) history.replaceState(null, "", "#/activity");

@@ -1,15 +1,16 @@
 // Talking to the server. The page asks it often what has changed, and so follows other tabs and the command line.
 const setup = JSON.parse(byId("setup").textContent);
 const server = Object.assign(new EventTarget(), { stamps: {}, isBusy: false, isAway: false, unsaved: 0 });
+const loadModule = (name) => import(`./modules/${name}.js`);
 const AWAY = "The app has stopped, or its address has changed. Start it again, and open the address that it prints.";
 
 async function request(path, content) {
   const sent = content && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };
   const reply = await fetch(`api/${path}`, sent).catch(() => null);
-  if (!reply || reply.status === 403) throw Object.assign(new Error(AWAY), { isAway: true });
+  if (!reply || reply.status === 403) throw Object.assign(new Error(AWAY), { code: "away" });
   if (reply.ok || reply.status === 410) return reply;
-  const { error } = await reply.json().catch(() => ({ error: reply.statusText }));
-  throw Object.assign(new Error(error), { status: reply.status });
+  const { error, ...about } = await reply.json().catch(() => ({ error: reply.statusText }));
+  throw Object.assign(new Error(error), about);
 }
 
 const ask = async (path, content) => (await request(path, content)).json();

@@ -20,7 +20,7 @@ async function playFromServer(player, signal) {
     if (!codecs) throw new Error("This browser cannot play converted video. Use a current Firefox, Chrome or Safari.");
     if (!signal.aborted) await streamInto(player, new Source(), codecs, ways.types[codecs], signal);
   } catch (error) {
-    if (!signal.aborted) player.fail(el("p", {}, error.message), button("Try again", () => playFromServer(player, signal)));
+    if (!signal.aborted) player.fail(el("p", {}, error.message), error.command && commandBox(error.command), button("Try again", () => playFromServer(player, signal)));
   }
 }
 

@@ -3,26 +3,29 @@ const TOAST_MS = 12000;
 const toastWith = (key) => [...byId("toasts").children].find((each) => each.key === key);
 const dropToast = (key) => toastWith(key)?.remove();
 
-function toast(text, { key = text, isFault = false, action = null, lines = [] } = {}) {
+function toast(text, { key = text, isFault = false, action = null, lines = [], warnings = [] } = {}) {
   const details = el("div", { className: "lines small" });
   const node = el("div", { key, className: `toast ${isFault ? "fault" : ""}`, role: isFault ? "alert" : "status" },
-    el("div", {}, text, details), action && button(action.label, () => (node.remove(), action.run())), button("×", () => node.remove(), "bare", { ariaLabel: "Dismiss" }));
+    el("div", {}, inLibraryWords(text), details), action && button(action.label, () => (node.remove(), action.run())), button("×", () => node.remove(), "bare", { ariaLabel: "Dismiss" }));
   const expire = () => (node.matches(":hover, :focus-within") || server.isBusy ? node.add([]) : node.remove());
-  node.add = (more) => {
-    details.append(...more.map((line) => el("div", { className: line.startsWith("Warning") ? "warning" : "" }, line)));
+  node.add = (more, lasting = []) => {
+    details.append(...[...new Set([...more, ...lasting])].map((line) => el("div", { className: lasting.includes(line) ? "warning" : "" }, inLibraryWords(line))));
     clearTimeout(node.timer);
     if (!isFault && !details.querySelector(".warning")) node.timer = setTimeout(expire, TOAST_MS);
   };
-  node.add(lines);
+  node.add(lines, warnings);
   dropToast(key);
   byId("toasts").append(node);
 }
 
-const showFault = (error) => toast(error.message, { isFault: true, key: error.isAway ? "away" : error.message });
+const showFault = (error) => toast(error.message, { isFault: true, key: error.code === "away" ? "away" : error.message });
+
+// The page makes room for the messages, so that they hide no control for good.
+new ResizeObserver(([{ contentRect }]) => document.body.style.setProperty("--toasts", `${contentRect.height}px`)).observe(byId("toasts"));
 
 // What a change did to the results, which is known a moment after it is saved.
-function showNotice({ film, lines, is_fault: isFault }) {
+function showNotice({ film, lines, warnings, is_fault: isFault }) {
   if (isFault) toast(lines.join(" "), { isFault });
-  else if (toastWith("change")) toastWith("change").add(lines);
-  else if (!film || film === currentFilm?.id) toast("The results were brought up to date.", { key: "change", lines });
+  else if (toastWith("change")) toastWith("change").add(lines, warnings);
+  else if (!film || film === currentFilm?.id) toast("The results were brought up to date.", { key: "change", lines, warnings });
 }

@@ -1,8 +1,9 @@
 // All of one person's tracks in a film, to find the ones that are somebody else and correct many at once.
 function tracksPage(film, which, signal) {
-  const picked = new Set(), top = el("div", { className: "hero" }), grid = el("div", { className: "tiles small-tiles" }), bar = el("div", { className: "picked card row" });
+  const kept = `picked ${film.id} ${film.data.edition} ${which}`, picked = new Set(JSON.parse(sessionStorage.getItem(kept))); // for Back and a reload
+  const top = el("div", { className: "hero" }), grid = el("div", { className: "tiles small-tiles" }), bar = el("div", { className: "picked card row" });
   const order = el("select", { ariaLabel: "Order", onchange: fill }, el("option", {}, "Least sure first"), el("option", {}, "In order of time"));
-  let id = which === "none" ? null : Number(which), tracks = [], lastPicked = null;
+  let id = which === "none" ? null : Number(which), tracks = [], lastPicked = null, isSaving = false;
   const sureness = (track) => (track.corrected ? 2 : track.actor || track.isBody || !track.person ? track.probability : track.person_probability ?? 1);
   const showFace = (track) => (location.hash = `${film.link}?track=${track.id}`);
 
@@ -24,7 +25,12 @@ function tracksPage(film, which, signal) {
   function showPicked() {
     for (const each of grid.querySelectorAll(".tile")) each.box.checked = picked.has(each.track.id);
     const whom = { tracks: tracks.filter((track) => picked.has(track.id)) }, person = film.people.get(id);
-    const then = (work) => async () => (await work()) && (whom.tracks.forEach((track) => picked.delete(track.id)), showPicked());
+    sessionStorage.setItem(kept, JSON.stringify([...picked]));
+    const then = (work) => async () => {
+      if (isSaving) return;
+      isSaving = true;
+      if (await work().finally(() => (isSaving = false))) whom.tracks.forEach((track) => picked.delete(track.id)), showPicked();
+    };
     refill(bar, el("b", {}, `${whom.tracks.length} selected`),
       button("Name…", then(() => nameThem(film, whom)), "primary"),
       person && isNamed(person) && button("Confirm", then(() => answer(film, whom, "name", person.name))),

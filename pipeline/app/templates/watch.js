@@ -4,9 +4,9 @@ function filmHeading(film, signal) {
   function fill() {
     const open = film.data.questions.filter((each) => !each.tracks.every((id) => film.saidOfTracks.has(id))).length;
     const here = location.hash.split("?")[0].replace(/^#?\/?$/, film.link);
-    const tabs = [["", "Watch"], ["/review", "Review", open], ["/label", "Label"], ["/history", "History"]].map(([path, text, count]) =>
+    const tabs = [["", "Watch"], ["/shots", "Shots"], ["/review", "Review", open], ["/label", "Label"], ["/history", "History"]].map(([path, text, count]) =>
       el("a", { href: film.link + path, ariaCurrent: here === film.link + path ? "page" : null, "data-key": text }, text, count && el("span", { className: "count" }, count.toLocaleString("en"))));
-    refill(heading, el("div", {}, el("h1", {}, film.data.title), el("p", { className: "soft", id: "totals" }, totalsText(film))), el("nav", { className: "tabs" }, ...tabs));
+    refill(heading, el("div", {}, el("h1", {}, film.data.title), el("p", { className: "soft", id: "totals" }, totalsText(film))), el("nav", { className: "tabs", ariaLabel: "This film" }, ...tabs));
   }
   film.addEventListener("change", fill, { signal });
   fill();
@@ -31,13 +31,15 @@ function playerFor(film, signal) {
   return player;
 }
 
-function watchPage(film, query, signal) {
+async function watchPage(film, query, signal) {
+  const { castOnPause, sceneTools, watchKeys } = await loadModule("watching");
+  signal.throwIfAborted();
   const player = playerFor(film, signal), track = film.tracks.get(Number(query.get("track")));
   const tracksLink = (person) => `${film.link}/person/${person.id}`;
   const personButtons = (person) => [
     button(isNamed(person) ? "Rename" : "Name", () => nameThem(film, wholePerson(film, person)), isNamed(person) ? "" : "primary",
       { ariaLabel: `Name ${film.nameOf(person)}`, "data-key": `name ${person.id}` }),
-    el("a", { className: "button", href: tracksLink(person), ariaLabel: `Tracks of ${film.nameOf(person)}` }, "Tracks"),
+    el("a", { className: "button", href: tracksLink(person), ariaLabel: `Correct ${film.nameOf(person)}` }, "Correct"),
     film.data.library_ids[person.id] && el("a", { className: "button", href: `#/person/${film.data.library_ids[person.id]}` }, "All films"),
   ];
   const openPerson = (person) => {
@@ -47,12 +49,14 @@ function watchPage(film, query, signal) {
   if (track) player.showFace(track);
   else player.seek(Number(query.get("t")) || 0);
   const sections = filmSections(film, player, { openTrack: player.openTrack, openPerson, personButtons }, signal);
-  const unlisted = film.tracksOf(null).length && el("p", { className: "absent" }, el("a", { href: `${film.link}/person/none` }, "Tracks that belong to nobody yet"));
+  const unlisted = film.tracksOf(null).length && el("p", { className: "absent" }, el("a", { href: `${film.link}/person/none` }, "Faces that belong to nobody yet"));
   if (unlisted) sections.find((each) => each.id === "people").append(unlisted);
   // The address keeps the place, for Back and for a reload.
-  const keepPlace = () => player.marked || replaceAddress(`${film.link}?t=${player.now.toFixed(3)}`), timer = setInterval(keepPlace, 1000);
+  const keepPlace = () => player.marked || !player.hasMoved || replaceAddress(`${film.link}?t=${player.now.toFixed(3)}`), timer = setInterval(keepPlace, 1000);
   signal.addEventListener("abort", () => clearInterval(timer));
   addEventListener("click", keepPlace, { signal, capture: true });
-  onKeys(signal, { " ": () => player.toggle(), arrowleft: () => player.seek(player.now - 5), arrowright: () => player.seek(player.now + 5) });
+  watchKeys(film, player, signal);
+  castOnPause(film, player, player.openTrack, signal);
+  sections.splice(sections.indexOf(player.node) + 1, 0, sceneTools(film, player, signal));
   return sections;
 }

@@ -17,7 +17,7 @@ function placeFor(face, w, h, bounds, names, faces) {
   const rows = [face.y - h, face.y + face.h, face.y, face.y + face.h - h, ...[2, 3, 4].flatMap((n) => [face.y - n * h, face.y + face.h + (n - 1) * h])];
   const places = rows.flatMap((y) => columns.map((x) => ({ x: clamp(x, 0, bounds.w - w), y: clamp(y, 0, bounds.h - h), w, h })));
   const covered = (place, others) => others.reduce((sum, other) => sum + overlap(place, other), 0);
-  const costs = places.map((place, order) => 1000 * covered(place, names) + covered(place, faces.filter((other) => other !== face)) + 8 * order + (order < 4 * columns.length ? 0 : w * h));
+  const costs = places.map((place, order) => 1000 * covered(place, names) + 5 * covered(place, faces.filter((other) => other !== face)) + 8 * order + (order < 4 * columns.length ? 0 : w * h));
   return places[costs.indexOf(Math.min(...costs))];
 }
 
@@ -46,18 +46,22 @@ function boxesLayer(film, onOpen) {
         layer.append(...drawn.get(track.id));
       }
       const [box, tag] = drawn.get(track.id), face = faces[index], isMarked = track.id === marked;
-      const name = track.person || track.actor || film.saidOfTracks.has(track.id) ? film.labelOf(track) : "";
+      const name = track.person || track.actor || film.saidOfTracks.has(track.id) ? film.labelOf(track) + (film.isDoubtful(track) ? "?" : "") : "";
       const text = track.isBody ? joined(name || "This person", NO_FACE) : isMarked && !track.person ? "This face" : name;
       if (tag.textContent !== text) tag.textContent = text;
       for (const node of [box, tag]) {
         node.classList.toggle("marked", isMarked);
+        node.classList.toggle("doubtful", film.isDoubtful(track));
         node.classList.toggle("body", Boolean(track.isBody));
         node.style.setProperty("--colour", film.colourOf(track.person));
       }
       Object.assign(box.style, { translate: `${face.x}px ${face.y}px`, width: `${face.w}px`, height: `${face.h}px` });
       if (!text) return;
-      names.push(placeFor(face, tag.offsetWidth + 1, tag.offsetHeight + 1, bounds, names, faces.filter((_, other) => !tracks[other].isBody)));
-      tag.style.translate = `${names.at(-1).x}px ${names.at(-1).y}px`;
+      const others = faces.filter((_, other) => !tracks[other].isBody), place = placeFor(face, tag.offsetWidth + 1, tag.offsetHeight + 1, bounds, names, others);
+      // On a small screen there may be no room for a name. The box's colour still says who it is.
+      const hidesAFace = !isMarked && others.some((other) => other !== face && overlap(place, other) > (other.w * other.h) / 4);
+      if (!hidesAFace) names.push(place);
+      Object.assign(tag.style, { translate: `${place.x}px ${place.y}px`, visibility: hidesAFace ? "hidden" : "" });
     });
   };
   return layer;

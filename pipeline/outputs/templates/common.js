@@ -38,6 +38,7 @@ const ICONS = {
   on: "M16 6h2v12h-2zM6 6v12l9-6z",
   sound: "M4 9v6h4l5 4V5L8 9zM15.5 8.5a5 5 0 0 1 0 7z",
   muted: "M4 9v6h4l5 4V5L8 9zM15 11h6v2h-6z",
+  keys: "M3 6h18v12H3zM5 8v2h2V8zm4 0v2h2V8zm4 0v2h2V8zm4 0v2h2V8zM8 14v2h8v-2z",
   full: "M4 4h6v2H6v4H4zM14 4h6v6h-2V6h-4zM4 14h2v4h4v2H4zM18 14h2v6h-6v-2h4z",
 };
 

@@ -1,13 +1,12 @@
 // A film's page, in the report and in the app: the player, the timeline, the people, the close calls and the scenes.
 // `actions` has openTrack, openPerson, and personButtons for each card.
 function totalsText({ info, data }) {
-  return joined(clock(info.duration), `${info.width}×${info.height}`, counted(data.people.length, "person", "people"),
-    counted(data.scenes.length, "scene"), counted(data.tracks.length, "track"));
+  return joined(clock(info.duration), counted(data.people.length, "person", "people"), counted(data.scenes.length, "scene"));
 }
 
 function personCard(film, person, actions) {
   const about = el("span", {}, el("h3", {}, film.nameOf(person)), person.role && note(`as ${person.role}`),
-    note(joined(`#${person.id}`, counted(person.shots, "shot"))), note(isNamed(person) ? `${percent(person.confidence)} sure` : "unnamed"));
+    note(`In ${counted(person.shots, "shot")}`), note(isNamed(person) ? `${percent(person.confidence)} sure` : "unnamed"));
   return el(
     "article",
     { className: "card person", style: `--colour: ${film.colourOf(person.id)}` },
@@ -30,19 +29,20 @@ function filmSections(film, player, actions, signal) {
   const warnings = el("ul", { className: "warnings" }), absent = el("div", { className: "absent" });
   const [people, scenes] = ["people-list", "scene-list"].map((id) => el("div", { className: "grid", id }));
   const doubts = el("div", { className: "grid", id: "review-list" });
-  const doubtful = section("review", "Worth a look", "The closest calls come first. Open one to see why.", doubts);
+  const doubtful = section("review", "Worth a look", "The least sure names, and then faces that came near to one. Open one to see why.", doubts);
 
   function fill() {
     const { data } = film;
     refill(warnings, ...data.warnings.map((text) => el("li", {}, text))).hidden = !data.warnings.length;
     paged(people, data.people, 24, (person) => personCard(film, person, actions));
-    const unseen = [["not seen", "Not seen"], ["not measured", "Not measured (no usable photo)"]].map(([status, heading]) => {
+    const unseen = [["not seen", "Not seen"], ["not measured", "Not looked for, for want of a photo"]].map(([status, heading]) => {
       const names = data.cast.filter((member) => member.status === status).map((member) => member.name);
       return names.length && el("p", { className: "soft" }, el("b", {}, `${heading}: `), names.join(", "));
     });
     const empty = data.tracks.length ? "No face showed clearly enough to be listed as a person." : "No faces were found.";
     refill(absent, !data.people.length && el("p", { className: "soft" }, empty), ...unseen);
-    const close = data.tracks.filter((track) => !track.corrected && track.runner_up).sort((a, b) => a.margin - b.margin);
+    const guesses = data.tracks.filter((track) => track.actor && track.probability < 0.99).sort((a, b) => a.probability - b.probability);
+    const close = [...guesses, ...data.tracks.filter(maybeOf).sort((a, b) => b.runner_up.probability - a.runner_up.probability)];
     paged(doubts, close, 12, (track) => trackButton(film, track, actions.openTrack));
     doubtful.hidden = !close.length;
     paged(scenes, data.scenes, 24, (scene) => sceneCard(film, scene, player));

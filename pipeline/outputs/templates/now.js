@@ -1,67 +1,77 @@
-// Who is in this shot and scene. Its rows are kept and changed in place, so that playing never takes the focus away.
+// Who is in view, and who else is in this scene. While the pointer or the keyboard is on it, no row moves or goes.
 function nowPanel(film, player, { openTrack, openPerson }, signal) {
-  const [title, where, list] = [el("h3", {}, "In this scene"), el("p", { className: "soft small", id: "now-scene" }), el("div", { id: "now-people" })];
+  const [title, where, list] = [el("h2", {}, "In this scene"), el("p", { className: "soft small", id: "now-scene" }), el("div", { id: "now-people" })];
   const nobody = note("No face was found here."), rows = new Map();
-  let shownKey = null;
+  const strangers = () => film.inViewAt(player.now).filter((track) => !track.person && !track.isBody);
+  let shownKey = null, lastPlace = 0;
 
-  function rowFor(key, personId, trackId) {
+  function open(personId) {
+    const [only, ...more] = personId ? [film.nearestTrackOf(personId, player.now)] : strangers();
+    if (more.length) openDetail(UNLISTED, el("div", { className: "grid dense" }, ...[only, ...more].map((track) => trackButton(film, track, openTrack))));
+    else if (only) openTrack(only);
+    else if (film.people.has(personId)) openPerson(film.people.get(personId));
+  }
+
+  function rowFor(personId) {
     const [face, name, role, state] = [picture(BLANK, "face"), el("b", {}), el("span", { className: "small" }), note("")];
-    const open = () => {
-      const track = personId ? [...film.tracksAt(player.now), ...film.tracksIn(film.shotAt(player.now))].find((each) => each.person === personId) : film.tracks.get(trackId);
-      if (track) openTrack(track);
-      else if (film.people.has(personId)) openPerson(film.people.get(personId));
-    };
     const steps = [["back", -1], ["on", 1]].map(([icon, step]) => {
       const next = () => neighbour(film.people.get(personId)?.appearances ?? [], player.now, step);
-      return Object.assign(iconButton(icon, "", () => next() && player.seek(next().start)), { icon, next });
+      return Object.assign(iconButton(icon, "", () => next() && player.seek(film.arrivalOf(personId, next()))), { icon, next });
     });
-    const who = button(face, open, "with-face bare");
+    const who = button(face, () => open(personId), "with-face bare");
     who.append(el("span", {}, name, role, state));
-    const row = el("div", { className: "present" }, who, ...(personId ? steps : []));
+    const row = el("div", { className: "present", style: `order: ${++lastPlace}` }, who, ...(personId ? steps : []));
     list.append(row);
-    return rows.set(key, { row, face, name, role, state, steps }).get(key);
+    return rows.set(personId, { row, face, name, role, state, steps }).get(personId);
+  }
+
+  // Those in view, then unidentified faces as one row, then the rest of the shot's people and of the scene's.
+  function wanted(shot, inView) {
+    const people = [...new Set([...inView, ...film.tracksIn(shot)].map((track) => track.person).concat(film.sceneOf(shot).people))].filter(Boolean).map((id) => {
+      const person = film.people.get(id), track = inView.find((each) => each.person === id), nearest = film.nearestTrackOf(id, player.now);
+      const doubt = track && film.isDoubtful(track) && `${percent(track.probability)} sure`;
+      const state = track ? joined(track.isBody ? "No face visible" : "In view", doubt) : nearest ? `${nearest.start > player.now ? "Later" : "Earlier"} in this shot` : "Elsewhere in the scene";
+      return { id, label: track ? film.hedged(track) : film.nameOf(person), role: person.role, face: person.picture, state, isHere: Boolean(track), doubt };
+    });
+    const faces = player.video.paused ? strangers() : []; // fleeting faces would flicker past while it plays
+    const others = faces.length ? [{ id: 0, label: UNLISTED, face: faceOf(faces[0]), state: counted(faces.length, "face"), isHere: true }] : [];
+    return [...people.filter((each) => each.isHere), ...others, ...people.filter((each) => !each.isHere)];
   }
 
   function update() {
-    const shot = film.shotAt(player.now), scene = film.sceneOf(shot), tracks = film.tracksIn(shot);
+    const shot = film.shotAt(player.now), scene = film.sceneOf(shot), inView = film.inViewAt(player.now);
+    const isHeld = list.matches(":has(:focus-visible)") || (list.matches(":hover") && matchMedia("(hover: hover)").matches) || Boolean(document.querySelector("dialog[open]"));
     for (const step of [...rows.values()].flatMap((each) => each.steps)) step.ariaDisabled = !step.next();
-    const bodies = film.tracksAt(player.now).filter((track) => track.isBody);
-    const key = `${shot.id} ${player.video.paused} ${bodies.map((body) => body.id)}`;
-    if (key === shownKey) return;
-    shownKey = key;
-    where.textContent = joined(`Scene ${scene.id}`, spanText(scene), `shot ${shot.id}`, shot.scale?.replace("-", "\u2011"));
-    const wanted = [...new Set([...scene.people, ...bodies.map((body) => body.person).filter(Boolean)])].map((id) => film.people.get(id)).map((person) => (
-      { key: `person ${person.id}`, person, label: film.nameOf(person), face: person.picture, isHere: tracks.some((track) => track.person === person.id) }));
-    // Fleeting faces would flicker past while it plays.
-    const unlisted = player.video.paused ? tracks.filter((track) => !track.person && (track.isBody ? bodies.includes(track) : !film.onBodies.has(track.id))).slice(0, 6) : [];
-    wanted.push(...unlisted.map((track) => ({ key: `track ${track.id}`, track, label: film.labelOf(track), face: faceOf(track), isHere: true })));
-    for (const [key, { row, state }] of rows) {
-      if (wanted.some((each) => each.key === key)) continue;
-      if (row.contains(document.activeElement) || document.querySelector("dialog[open]")) {
-        state.textContent = "Not in this scene";
+    if (shownKey === (shownKey = `${shot.id} ${player.video.paused} ${isHeld} ${inView.map((track) => track.id)}`)) return;
+    where.textContent = joined(`Scene ${scene.id}`, spanText(scene), shot.scale);
+    const listed = wanted(shot, inView);
+    for (const [id, { row, state }] of rows) {
+      if (listed.some((each) => each.id === id)) continue;
+      if (isHeld) {
+        state.textContent = id ? "Not in this scene" : "None in view";
         row.classList.add("away");
-      } else if (rows.delete(key)) row.remove();
+      } else if (rows.delete(id)) row.remove();
     }
-    for (const { key, person, track, label, face, isHere } of wanted) {
-      const parts = rows.get(key) ?? rowFor(key, person?.id, track?.id);
+    for (const { id, label, role, face, state, isHere, doubt } of listed) {
+      const parts = rows.get(id) ?? rowFor(id);
       if (parts.face.shown !== face) Object.assign(parts.face, { shown: face, src: film.pictureUrl(face) });
-      parts.name.textContent = label;
-      parts.role.textContent = person?.role ? `as ${person.role}` : "";
-      const isFaceless = person ? isHere && (!shot.people.includes(person.id) || bodies.some((body) => body.person === person.id)) : track.isBody;
-      parts.state.textContent = isFaceless ? `In this shot, ${NO_FACE}` : isHere ? "In this shot" : "Elsewhere in the scene";
+      [parts.name.textContent, parts.role.textContent, parts.state.textContent] = [label, role ? `as ${role}` : "", state];
       parts.row.classList.toggle("away", !isHere);
-      parts.row.style.setProperty("--colour", film.colourOf(person?.id));
-      if (player.video.paused && !list.matches(":hover")) parts.row.style.order = !person ? 1 : isHere ? 0 : 2;
-      for (const step of parts.steps) {
-        step.show(step.icon, `${step.icon === "on" ? "Next" : "Previous"} appearance of ${label}`);
+      parts.row.classList.toggle("doubtful", Boolean(doubt));
+      parts.row.style.setProperty("--colour", film.colourOf(id));
+      if (!isHeld) parts.row.style.order = ++lastPlace;
+      for (const step of id ? parts.steps : []) {
+        step.show(step.icon, `${step.icon === "on" ? "Next" : "Previous"} appearance of ${film.nameOf(film.people.get(id))}`);
         step.ariaDisabled = !step.next();
       }
     }
-    nobody.hidden = wanted.length > 0;
+    if (!isHeld) list.parentElement?.scrollTo(0, 0);
+    nobody.hidden = listed.length > 0;
   }
 
   player.addEventListener("time", update);
+  list.addEventListener("pointerleave", update);
   film.addEventListener("change", () => ((shownKey = null), update()), { signal });
   update();
-  return el("aside", { className: "card", id: "now" }, el("div", {}, title, where, list, nobody));
+  return el("aside", { className: "card", id: "now", ariaLabel: "In this scene" }, el("div", {}, title, where, list, nobody));
 }

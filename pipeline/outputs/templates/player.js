@@ -4,6 +4,7 @@ class Player extends EventTarget {
   offset = 0; // what the browser's clock adds to ours
   eyes = [1, 1];
   isReady = false;
+  hasMoved = false; // until it has, the poster shows
   marked = null;
   stopAt = Infinity;
 
@@ -15,7 +16,7 @@ class Player extends EventTarget {
     this.boxes = boxesLayer(film, onOpenTrack);
     this.message = el("div", { id: "no-player", hidden: true, role: "status" });
     const shape = info.stereo ? `${info.stereo.eye_width} / ${info.stereo.eye_height}` : `${info.width} / ${info.height}`;
-    this.screen = el("div", { className: "screen", style: `aspect-ratio: ${shape}` }, this.video, this.boxes, this.message);
+    this.screen = el("div", { className: "screen", style: `aspect-ratio: ${shape}` }, this.video, this.poster(), this.boxes, this.message);
     this.stage = el("div", { id: "stage" }, this.screen, this.controls());
     this.node = el("section", { className: "watch" }, this.stage);
     const follow = () => {
@@ -24,6 +25,7 @@ class Player extends EventTarget {
       if (this.now >= this.stopAt - 1.5 / info.fps) {
         this.video.pause();
         this.seek(this.stopAt - 1 / info.fps, this.marked);
+        this.dispatchEvent(new Event("spanend"));
       }
       this.show();
     };
@@ -44,6 +46,33 @@ class Player extends EventTarget {
     });
   }
 
+  poster() {
+    const { data, info } = this.film, fullest = data.scenes.reduce((best, scene) => (scene.people.length > best.people.length ? scene : best));
+    const play = Object.assign(iconButton("play", "Play the film", () => this.toggle()), { id: "big-play" });
+    return (this.cover = el("div", { id: "poster", onclick: ({ target }) => play.contains(target) || this.toggle() }, !info.stereo && this.film.picture(fullest.keyframe, ""), play));
+  }
+
+  // The bar, with a picture of the moment under the pointer.
+  seeker() {
+    const { start, duration } = this.film.info, [still, label] = [picture(BLANK, ""), el("span", {})];
+    const preview = el("div", { id: "preview", hidden: true }, still, label);
+    this.bar.onpointermove = ({ clientX }) => {
+      const { left, width } = this.bar.getBoundingClientRect(), share = clamp((clientX - left) / width, 0, 1), time = start + share * (duration - start);
+      const address = this.film.stillAt(time);
+      if (still.address !== address) still.src = still.address = address;
+      Object.assign(preview, { hidden: false }).style.left = `clamp(70px, ${100 * share}%, 100% - 70px)`;
+      label.textContent = clock(time);
+    };
+    this.bar.onpointerleave = this.bar.onpointercancel = () => (preview.hidden = true);
+    return el("div", { className: "seeker" }, this.bar, preview);
+  }
+
+  toggleFullScreen() {
+    if (document.fullscreenElement) document.exitFullscreen();
+    else if (document.fullscreenEnabled) this.node.requestFullscreen();
+    else this.node.classList.toggle("fills-window"); // an iPhone
+  }
+
   controls() {
     const { start, duration } = this.film.info;
     this.playButton = iconButton("play", "Play", () => this.toggle());
@@ -55,12 +84,12 @@ class Player extends EventTarget {
       const step = { ArrowLeft: -5, ArrowRight: 5 }[event.key];
       if (step) event.preventDefault(), this.seek(this.now + step);
     };
-    const full = iconButton("full", "Full screen", () => {
-      if (document.fullscreenElement) document.exitFullscreen();
-      else if (document.fullscreenEnabled) this.node.requestFullscreen();
-      else this.node.classList.toggle("fills-window"); // an iPhone
-    });
-    return el("div", { className: "controls" }, this.playButton, this.time, this.bar, this.soundButton, full);
+    this.volume = el("input", { type: "range", id: "volume", min: 0, max: 1, step: 0.05, ariaLabel: "Volume" });
+    this.volume.oninput = () => Object.assign(this.video, { volume: this.volume.valueAsNumber, muted: false });
+    const speed = el("select", { ariaLabel: "Speed" }, ...[0.5, 0.75, 1, 1.25, 1.5, 2].map((value) => el("option", { value, selected: value === 1 }, `${value}×`)));
+    speed.onchange = () => (this.video.playbackRate = this.video.defaultPlaybackRate = Number(speed.value));
+    this.fullButton = iconButton("full", "Full screen", () => this.toggleFullScreen());
+    return el("div", { className: "controls" }, this.seeker(), this.playButton, this.time, this.soundButton, this.volume, speed, this.fullButton);
   }
 
   // Half a frame on: a stored time is rounded, and may lie just inside the frame before.
@@ -72,7 +101,8 @@ class Player extends EventTarget {
     Object.assign(this, { offset, isReady: true });
     this.message.hidden = true;
     this.video.currentTime = this.target;
-    if (this.isWanted) this.toggle();
+    const { stopAt, marked } = this;
+    if (this.isWanted) this.toggle(), Object.assign(this, { stopAt, marked });
   }
 
   fail(...words) {
@@ -83,7 +113,7 @@ class Player extends EventTarget {
   }
 
   toggle() {
-    Object.assign(this, { isWanted: !this.isReady, stopAt: Infinity, marked: null });
+    Object.assign(this, { isWanted: !this.isReady, stopAt: Infinity, marked: null, hasMoved: true });
     if (!this.isReady) return;
     if (this.video.paused) this.video.play().catch(() => {}); // refused if it is paused again first
     else this.video.pause();
@@ -100,6 +130,7 @@ class Player extends EventTarget {
   seek(time, marked = null) {
     const { start, duration, fps } = this.film.info;
     Object.assign(this, { now: clamp(time, start, duration - 1 / fps), marked, stopAt: Infinity });
+    this.hasMoved ||= time > start;
     if (this.isReady) this.video.currentTime = this.target;
     this.show();
   }
@@ -118,6 +149,8 @@ class Player extends EventTarget {
     this.playButton.show(...(video.paused ? ["play", "Play"] : ["pause", "Pause"]));
     this.soundButton.show(...(video.muted ? ["muted", "Unmute"] : ["sound", "Mute"]));
     this.node.classList.toggle("playing", !video.paused);
+    this.cover.hidden = this.hasMoved ||= !video.paused || this.marked !== null;
+    this.volume.value = video.muted ? 0 : video.volume;
     this.bar.value = this.now;
     this.bar.ariaValueText = clock(this.now);
     this.time.textContent = `${clock(this.now)} / ${clock(film.info.duration)}`;

@@ -3,7 +3,7 @@ const ACTIVITY_MS = 1000;
 const roughly = (seconds) => (seconds < 90 ? "about a minute" : seconds < 5400 ? `about ${Math.round(seconds / 60)} minutes` : seconds < 172800 ? `about ${Math.round(seconds / 3600)} hours` : `about ${Math.round(seconds / 86400)} days`);
 const timeOfDay = (seconds) => new Date(1000 * seconds).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
-async function activityPage(signal) {
+export async function activityPage(signal) {
   const page = el("div", { className: "activity" });
   let shown = "", chooser = null;
   async function show(asking) {
