@@ -94,3 +94,7 @@ def in_chromium(page, visits):
             value = page.evaluate(script)
             seen.append((value, Image.open(io.BytesIO(page.locator("#player").screenshot())).convert("RGB")))
     return seen
+
+
+def settled(page):
+    page.wait_for_function("() => !server.unsaved && !server.isBusy && !currentFilm?.saidOfTracks.size")

@@ -44,3 +44,12 @@ def synthetic_out(path, film, sha256="a" * 64, cast=(ANN,)):
     out.inputs_file.write_text(inputs.model_dump_json())
     api.name(path)
     return path
+
+
+def with_doubts(out):
+    """The demo's faces are too plain to be asked about, so each counts for less."""
+    inputs = OutFolder(out).inputs()
+    weaker = inputs.model_copy(update={"settings": inputs.settings.model_copy(update={"evidence_scale": 0.2})})
+    OutFolder(out).inputs_file.write_text(weaker.model_dump_json())
+    api.name(out)
+    return out

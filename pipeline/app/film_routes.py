@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from pipeline.app.converting import CODECS
 from pipeline.app.films import ServedFilm, ServedFilms
 from pipeline.app.open_film import OpenFilm
-from pipeline.app.playing import Conversions, checked_film, ways_to_play
+from pipeline.app.playing import Conversions, checked_film, poster, ways_to_play
 from pipeline.app.replies import Name, body, jpeg, json_reply
 from pipeline.app.worker import Notice, Worker, collecting_rarely
 from pipeline.base.errors import SceneActorsError
@@ -143,6 +143,12 @@ def _add_playing(routes: Blueprint, worker: Worker) -> None:
     @routes.get("/ways")
     def ways(film: ServedFilm) -> Response:
         return json_reply(ways_to_play(*checked_film(film.out, worker.open(film).shown().result.film)))
+
+    @routes.get("/poster")
+    def sharp_still(film: ServedFilm) -> Response:
+        shown = worker.open(film).shown().result.film
+        time_s = min(shown.duration, max(0.0, request.args.get("t", 0.0, float)))
+        return jpeg(poster(*checked_film(film.out, shown), shown, time_s))
 
     @routes.get("/file")
     def file(film: ServedFilm) -> Response:

@@ -123,13 +123,8 @@ class ServedFilms:
     def _listed(self, library: Library) -> dict[str, ServedFilm]:
         with self.database() as database:
             listed = films_under(library, database, self.folder).values()
-        films = (
-            ServedFilm(
-                film.key or f"row{film.id}", library.out(film.folder), film.path, film.id
-            )  # a key outlasts a rename
-            for film in listed
-        )
-        return {film.id: film for film in films}
+        ids = {film.key or f"row{film.id}": film for film in listed}  # a key outlasts a rename
+        return {id: ServedFilm(id, library.out(film.folder), film.path, film.id) for id, film in ids.items()}
 
     def _read_titles(self) -> None:
         with self._titling:

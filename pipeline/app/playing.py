@@ -11,6 +11,7 @@ import av
 
 from pipeline.app.converting import CODECS, Pieces, converted, sound_of
 from pipeline.base.errors import SceneActorsError
+from pipeline.faces.pictures import jpeg
 from pipeline.files import batch_options
 from pipeline.files.discs import parts_of
 from pipeline.files.reading import file_stamp
@@ -25,7 +26,11 @@ from pipeline.text.shell import command
 from pipeline.video.colour import HDR_TRANSFERS
 from pipeline.video.decode import DecodeOptions, Decoder, probe
 from pipeline.video.identify import read_opening
+from pipeline.video.packets import has_steady_clock
+from pipeline.video.render import Renderer, quarter_turns
+from pipeline.video.stereo import as_scanned
 
+_POSTER_PX = 1280
 _MAX_CONVERSIONS = 4  # each holds a decoder's frames; a page whose own was closed asks for another
 
 
@@ -81,6 +86,15 @@ def ways_to_play(path: Path, film: Film) -> dict[str, object]:
         )
     names = {key: ",".join(codecs.names[: 2 if sound else 1]) for key, codecs in CODECS.items()}
     return {"direct": is_plain, "types": {key: f'video/mp4; codecs="{each}"' for key, each in names.items()}}
+
+
+def poster(path: Path, film: Film, shown: FilmInfo, time_s: float) -> bytes | None:
+    """The keyframe before that time, which is sharper than any that the scan keeps. None where seeking is slow."""
+    with closing(Decoder(path, DecodeOptions(threads=1))) as decoder:
+        if has_steady_clock(decoder.container, path):
+            for _, frame in decoder.frames_around(time_s, may_seek=True):
+                return jpeg(Renderer(as_scanned(film, shown)).pixels(frame, quarter_turns(frame)), _POSTER_PX)
+    return None
 
 
 class Conversions:

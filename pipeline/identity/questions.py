@@ -13,7 +13,7 @@ from pipeline.text.names import is_placeholder
 
 _WRONG_NAME_COST = 3
 _MIN_OFFERED, _MAX_OFFERED = 0.02, 3
-_SURE = 0.995  # above this, an answer would almost never change anything
+_MIN_WORTH_S = 1  # for a single track. Answering takes longer than that
 # With a cast, an unnamed person is often an extra whom the user cannot name either. Their own share of the film is
 # some sign that they are not: at this share of the longest seen person's time, it is even odds.
 _MINOR_SHARE = 0.1
@@ -59,9 +59,9 @@ def _is_it(track: Track) -> Question | None:
         choices, doubt = [track.actor, *choices], _WRONG_NAME_COST * (1 - track.probability)
     else:
         doubt = sum(share for _, share in _candidates(track))
-    if not choices or (track.actor and track.probability > _SURE):
+    if not choices or (worth_s := doubt * (track.end - track.start)) < _MIN_WORTH_S:
         return None
-    return Question([track.id], None, choices[:_MAX_OFFERED], round(doubt * (track.end - track.start), 3))
+    return Question([track.id], None, choices[:_MAX_OFFERED], round(worth_s, 3))
 
 
 def _candidates(track: Track) -> list[tuple[str, float]]:

@@ -1,6 +1,5 @@
 """The app in Chromium, used as a person uses it."""
 
-import shutil
 import signal
 
 import pytest
@@ -9,45 +8,29 @@ from playwright.sync_api import expect
 from pipeline import api
 from pipeline.film.folder import OutFolder
 from pipeline.records.cast import Actor
-from tests.browsers import PHONE
+from tests.browsers import settled
 from tests.library.made_library import add_film
-from tests.outs import synthetic_out
-from tests.support import ffmpeg
+from tests.outs import synthetic_out, with_doubts
 from tests.synthetic import ANN, BOB
+from tests.weights import ROOT
 from tests.workflows.test_bodies import TALK
 
+AXE = ROOT / "node_modules/axe-core/axe.min.js"
 ATTACK = "</script><img src=x onerror=fail()>"
-
-
-@pytest.fixture(scope="module")
-def made_library(film, clip, cast, tmp_path_factory):
-    top = tmp_path_factory.mktemp("app")
-    (top / "films").mkdir()
-    shutil.copy(film, top / "films/whole.mp4")
-    (top / "films/whole.nfo").write_text("<movie><title>L'Été &lt;b&gt;</title></movie>")
-    ffmpeg("-f lavfi -i sine=d=14 -i", film, "-ss 4 -preset ultrafast -c:a ac3", top / "films/end.mkv")
-    api.batch(top / "films", top / "out", cast=cast)
-    return top / "out"
-
-
-@pytest.fixture
-def library(made_library, tmp_path):
-    return shutil.copytree(made_library, tmp_path / "library")
-
-
-def settled(page):
-    page.wait_for_function("() => !server.unsaved && !server.isBusy && !currentFilm?.saidOfTracks.size")
 
 
 def names(out):
     return set(OutFolder(out).result().labels().values())
 
 
-@pytest.mark.parametrize("size", [{"width": 1280, "height": 800}, PHONE])
-def test_every_page_fits_the_screen_and_names_stay_text(size, page, serving, library):
-    api.name(library, "Actor A", ATTACK)
-    page.set_viewport_size(size)
-    with serving(library) as address:
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (320, "dark")])
+def test_every_page_fits_the_screen_is_accessible_and_keeps_names_as_text(width, scheme, page, serving, demo_library):
+    if not AXE.exists():
+        pytest.skip("needs axe-core: npm ci")
+    api.name(demo_library, "Actor A", ATTACK)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=scheme)
+    with serving(demo_library) as address:
         page.goto(address + "#/films")
         film = page.locator("a.scene", has_text="L'Été <b>").get_attribute("href")
         page.goto(address)
@@ -56,40 +39,34 @@ def test_every_page_fits_the_screen_and_names_stay_text(size, page, serving, lib
             **dict.fromkeys(("#/", person, "#/history", "#/search?q=img", "#/search?q=img,actor+b", film), ATTACK),
             **{"#/review": "Who is this?", f"{film}/review": "Who is this?", f"{film}/label": ATTACK},
             **{f"{film}/person/6": "2 tracks", f"{film}/history": "Nothing has been changed yet"},
+            **{"#/films": "L'Été <b>", f"{film}/shots": "2 appearances"},
         }
         for place, text in shown.items():
             page.goto("about:blank")
             page.goto(address + place)
             expect(page.locator("main")).to_contain_text(text)
-            assert page.evaluate("() => document.documentElement.scrollWidth") == size["width"], place
-
-
-def with_doubts(out):
-    """The demo's faces are too plain to be asked about, so each counts for less."""
-    inputs = OutFolder(out).inputs()
-    weaker = inputs.model_copy(update={"settings": inputs.settings.model_copy(update={"evidence_scale": 0.3})})
-    OutFolder(out).inputs_file.write_text(weaker.model_dump_json())
-    api.name(out)
-    return out
+            assert page.evaluate("() => document.documentElement.scrollWidth") == width, place
+            page.evaluate(AXE.read_text("utf-8"))
+            faults = page.evaluate("() => axe.run()")["violations"]
+            assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == [], place
 
 
 def test_the_queue_is_worked_by_keyboard_beside_the_cast_photo(page, serving, out):
     with serving(with_doubts(out)) as address:
         page.goto(address + "#/film/film/review")
         expect(page.locator("#question")).to_have_text("Who is this?")
-        page.keyboard.press("t")
         page.keyboard.type("Zoë\n")
-        expect(page.locator("#question")).to_have_text("Is this Actor A?")
-        expect(page.locator(".choice")).to_contain_text("Cast photo")
-        page.locator(".choice img").evaluate("(image) => image.decode()")
-        page.keyboard.press("x")
+        expect(page.locator("#question")).to_have_text("Is this Actor D?")
+        expect(page.locator(".choice").first).to_contain_text("Cast photo")
+        page.locator(".choice img").first.evaluate("(image) => image.decode()")
+        page.keyboard.press("Delete")
         settled(page)
         assert (len(OutFolder(out).result().tracks), "Zoë" in names(out)) == (11, True)
-        page.keyboard.press("u")
+        page.keyboard.press("ArrowLeft")
         expect(page.locator("#toasts")).to_contain_text("Undone: Not a face")
-        expect(page.locator("#question")).to_have_text("Is this Actor A?")
-        page.keyboard.press("y")
-        expect(page.locator("#toasts")).to_contain_text("Actor A is confirmed")
+        expect(page.locator("#question")).to_have_text("Is this Actor D?")
+        page.keyboard.press("Enter")
+        expect(page.locator("#toasts")).to_contain_text("Actor D is confirmed")
     assert [change.is_undone for change in api.history(out)] == [False, True, False]
 
 
@@ -101,7 +78,7 @@ def test_many_tracks_are_corrected_at_once_and_a_person_is_merged_by_a_suggestio
         page.get_by_role("button", name="Not a face").click()
         expect(page.locator("#toasts")).to_contain_text("Actor B was rejected: 2 tracks")
         page.get_by_role("link", name="Watch").click()
-        page.get_by_label("Name Actor A").click()
+        page.get_by_label("Rename Actor A").click()
         page.keyboard.type("pers")
         expect(page.get_by_role("option")).to_contain_text(["persa new name", "Person 6"])
         page.keyboard.press("ArrowDown")
@@ -121,8 +98,8 @@ def test_a_half_typed_name_is_warned_of_and_kept_and_an_empty_one_is_not_saved(p
         expect(page.locator(".person h3", has_text="From the command")).to_be_attached()
         page.reload()
         page.get_by_label("Name Person 6").click()
-        expect(page.get_by_role("combobox")).to_have_value("Half ty")
-        page.get_by_role("combobox").fill(" ")
+        expect(page.get_by_role("combobox", name="Name")).to_have_value("Half ty")
+        page.get_by_role("combobox", name="Name").fill(" ")
         expect(page.get_by_role("button", name="Save")).to_be_disabled()
     assert (warnings, len(api.history(out))) == (["beforeunload"], 1)
 
@@ -132,7 +109,7 @@ def test_two_tabs_follow_each_other_and_undo_only_their_own(page, serving, out):
     with serving(out) as address:
         for tab, label, name in ((page, "Person 6", "First"), (other, "Actor A", "Second")):
             tab.goto(address)
-            tab.get_by_label(f"Name {label}").click()
+            tab.get_by_label(f"ame {label}").click()
             tab.keyboard.type(f"{name}\n")
             settled(tab)
         expect(page.locator(".person h3", has_text="Second")).to_be_attached()
@@ -165,14 +142,14 @@ def test_shots_are_labelled_by_keyboard(page, serving, out):
             page.get_by_role("link", name="shot-labels.csv").click()
         rows = download.value.path().read_text().splitlines()[1:]
     assert [row.rsplit(",", 5)[0] for row in rows] == [
-        "0.000,2.000,Actor B; Actor A,,yes",
-        "2.000,4.000,Actor D; Actor A,Actor C,yes",
+        '0.000,2.000,"Actor B; Actor A",,yes',
+        '2.000,4.000,"Actor D; Actor A",Actor C,yes',
         "8.000,10.000,Zoë,,yes",
     ]
 
 
-def test_search_survives_back_and_leads_to_a_converted_film_that_plays_to_its_end(page, serving, library):
-    with serving(library) as address:
+def test_search_survives_back_and_leads_to_a_converted_film_that_plays_to_its_end(page, serving, demo_library):
+    with serving(demo_library) as address:
         page.goto(address)
         page.get_by_label("Search").press_sequentially("ACTORC and actor e")
         page.locator(".in-film", has_text="end").locator("a.scene").click()
@@ -188,26 +165,22 @@ def test_search_survives_back_and_leads_to_a_converted_film_that_plays_to_its_en
         expect(page.locator("h1")).to_have_text("People")
 
 
-def test_someone_is_named_once_for_every_film(page, serving, library):
-    with serving(library) as address:
+def test_someone_is_named_once_for_every_film(page, serving, demo_library):
+    with serving(demo_library) as address:
         page.goto(address + "#/review")
         expect(page.locator("#question")).to_have_text("Who is this?")
-        page.keyboard.type("Ruth Huth")  # with no box open, these letters would hide someone and undo
-        expect(page.locator("#toasts")).to_have_text("Those keys did nothing. To type a name, press T first.×")
-        page.wait_for_timeout(800)
-        page.keyboard.press("t")
         page.keyboard.type("Zoë\n")
         expect(page.locator("#toasts")).to_contain_text("Results changed in end, L'Été <b>.")
         page.get_by_role("link", name="People").click()
         page.locator(".tile", has_text="Zoë").click()
-        expect(page.locator(".moments .tile")).to_have_count(4)
+        expect(page.locator(".in-film h2 a")).to_have_count(2)
         page.get_by_role("button", name="Merge…").click()
         page.keyboard.type("Nobody by this name\n")
         expect(page.get_by_role("button", name="Merge", exact=True)).to_be_disabled()
         page.keyboard.press("Escape")
         page.get_by_role("button", name="Hide").click()
         expect(page.get_by_role("button", name="Show again")).to_be_visible()
-    assert "Zoë" not in [person.name for person in api.people(library)]
+    assert "Zoë" not in [person.name for person in api.people(demo_library)]
 
 
 def test_an_open_question_spares_a_track_that_was_corrected_meanwhile(page, serving, out):
@@ -216,13 +189,12 @@ def test_an_open_question_spares_a_track_that_was_corrected_meanwhile(page, serv
         expect(page.locator("#question")).to_have_text("Who is this?")
         api.name(out, "track:12", "Actor A")
         page.wait_for_function("() => currentFilm.data.applied_change === 1")
-        page.keyboard.press("t")
         page.keyboard.type("Zoë\n")
         expect(page.locator("#toasts")).to_contain_text("1 track that had just been given another answer kept it")
-        page.keyboard.press("y")
+        page.keyboard.press("Enter")
         settled(page)
         for _ in range(2):
-            page.keyboard.press("u")
+            page.keyboard.press("ArrowLeft")
             settled(page)
         expect(page.locator("#question")).to_have_text("Who is this?")
         expect(page.get_by_role("button", name="Redo")).to_be_visible()
@@ -235,7 +207,7 @@ def test_a_typed_role_is_taken_for_its_actor(page, serving, tmp_path):
         page.goto(address)
         page.get_by_label("Name Person 1").click()
         page.keyboard.type("the baker")
-        expect(page.get_by_role("option", selected=True)).to_contain_text("Ann")
+        expect(page.locator("#suggestions").get_by_role("option", selected=True)).to_contain_text("Ann")
         page.keyboard.press("Enter")
         expect(page.locator(".person h3", has_text="Ann")).to_be_attached()
 
@@ -243,7 +215,7 @@ def test_a_typed_role_is_taken_for_its_actor(page, serving, tmp_path):
 def test_someone_with_no_face_is_shown_explained_and_corrected(page, serving, tmp_path):
     out = synthetic_out(tmp_path / "talk", TALK, cast=(ANN, BOB))
     page.goto((out / "report.html").as_uri())
-    expect(page.locator(".present", has_text="Bob")).to_contain_text("no face visible")
+    expect(page.locator(".present", has_text="Bob")).to_contain_text("No face visible")
     with serving(out) as address:
         page.goto(address)
         expect(page.locator(".person", has_text="Bob")).to_contain_text("In frame0:00:16")

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from pipeline import api
 from tests.browsers import PHONE
+from tests.outs import with_doubts
 from tests.support import AWKWARD_NAME, ffmpeg
 
 ATTACK = "</script><img src=x onerror=fail()>"
@@ -77,7 +78,7 @@ def test_full_screen_keeps_the_boxes_and_names(page, out):
 
 
 def test_a_track_says_why_in_plain_words_and_its_chart_ends_at_its_probability(page, out):
-    lowest = min(api.name(out).tracks, key=lambda track: track.margin)
+    lowest = min((track for track in api.name(with_doubts(out)).tracks if track.actor), key=lambda t: t.probability)
     opened(page, out).locator("#review-list button").first.click()
     sure = f"{lowest.probability:.0%}" if lowest.probability <= 0.99 else ">99%"
     expect(page.locator(".why")).to_contain_text(
@@ -104,7 +105,7 @@ def test_the_sentence_leads_with_what_decided_it(actor, probability, expected, p
 
 
 def test_playing_is_not_disturbed_by_a_track_and_keeps_the_focus(page, out):
-    opened(page, out).get_by_label("Play", exact=True).click()
+    opened(page, with_doubts(out)).get_by_label("Play", exact=True).click()
     page.locator("#review-list button").first.click()
     assert page.evaluate("() => !player.video.paused && player.video.played.length <= 1 && !player.video.seeking")
     page.keyboard.press("Escape")

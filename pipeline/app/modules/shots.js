@@ -45,7 +45,7 @@ export function shotFinder(whom, signal) {
     Object.assign(exporter, { disabled: false, textContent: "Export" });
   });
   const tile = (clip) => player.tile(clip, clip.actors.map((name) => (clip.without_face.includes(name) ? `${name} (no face)` : name)).join(" + "),
-    [joined(clip.start_timecode, `${(clip.end - clip.start).toFixed(1)} s`, clip.scale), setup.is_library && clip.title]);
+    [joined(clip.start_timecode, `${(clip.end - clip.start).toFixed(1)} s`, clip.scale), whom().films.length !== 1 && setup.is_library && clip.title]);
   const more = button("Look in more films", () => find(more.skip), "more");
   let turn = 0, clips = [];
 

@@ -1,5 +1,9 @@
-// What the app adds to a film's player: the cast over the picture on pause, the keys, and the means to move a scene's start.
+// What the app adds to a film's player: a sharp poster, the cast over the picture on pause, the keys, and the means to move a scene's start.
 const MAX_ON_PAUSE = 8;
+
+export function sharpenPoster(film, player) {
+  const sharp = el("img", { alt: "", src: `api/films/${film.id}/poster?t=${player.posterTime}`, onload: () => player.cover.querySelector("img").replaceWith(sharp) });
+}
 
 export function castOnPause(film, player, openTrack, signal) {
   const strip = el("div", { id: "cast-on-pause" });

@@ -82,7 +82,7 @@ async function labellingPage(film, query, signal) {
     const scene = shot.id > 1 && Object.assign(keyButton("C", el("span", {}, label.starts_scene ? "A new scene starts here" : "Same scene as the shot before"), toggleScene, "cut"), { ariaPressed: label.starts_scene });
     if (scene) scene.append(still(shots[shot.id - 2]), still(shot));
     refill(panel,
-      el("div", { className: "row spread" }, el("h3", { id: "shot" }, `Shot ${shot.id} of ${shots.length}`), el("span", { className: `badge ${isReviewed ? "done" : ""}` }, isReviewed ? "Reviewed" : "Not reviewed")),
+      el("div", { className: "row spread" }, el("h2", { id: "shot" }, `Shot ${shot.id} of ${shots.length}`), el("span", { className: `badge ${isReviewed ? "done" : ""}` }, isReviewed ? "Reviewed" : "Not reviewed")),
       el("p", { className: "soft small" }, joined(spanText(shot), label.actors.length ? `Whose face is visible?` : isReviewed ? "Nobody" : "Nobody, unless you add someone")),
       el("div", { className: "found" }, ...faces),
       el("div", { className: "label-rows" }, ...names.map(nameRow)),

@@ -32,13 +32,13 @@ function playerFor(film, signal) {
 }
 
 async function watchPage(film, query, signal) {
-  const { castOnPause, sceneTools, watchKeys } = await loadModule("watching");
+  const { castOnPause, sceneTools, sharpenPoster, watchKeys } = await loadModule("watching");
   signal.throwIfAborted();
   const player = playerFor(film, signal), track = film.tracks.get(Number(query.get("track")));
   const tracksLink = (person) => `${film.link}/person/${person.id}`;
   const personButtons = (person) => [
     button(isNamed(person) ? "Rename" : "Name", () => nameThem(film, wholePerson(film, person)), isNamed(person) ? "" : "primary",
-      { ariaLabel: `Name ${film.nameOf(person)}`, "data-key": `name ${person.id}` }),
+      { ariaLabel: `${isNamed(person) ? "Rename" : "Name"} ${film.nameOf(person)}`, "data-key": `name ${person.id}` }),
     el("a", { className: "button", href: tracksLink(person), ariaLabel: `Correct ${film.nameOf(person)}` }, "Correct"),
     film.data.library_ids[person.id] && el("a", { className: "button", href: `#/person/${film.data.library_ids[person.id]}` }, "All films"),
   ];
@@ -48,6 +48,7 @@ async function watchPage(film, query, signal) {
   };
   if (track) player.showFace(track);
   else player.seek(Number(query.get("t")) || 0);
+  if (!player.hasMoved) sharpenPoster(film, player);
   const sections = filmSections(film, player, { openTrack: player.openTrack, openPerson, personButtons }, signal);
   const unlisted = film.tracksOf(null).length && el("p", { className: "absent" }, el("a", { href: `${film.link}/person/none` }, "Faces that belong to nobody yet"));
   if (unlisted) sections.find((each) => each.id === "people").append(unlisted);

@@ -43,7 +43,7 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
     const isHeld = list.matches(":has(:focus-visible)") || (list.matches(":hover") && matchMedia("(hover: hover)").matches) || Boolean(document.querySelector("dialog[open]"));
     for (const step of [...rows.values()].flatMap((each) => each.steps)) step.ariaDisabled = !step.next();
     if (shownKey === (shownKey = `${shot.id} ${player.video.paused} ${isHeld} ${inView.map((track) => track.id)}`)) return;
-    where.textContent = joined(`Scene ${scene.id}`, spanText(scene), shot.scale);
+    where.textContent = joined(`Scene ${scene.id}`, spanText(scene), shot.scale && `${shot.scale} shot`);
     const listed = wanted(shot, inView);
     for (const [id, { row, state }] of rows) {
       if (listed.some((each) => each.id === id)) continue;

@@ -47,9 +47,10 @@ class Player extends EventTarget {
   }
 
   poster() {
-    const { data, info } = this.film, fullest = data.scenes.reduce((best, scene) => (scene.people.length > best.people.length ? scene : best));
+    const { data } = this.film, fullest = data.scenes.reduce((best, scene) => (scene.people.length > best.people.length ? scene : best));
     const play = Object.assign(iconButton("play", "Play the film", () => this.toggle()), { id: "big-play" });
-    return (this.cover = el("div", { id: "poster", onclick: ({ target }) => play.contains(target) || this.toggle() }, !info.stereo && this.film.picture(fullest.keyframe, ""), play));
+    this.posterTime = (fullest.start + fullest.end) / 2;
+    return (this.cover = el("div", { id: "poster", onclick: ({ target }) => play.contains(target) || this.toggle() }, this.film.picture(fullest.keyframe, ""), play));
   }
 
   // The bar, with a picture of the moment under the pointer.

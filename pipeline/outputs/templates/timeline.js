@@ -5,7 +5,7 @@ function timeline(film, player, signal) {
   const pan = el("input", { type: "range", id: "pan", min: 0, max: 1, step: "any", ariaLabel: "Move along the film", hidden: true });
 
   function lane({ key, label, spans, thinSpans = [], colourFor }) {
-    const canvas = el("canvas", { role: "slider", tabIndex: 0, ariaLabel: `Timeline of ${label}`, ariaValueMin: 0, ariaValueMax: whole, "data-key": key });
+    const canvas = el("canvas", { role: "slider", tabIndex: 0, ariaLabel: `Timeline of ${label}`, ariaValueNow: player.now, ariaValueMin: 0, ariaValueMax: whole, "data-key": key });
     canvas.onclick = (event) => player.seek(view.start + (view.length * event.offsetX) / canvas.clientWidth);
     canvas.onfocus = movePlayhead;
     canvas.onkeydown = (event) => {
