@@ -15,6 +15,10 @@ _MAX_FOUND, _MAX_FILMS_FOUND = 60, 200
 _WHOLE = 4  # the closeness of all of a name
 
 
+def _by_id(text: str, people: People) -> dict[str, int]:
+    return {who.id: _WHOLE} if is_id(text) and (who := people.who(text)) else {}
+
+
 class Directory:
     """Every name and role in the library, kept while the database stays the same."""
 
@@ -50,7 +54,8 @@ class Directory:
 
     def _search(self, text: str, database: Database) -> Card:
         people, words, films = People(self._served, database), folded(text), self._served.all().values()
-        ranked = sorted(self._matching(words, people).items(), key=lambda each: -each[1])[:_MAX_FOUND]
+        matching = self._matching(words, people) | _by_id(text, people)
+        ranked = sorted(matching.items(), key=lambda each: -each[1])[:_MAX_FOUND]
         nearness = dict(ranked)
         cards = sorted(people.cards(nearness), key=lambda card: (-nearness[card["id"]], -card["screen_time"]))
         titled = [
@@ -70,9 +75,7 @@ class Directory:
         for text, ids in self._people.items():
             if near := closeness(words, text):
                 found |= {person: max(near, found.get(person, 0)) for person in ids}
-        if is_id("".join(words)) and (who := people.who("".join(words))):
-            found[who.id] = _WHOLE
-        return found
+        return found | _by_id("".join(words), people)
 
     def _together(self, text: str, people: People, database: Database) -> Card | None:
         """The reading whose parts fit best. Each is a name, or else a title, and stands for all that it fits best."""

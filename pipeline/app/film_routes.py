@@ -195,13 +195,11 @@ def _add_correcting(routes: Blueprint, worker: Worker) -> None:
         asked, opened, notice = body(_SceneMove), worker.open(film), Notice(film.id)
         _check_edition(worker, film, asked.edition)
         shots = {shot.id: shot for shot in opened.shown().result.shots[1:]}
-        old, new = (
-            (number and (shots.get(number) or abort(404, "No cut is there."))) or None
-            for number in (asked.old, asked.new)
-        )
-        return _saved(
-            worker, film, in_film.move_scene(opened.loaded(), opened.shown().result, old, new, notice), notice
-        )
+        if {asked.old, asked.new} - {None, *shots}:
+            abort(404, "No cut is there.")
+        old, new = shots.get(asked.old or 0), shots.get(asked.new or 0)
+        change = in_film.move_scene(opened.loaded(), opened.shown().result, old, new, notice)
+        return _saved(worker, film, change, notice)
 
     @routes.post("/undo")
     def undo(film: ServedFilm) -> Response:

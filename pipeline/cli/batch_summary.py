@@ -36,8 +36,7 @@ def dry_run_lines(outcome: BatchOutcome) -> Iterator[str]:
     due = [f"{title}  ({_time(time_s)}, {_size(outcome.expected_bytes[title])})" for title, time_s in costs]
     yield from _section("Would process", due)
     yield from _section("Finished", outcome.skipped)
-    for reason, paths in outcome.left_out.items():
-        yield from _section("Skipped", [f"{path}  ({reason})" for path in paths])
+    yield from _section("Skipped", [f"{path}  ({why})" for why, paths in outcome.left_out.items() for path in paths])
     yield from _section("Would move", [f"{old} -> {new}" for old, new in outcome.moved.items()])
     yield from _section("Would repair", outcome.repaired)
     yield from _section("Would prune", outcome.pruned)

@@ -78,7 +78,8 @@ def find(
 
     narrower: dict[str, Any] = {"only_them": only_them, "faces_only": faces_only, "scale": scale}
     narrower |= {"min_length": min_length, "min_probability": min_probability}
-    appearances = appearances or any(narrower.values())  # those are about shots, and mean nothing for a scene
+    # Those are about shots, and mean nothing for a scene.
+    appearances |= any(each is not None and each is not False for each in narrower.values())
     search: Callable[..., list] = workflow.find_appearances if appearances else workflow.find
     found = search(folder, names, any_of=any_of, progress=PROGRESS, **narrower if appearances else {})
     if as_json:

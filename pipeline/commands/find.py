@@ -161,10 +161,13 @@ def _hits(
     for film in films.values():
         people = [answer.numbers.get(film.id, set()) for answer in answers]
         needed = [set[int]().union(*people)] if any_of else people
-        if all(needed) and (scenes := list(scenes_with(database, film.id, needed))):
+        if all(needed):  # even if their faces share no scene, since a body may be in a shot without its face
+            scenes = list(scenes_with(database, film.id, needed))
             out = OutFolder(folder / os.path.relpath(library.out(film.folder).path, folder.resolve()))
             hits.append(_Hit(film.path, out, film.id, people, scenes))
-    if gone := [film for film in dict.fromkeys(hit.path for hit in hits) if not os.access(as_path(film), os.F_OK)]:
+    if gone := [
+        film for film in dict.fromkeys(hit.path for hit in hits if hit.scenes) if not os.access(as_path(film), os.F_OK)
+    ]:
         progress.note(
             f"Warning: {len(gone)} of these films cannot be found, such as {gone[0]}. "
             "`batch` follows films that have moved, and --prune removes those that have gone."

@@ -105,7 +105,7 @@ def _appearances(job: ExportJob) -> list[tuple[GatheredFilm, FilmInfo, list[Seen
             raise too_many(job, f"{MAX_APPEARANCES:,} appearances")
         found.append((film, summary.film, [Seen.of(moment, label_of) for moment in own]))
     if not total and job.query.is_narrow:
-        raise SceneActorsError(f"{job.source}: no shot fits all of that, so nothing was written. Ask for less.")
+        raise job.nothing_fits()
     if job.people and not total:
         raise SceneActorsError(f"{job.source}: {' or '.join(job.people)} is not seen in it, so nothing was written.")
     if is_unlinked and len(found) > 1:

@@ -72,6 +72,8 @@ def export(
         raise SceneActorsError("--together is for two or more people, and --only-them for one or more. Add --person.")
     if attributes and format != "table":
         raise SceneActorsError(f"--attributes is for table. Leave it out for {format}.")
+    if final_cut and "fcpxml" not in (format, to.suffix.lower()[1:]):
+        raise SceneActorsError("--final-cut is for an .fcpxml file. Leave it out for any other.")
     if handles is not None and format != "supercut":
         raise SceneActorsError(f"--handles is for supercut. Leave it out for {format}.")
     if start_timecode and format not in _WITH_A_START:
@@ -108,7 +110,9 @@ def _export_edl(job: ExportJob) -> None:
     result = job.film.result()
     if job.to.absolute() == as_path(result.film.path).with_suffix(".edl"):
         raise SceneActorsError(f"{job.to}: Kodi would take that name for a list of parts to skip. Give another --to.")
-    job.write(edl.markers(result.film, moments(result, job.film.chosen, job.query), job.start_timecode), edl.is_ours)
+    if not (found := moments(result, job.film.chosen, job.query)) and job.query.is_narrow:
+        raise job.nothing_fits()
+    job.write(edl.markers(result.film, found, job.start_timecode), edl.is_ours)
 
 
 def _export_cast(job: ExportJob) -> None:
@@ -120,7 +124,8 @@ def _export_cast(job: ExportJob) -> None:
         )
     with open_scan(folder.scan_file(folder.inputs().scan_key)) as stored:
         pictures = stored.pictures(wanted.values())
-    photos = {to / relative: pictures[picture] for relative, picture in wanted.items()}
+    if not (photos := {to / relative: pictures[picture] for relative, picture in wanted.items() if pictures[picture]}):
+        raise SceneActorsError(f"{folder.path}: its tracks have no pictures. Give `save_tracks` a picture of each.")
     for path, photo in photos.items():
         targets.protect(path)
         targets.check(path, partial(cast.is_ours, path, photo), photo)

@@ -44,6 +44,8 @@ def _export_table(job: ExportJob) -> None:
     job.write({path_of(name): content for name, content in files.items()}, _is_our_table)
     people, *others = (path_of(name).name for name in files)
     job.progress.note(f"{people} is film by person. Beside it are {', '.join(others)}.")
+    if not attributes and (earlier := path_of("groups.csv")).exists():
+        job.progress.note(f"Warning: {earlier} is from an earlier export. Add --attributes to bring it up to date.")
     if attributes and (unused := attributes.unused(study.people)):
         job.progress.note(f"Warning: {job.attributes}: nobody in these films is called {some(unused)}.")
 

@@ -12,7 +12,7 @@ from pipeline.text.names import name_key, tidy
 from pipeline.text.spreadsheet import unguarded
 
 ALL_FILMS, NOT_GIVEN = "(all films)", "(not given)"
-_NAME = {"name": ("actor", "person", "people", "id", "library id", "full name")}
+_NAME = {"name": ("actor", "person", "people", "full name"), "id": ("library id",)}
 Row = dict[str, Any]
 
 
@@ -70,4 +70,4 @@ def _shares(groups: Mapping[str, Sequence[Row]]) -> Iterator[Row]:
 
 
 def _keys(person: Row) -> list[str]:
-    return [name_key(each) for each in (person["library_id"], person["name"]) if each]
+    return [name_key(each) for each in (person["library_id"], person["who"], person["name"]) if each]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress
 from pipeline.exports.targets import Targets, earlier_text, is_stream
 from pipeline.files.writing import cache_folder, check_writable, write_all
@@ -38,6 +39,9 @@ class ExportJob:
     @cached_property
     def targets(self) -> Targets:
         return Targets([film.out for film in self.films], cache_folder() / "exports", self.overwrite)
+
+    def nothing_fits(self) -> SceneActorsError:
+        return SceneActorsError(f"{self.source}: no shot fits all of that, so nothing was written. Ask for less.")
 
     def write(self, texts: str | Mapping[Path, str | bytes], is_ours: IsOurs) -> None:
         """One text to `to`, or each to its path, as UTF-8. If any file may not be replaced, none is written."""

@@ -42,13 +42,14 @@ class Study:
         self.people, self.pairs, self.drawn = list[Row](), list[Row](), list[Row]()
         self._lines, ids_by_name = defaultdict[str, list[str]](list), dict[str, str]()
         for count, film in enumerate(films):
-            run, appearances = _film_row(film), list(_appearance_rows(film, query))
+            run = _film_row(film)
             self.people += [run | row for row in _people_rows(film)]
             self.pairs += [run | row for row in _pair_rows(film)]
-            self.drawn += [run | row for row in appearances if count < MAX_FILMS_DRAWN]
+            if count < MAX_FILMS_DRAWN:
+                self.drawn += [run | row for row in _appearance_rows(film, Query(in_frame=query.in_frame))]
             rows: dict[str, Iterable[Row]] = {
                 "films": [{}],
-                "appearances": appearances,
+                "appearances": _appearance_rows(film, query),
                 "shots": _shot_rows(film),
                 "scenes": _scene_rows(film),
             }
@@ -135,6 +136,7 @@ def _people_rows(film: TabledFilm) -> Iterator[Row]:
     for member in film.unseen:
         is_measured = member.status != "not measured"
         yield {
+            "who": member.name,
             "person": None,
             "name": member.name,
             "role": member.role,

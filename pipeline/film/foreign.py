@@ -114,6 +114,8 @@ def _is_written_by_us(entry: Entry) -> bool:
 
 
 def _fits(entry: Entry, landing: Landing | None) -> bool:
+    if entry.correction.is_about_scenes:
+        return True
     return landing is not None and (landing.distance <= _AT_CENTRE or not _is_written_by_us(entry))
 
 

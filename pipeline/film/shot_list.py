@@ -4,19 +4,21 @@ from fractions import Fraction
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError
-from pipeline.files.tables import read_table
+from pipeline.files.tables import bare, read_table
 from pipeline.records.scan import Film
 from pipeline.text.clock import clock, parse_seconds
 
-_START = {"start": ("start time (seconds)", "start time", "start seconds")}
+_PYSCENEDETECTS = "start time (seconds)"  # which counts from the first picture, and not as a player does
+_START = {"start": (_PYSCENEDETECTS, "start time", "start seconds", "start_s")}
 
 
 def read_cuts(path: Path, film: Film) -> tuple[float, ...]:
     """On the player's clock, and half a frame early, since the list's times are rounded."""
     cuts_s, frame_s = set[float](), 1 / float(Fraction(film.rate))
     for row in read_table(path, _START, ["start"]):
+        is_theirs = bare(row.headings[row.header.index("start")]) == bare(_PYSCENEDETECTS)
         try:
-            start_s = film.start_s + parse_seconds(row["start"])
+            start_s = is_theirs * film.start_s + parse_seconds(row["start"])
         except ValueError as error:
             raise row.error(f'the start is "{row["start"]}": {error}.') from error
         if 0 < film.duration_s < start_s:

@@ -20,7 +20,7 @@ _MOMENTS = 9
 
 
 def with_framing(
-    shots: Sequence[Shot], faces: Sequence[Track], bodies: Sequence[BodyTrack], picture_box: Sequence[float]
+    shots: Sequence[Shot], faces: Sequence[Track], bodies: Sequence[BodyTrack], picture_box: Sequence[float] | None
 ) -> list[Shot]:
     on_bodies, by_shot = {face for body in bodies for face in body.unclear_faces}, defaultdict(list)
     people: list[Track | BodyTrack] = [*(face for face in faces if face.id not in on_bodies), *bodies]
@@ -29,7 +29,7 @@ def with_framing(
     return [shot.model_copy(update=_framing(shot, by_shot[shot.id], picture_box)) for shot in shots]
 
 
-def _framing(shot: Shot, tracks: Sequence[Track | BodyTrack], picture_box: Sequence[float]) -> dict[str, object]:
+def _framing(shot: Shot, tracks: Sequence[Track | BodyTrack], picture_box: Sequence[float] | None) -> dict[str, object]:
     """The scale for most of the shot, by its largest face or else body, and the most people who are there at once."""
     if not tracks:
         return {"scale": None, "head_count": 0}
@@ -37,8 +37,8 @@ def _framing(shot: Shot, tracks: Sequence[Track | BodyTrack], picture_box: Seque
     moments_s = [first_s + (last_s - first_s) * (index + 0.5) / _MOMENTS for index in range(_MOMENTS)]
     moments = [(time_s, [each for each in tracks if each.start <= time_s < each.end]) for time_s in moments_s]
     moments = [moment for moment in moments if moment[1]] or [(first_s, [tracks[0]])]
-    shares = [_face_share(there, time_s, picture_box) for time_s, there in moments]
-    return {"scale": _scale(median_low(shares)), "head_count": max(len(there) for _, there in moments)}
+    scale = picture_box and _scale(median_low(_face_share(there, time_s, picture_box) for time_s, there in moments))
+    return {"scale": scale, "head_count": max(len(there) for _, there in moments)}
 
 
 def _face_share(there: Sequence[Track | BodyTrack], time_s: float, picture_box: Sequence[float]) -> float:

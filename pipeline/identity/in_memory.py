@@ -67,6 +67,8 @@ def check_tracks(tracks: Sequence[TrackedFace], cast: Sequence[Actor], calibrati
             raise SceneActorsError(f"tracks[{index}]: needs times in seconds, with first_s no later than last_s.")
         if not all(np.shape(box) == (5,) and np.isfinite(box).all() and min(box[3:]) > 0 for box in track.boxes):
             raise SceneActorsError(f"tracks[{index}]: each of its boxes is a time, left, top, width and height.")
+        if track.picture is not None and (np.shape(track.picture)[2:] != (3,) or track.picture.dtype != np.uint8):
+            raise SceneActorsError(f"tracks[{index}]: its picture must be a (height, width, 3) array of 8-bit BGR.")
     check_norms([face for track in tracks for face in track.faces], calibration)
     if len({name_key(actor.name) for actor in cast}) < len(cast):
         raise SceneActorsError("cast: lists one name twice. Give one Actor all of that person's faces.")

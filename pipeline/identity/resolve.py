@@ -76,10 +76,10 @@ class Resolver:
             shown = {t.id: Numbered(t.person, t.actor) for t in shown_before if t.person is not None}
             tracks = reading.described(reading.numbers([shown, first_numbers]))
             tracks = with_fragments_joined(tracks, self._timeline.bodies, self._calibration, self._parameters)
-        shots, scenes = describe_shots(
-            self._timeline, tracks, self._scenes, [c for c in corrections if c.is_about_scenes]
-        )
+        shots, scenes = describe_shots(self._timeline, tracks, self._scenes)
         bodies, lost = self._bodies.named(tracks, shots, [each for each in corrections if each.is_body])
+        if of_scenes := [each for each in corrections if each.is_about_scenes]:  # last, so that they change no name
+            shots, scenes = describe_shots(self._timeline, tracks, self._scenes, of_scenes)
         shots = with_framing(shots, tracks, bodies, self._timeline.picture_box)
         listed = describe_people(tracks, bodies, shots, scenes, cast)
         picture_tracks = list(map(describe_picture, pictures.values()))

@@ -68,6 +68,10 @@ def calibrate(
     `photos` may be an .npz file of embeddings from elsewhere, and `embedder` is then only a name.
     """
     out = Path(out)
+    if out.resolve() in (Path(photos).resolve(), Path(embedder or "").resolve()):
+        raise SceneActorsError(
+            f"{out}: is this command's input, and would be lost. Give another --out."
+        )
     if Path(photos).suffix.lower() == ".npz":
         if scans or labels or any(each is not None for each in (mean, std, channels)):
             raise SceneActorsError(f"{photos}: holds embeddings, so it takes no --scan, --mean, --std or --channels.")

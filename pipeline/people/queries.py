@@ -18,7 +18,7 @@ from pipeline.text.shell import command
 
 Value = TypeVar("Value")
 _CONDITIONS = {"all": "TRUE", "named": "name IS NOT NULL", "unnamed": "name IS NULL"}
-_ID = re.compile(r"([la]) ?(\d+(?:-[0-9a-f]{8})*)")
+_ID = re.compile(r"(?:person )?([la]) ?(\d+(?:-[0-9a-f]{8})*)")
 _PEOPLE_AT_ONCE = 20_000
 # The people who are credited as an actor whom some film spells this way, and who still have one of that actor's names.
 _BY_ANOTHER_SPELLING = """credits typed JOIN credits own USING (actor)

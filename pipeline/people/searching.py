@@ -20,7 +20,6 @@ from pipeline.text.shell import command
 _Term = tuple[int, int | None, str, str | None, str | None]
 _TERMS = "SELECT film, number, text, name, person FROM terms"
 _MAX_LISTED = 12
-_BEFORE_AN_ID = re.compile(r"^person (?=[la]\d)", re.IGNORECASE)  # as the exports write one
 _NUMBER = re.compile(r"(?:person|p|)[ :#-]*(\d{1,9})(?: \((.+)\))?")
 
 
@@ -45,7 +44,6 @@ def search(database: Database, films: Collection[int], text: str, folder: Path) 
         if len(namesakes := {person for _, _, known, name, person in terms if known == name and person}) > 1:
             raise several_people(text, list(namesakes), folder)
         return _found(terms, is_partial=False)
-    text = _BEFORE_AN_ID.sub("", text)
     if who := by_id(database, text) or by_name(database, text, folder):
         if who.is_hidden:
             raise SceneActorsError(f"{folder}: {who.label} is hidden. To show them, give them a name again.")

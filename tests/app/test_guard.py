@@ -98,7 +98,7 @@ def test_it_prints_its_address_and_listens_on_loopback_only(out, serving, inside
     fetch = "import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).status, open('/proc/net/tcp').read())"
     with serving(out) as first, serving(out, "--host", "0.0.0.0", stop=signal.SIGTERM) as second:
         assert first.startswith("http://127.0.0.1:8437/") and ":8437/" not in second
-        assert first.split("/")[3] != second.split("/")[3]
+        assert first.split("/")[3] == second.split("/")[3]  # the folder keeps its secret
         seen = subprocess.run([*inside, sys.executable, "-c", fetch, first], capture_output=True, text=True).stdout
         assert seen.startswith("200") and f"0100007F:{8437:X} 00000000:0000 0A" in seen
         taken = subprocess.run([*inside, *COMMAND, "serve", out, "--port", "8437"], capture_output=True, text=True)

@@ -61,7 +61,7 @@ def test_search_finds_titles_and_says_when_two_never_meet(app):
     assert [film["title"] for film in found(app, "AMELIE")["films"]] == ["Amélie (2001)"]
     assert [film["title"] for film in found(app, "cook")["listed_in"]] == ["Part 10"]
     assert found(app, "soren, bo")["together"]["films"] == []
-    assert [found(app, text) for text in ("%", "' OR 1")] == 2 * [
+    assert [found(app, text) for text in ("%", "' XOR 7")] == 2 * [
         {"people": [], "films": [], "listed_in": [], "together": None, "asked": None}
     ]
 
@@ -119,10 +119,9 @@ def test_the_most_useful_question_comes_first_and_none_is_asked_twice(tmp_path):
     tracks = list(result.tracks)
     tracks[5:8] = doubted(tracks[5], "Ann", 0.97), doubted(tracks[6], None, 0.5), doubted(tracks[7], "Ann", 0.7)
     asked = questions(result.model_copy(update={"tracks": tracks}))
-    assert [(each.tracks, each.choices) for each in asked][:4] == [
+    assert [(each.tracks, each.choices) for each in asked] == [
         ([1, 2, 3, 4, 5], []),  # the lead has no name
         ([8], ["Ann"]),  # a name that may be wrong comes before one that may be missing
-        ([7], ["Ann"]),
-        ([6], ["Ann"]),
+        ([7], ["Ann"]),  # and one that is nearly sure is not worth a question
     ]
     assert not [each for each in questions(api.name(out, asked[0].person, unknown=True)) if each.person]

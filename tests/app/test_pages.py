@@ -183,22 +183,16 @@ def test_someone_is_named_once_for_every_film(page, serving, demo_library):
     assert "Zoë" not in [person.name for person in api.people(demo_library)]
 
 
-def test_an_open_question_spares_a_track_that_was_corrected_meanwhile(page, serving, out):
+def test_a_question_that_was_answered_meanwhile_gives_way_to_the_next(page, serving, out):
     with serving(with_doubts(out)) as address:
         page.goto(address + "#/film/film/review")
         expect(page.locator("#question")).to_have_text("Who is this?")
-        api.name(out, "track:12", "Actor A")
-        page.wait_for_function("() => currentFilm.data.applied_change === 1")
-        page.keyboard.type("Zoë\n")
-        expect(page.locator("#toasts")).to_contain_text("1 track that had just been given another answer kept it")
-        page.keyboard.press("Enter")
+        api.name(out, 6, "Zoë")
+        expect(page.locator("#toasts")).to_contain_text("That question has been answered meanwhile")
+        expect(page.locator(".question:not([inert]) h2")).to_have_text("Is this Actor D?")
+        page.keyboard.press("0")
         settled(page)
-        for _ in range(2):
-            page.keyboard.press("ArrowLeft")
-            settled(page)
-        expect(page.locator("#question")).to_have_text("Who is this?")
-        expect(page.get_by_role("button", name="Redo")).to_be_visible()
-    assert [change.is_undone for change in api.history(out)] == [False, True, True]
+    assert "Zoë" in names(out) and len(api.history(out)) == 2
 
 
 def test_a_typed_role_is_taken_for_its_actor(page, serving, tmp_path):

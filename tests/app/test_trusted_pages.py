@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from pipeline import api
 from tests.browsers import PHONE, settled
+from tests.outs import with_doubts
 
 
 @pytest.fixture
@@ -26,13 +27,30 @@ def test_a_name_can_be_typed_at_once_on_any_layout(page, serving, own_library):
         for name in ("Nancy", "Tom"):
             page.keyboard.type(f"{name}\n")
             expect(page.locator("#toasts")).to_contain_text(name)
-        page.locator("main").dispatch_event("keydown", {"key": "Я", "code": "KeyZ"})
-        page.keyboard.type("на\n")
-        expect(page.locator("#toasts")).to_contain_text("Яна")
-        page.locator("main").dispatch_event("keydown", {"key": "à", "code": "Digit0"})  # the French 0
+        page.locator("main").dispatch_event("keydown", {"key": "é", "code": "Digit2"})  # on a French keyboard
+        page.keyboard.type("lodie\n")
+        expect(page.locator("#toasts")).to_contain_text("élodie")
+        api.name(own_library / "a.mp4-actors", 4, "From elsewhere")
         expect(page.locator("#question")).to_have_text("Nothing more to ask")
         settled(page)
-    assert {person.name for person in api.people(own_library)} - {None} == {"Nancy", "Tom", "Яна"}
+    assert {person.name for person in api.people(own_library)} - {None} == {"Nancy", "Tom", "élodie", "From elsewhere"}
+
+
+def test_a_key_that_bounces_or_moves_the_volume_answers_nothing(page, serving, out):
+    with serving(with_doubts(out)) as address:
+        page.goto(address + "#/film/film/review")
+        expect(page.locator("#question")).to_have_text("Who is this?")
+        page.keyboard.type("Zoë")
+        page.evaluate("""() => {
+          const enter = (target) => target.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+          enter(document.activeElement);
+          document.activeElement.form.requestSubmit();
+          setTimeout(() => enter(document.body));
+        }""")
+        expect(page.locator("#toasts")).to_contain_text("so that key did nothing")
+        page.get_by_label("Volume").press("ArrowLeft")
+        settled(page)
+    assert [change.is_undone for change in api.history(out)] == [False]
 
 
 def test_ticks_last_and_a_double_click_splits_once_within_reach_of_a_thumb(page, serving, out):
@@ -59,6 +77,8 @@ def test_someone_has_one_label_and_a_face_everywhere_even_when_hidden(page, serv
     with serving(demo_library) as address:
         page.goto(address + f"#/person/{stranger}")
         expect(page.locator("h1")).to_have_text(f"Person {stranger}")
+        page.get_by_label("Search").fill(f"Person {stranger}")
+        page.locator("#found-people .tile").click()
         page.get_by_role("link", name="Correct").first.click()
         expect(page.locator(".hero h2")).to_have_text(f"Person {stranger}")
         page.get_by_role("button", name="Hide in this film").click()

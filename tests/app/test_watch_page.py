@@ -8,9 +8,6 @@ from tests.browsers import PHONE, settled
 from tests.outs import synthetic_out, with_doubts
 from tests.synthetic import ANN, BOB, like, person, scan, tracklet
 
-ROWS = """() => [...document.querySelectorAll(".present")]
-  .sort((a, b) => a.offsetTop - b.offsetTop).map((row) => row.innerText.replace(/\\s+/g, " ").trim())"""
-
 
 @pytest.fixture
 def crowded(tmp_path):
@@ -31,8 +28,7 @@ def test_the_panel_leads_with_those_in_view_and_explains_the_very_face_that_show
     showing = next(t for t in OutFolder(crowded).result().tracks if t.actor == "Ann" and t.start < 3.1 < t.end)
     with serving(crowded) as address:
         page.goto(address + "#/film/film?t=3.1")
-        expect(page.locator(".present")).to_have_count(3)
-        assert page.evaluate(ROWS) == ["Ann In view", "Unidentified 2 faces", "Bob Earlier in this shot"]
+        expect(page.locator(".present")).to_have_text(["AnnIn view", "Unidentified2 faces", "BobEarlier in this shot"])
         page.locator(".present .with-face", has_text="Ann").click()
         expect(page.locator("#detail")).to_contain_text(f"track {showing.id}")
         page.get_by_role("button", name="Not a face").click()
@@ -119,6 +115,8 @@ def test_shots_are_found_played_in_turn_and_exported(page, serving, demo_library
         expect(page.locator(".found-all a").first).to_be_focused()
         expect(page.locator("#shots .scene")).to_have_count(2)
         page.get_by_role("button", name="Play all").click()
+        page.wait_for_function("() => !window.player?.paused && window.player?.played.length")
+        page.keyboard.type("  ")  # a pause does not end the turns
         expect(page.locator(".reel")).to_contain_text("2 of 2")
         page.get_by_label("Others").select_option("Nobody else")
         expect(page.locator("#shots .scene")).to_contain_text(["00:00:06:00"])

@@ -84,6 +84,8 @@ def test_editors_formats_carry_the_scale_and_head_count(out, tmp_path):
         ("--format ale --min-length nan", "number of seconds"),
         ("--format ale --together --person Ann", "two or more people"),
         ("--format ale --person Bob --scale close-up", "no shot fits"),
+        ("--format edl --min-length 99", "no shot fits"),
+        ("--format ale --final-cut", "is for an .fcpxml"),
         ("--format vtt --scale wide", "Leave it out for vtt"),
     ],
 )

@@ -7,6 +7,9 @@ import pytest
 
 from pipeline import api
 from tests.exports.made_outs import Notes, four_shots
+from tests.outs import synthetic_out
+from tests.synthetic import ANN, BOB
+from tests.workflows.test_bodies import TALK
 
 
 @pytest.fixture
@@ -65,3 +68,18 @@ def test_the_figures_hold_names_as_text_and_come_out_the_same_again(out):
         assert first[study / f"{figure}.png"].startswith(b"\x89PNG")
     api.export(out, "table", study)
     assert {path: path.read_bytes() for path in study.iterdir()} == first
+
+
+def test_a_query_leaves_the_figures_whole(out):
+    whole = (api.export(out, "table", out.parent / "all") / "timeline.svg").read_bytes()
+    assert (api.export(out, "table", out.parent / "some", min_length=99) / "timeline.svg").read_bytes() == whole
+
+
+def test_a_change_of_scene_changes_no_bodys_name_and_hides_no_shot_from_find(tmp_path):
+    out = synthetic_out(tmp_path / "talk", TALK, cast=(ANN, BOB))
+    before, shared = api.name(out), [each.shot for each in api.find_appearances(out, ["Ann", "Bob"])]
+    rows = "".join(f"{1000 * shot.start:.0f},,,scene,\n" for shot in before.shots)
+    (tmp_path / "scenes.csv").write_text(f"time_ms,x,y,action,name\n{rows}")
+    after = api.name(out, corrections=tmp_path / "scenes.csv")
+    assert (len(after.scenes), after.body_tracks) == (len(after.shots), before.body_tracks)
+    assert [each.shot for each in api.find_appearances(out, ["Ann", "Bob"])] == shared != []

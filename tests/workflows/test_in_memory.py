@@ -78,6 +78,7 @@ def test_saved_tracks_keep_their_answers_and_serve_every_command(tmp_path):
     ]
     (labels := tmp_path / "labels.csv").write_text("start,end,actors\n0,5,Ann;Bob\n5,9,Ann\n9,12,\n")
     assert api.evaluate(out, labels).total.f1 == api.sweep(out, labels).rows[0].counts.f1 == 1
+    assert [(shot.scale, shot.head_count) for shot in result.shots] == [(None, 2), (None, 1), (None, 1)]
     assert "Bob" in api.export(out, "edl", tmp_path / "a.edl").read_text()
     assert [track.actor for track in api.name(out, "track:2", "Cy").tracks] == ["Ann", "Cy", "Ann", None]
     with pytest.raises(api.SceneActorsError, match="holds a result already"):
@@ -106,6 +107,11 @@ def test_a_mistake_in_given_embeddings_is_named(arrays, message, tmp_path):
     np.savez(tmp_path / "mine.npz", **arrays)
     with pytest.raises(api.SceneActorsError, match=f"mine.npz.*{message}"):
         api.calibrate(tmp_path / "mine.npz", "mine", tmp_path / "mine.json")
+
+
+def test_a_calibration_never_replaces_its_own_input(tmp_path):
+    with pytest.raises(api.SceneActorsError, match="would be lost"):
+        api.calibrate(tmp_path / "mine.npz", "mine", tmp_path / "mine.npz")
 
 
 def test_it_answers_as_process_does_in_the_order_given():

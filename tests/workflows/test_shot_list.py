@@ -1,6 +1,8 @@
 import pytest
 
 from pipeline import api
+from pipeline.film.shot_list import read_cuts
+from pipeline.records.scan import Film
 
 LIST = """Timecode List:,00:00:01.000
 Scene Number,Start Frame,Start Timecode,Start Time (seconds),End Frame,End Timecode,End Time (seconds)
@@ -35,3 +37,9 @@ def test_a_bad_list_is_refused_before_anything_is_written(text, message, clip, t
     with pytest.raises(api.SceneActorsError, match=f"shots.csv.*{message}"):
         api.process(clip, out=tmp_path / "out", shots=path)
     assert not [*tmp_path.glob("out/*")]
+
+
+def test_pyscenedetect_counts_from_the_first_picture_and_our_own_tables_as_a_player_does(tmp_path):
+    for heading, cut_s in (("Start Time (seconds)", 6.98), ("start_s", 4.98)):
+        (tmp_path / "a.csv").write_text(f"{heading}\n5\n")
+        assert read_cuts(tmp_path / "a.csv", Film(9, 640, 360, "25", start_s=2)) == (cut_s,)

@@ -12,7 +12,9 @@ export function castOnPause(film, player, openTrack, signal) {
   function update() {
     const inView = player.video.paused && player.hasMoved ? film.inViewAt(player.now).filter((track) => track.person).slice(0, MAX_ON_PAUSE) : [];
     const rows = inView.map((track) => ({ track, person: film.people.get(track.person), name: film.hedged(track) }));
-    if (shown === (shown = rows.map(({ track, name }) => track.id + name).join())) return;
+    const key = rows.map(({ track, name }) => track.id + name).join();
+    if (key === shown) return;
+    shown = key;
     refill(strip, ...rows.map(({ track, person, name }) => el("button", { type: "button", className: "with-face", onclick: () => openTrack(film.tracks.get(track.id)), "data-key": person.id },
       film.picture(person.picture, "face"), el("span", {}, el("b", {}, name), person.role && el("span", {}, person.role)))));
   }
@@ -48,7 +50,9 @@ export function sceneTools(film, player, signal) {
 
   function update() {
     const shot = film.shotAt(player.now), scene = film.sceneOf(shot), [first] = scene.shots, next = film.data.scenes[scene.id]?.shots[0];
-    if (shown === (shown = `${shot.id} ${first} ${next} ${scene.id}`)) return;
+    const key = `${shot.id} ${first} ${next} ${scene.id}`;
+    if (key === shown) return;
+    shown = key;
     refill(tools, note(`At the player's shot, from ${clock(shot.start)} in scene ${scene.id}:`),
       shot.id !== first && move("Start a new scene here", null, shot.id),
       shot.id !== first && first > 1 && move("Start this scene here instead", first, shot.id),

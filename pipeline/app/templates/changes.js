@@ -41,4 +41,5 @@ async function undo(scope, number, isRedo = false) {
 const changeLibrary = (person, content) => save(null, () => ask("changes", { ...content, person: person.id, expects: [person.name, person.is_hidden] }));
 
 // The second click of a double click would make the change again, or answer the next question.
-addEventListener("click", (event) => event.detail > 1 && event.target.closest(":is(.picked, .question, .hero, #scene-tools) button") && event.stopPropagation(), { capture: true });
+const MAY_REPEAT = ":is(.watch, .reel, .labeller, .cast, #timeline) *, .more";
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("button")?.matches(`:not(${MAY_REPEAT})`) && event.stopPropagation(), { capture: true });

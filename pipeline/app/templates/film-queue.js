@@ -1,4 +1,6 @@
 // A film's review queue. The server orders the questions, and each answer may settle or reorder the rest.
+const NOTICE_MS = 600; // for the eye to see that the card has changed
+
 function filmQueuePage(film, signal) {
   const player = playerFor(film, signal), card = el("div", { className: "card question", ariaLive: "polite" });
   const skipped = (film.skipped ??= new Set()), answered = new Map();
@@ -54,7 +56,19 @@ function filmQueuePage(film, signal) {
   }
 
   server.addEventListener("undone", ({ detail }) => detail.scope === film.id && answered.has(detail.number) && show(answered.get(detail.number)), { signal });
-  film.addEventListener("change", () => current || show(), { signal });
+  // Unless it has been answered elsewhere: another answer here would overrule that one unawares.
+  const isAnswered = ({ whom: { tracks, person } }) =>
+    person ? film.people.get(person.id)?.name !== person.name : tracks.every((was) => (film.tracks.get(was.id)?.corrected ?? true) && !was.corrected);
+  film.addEventListener("change", () => {
+    if (current && !isAnswered(current)) return;
+    if (current) {
+      nameBox?.leave();
+      card.inert = true;
+      setTimeout(() => (card.inert = false), NOTICE_MS);
+      toast("That question has been answered meanwhile. This is the next.", { key: "keys" });
+    }
+    show();
+  }, { signal });
   onQuestionKeys(card, type, signal, { " ": () => current && player.playSpan(current.track) });
   show();
   return [el("div", { className: "beside" }, card, player.node)];

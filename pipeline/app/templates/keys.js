@@ -2,7 +2,9 @@
 function onKeys(signal, handlers) {
   addEventListener("keydown", (event) => {
     const { target } = event;
-    if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]") || target.matches("input:is([type=text], [type=search]), select")) return;
+    if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]") || target.matches("input:is([type=text], [type=search])")) return;
+    if (target.matches("select") && !(event.key === " " && target.closest(".controls"))) return;
+    if (target.matches("[type=range]") && event.key.startsWith("Arrow")) return;
     if (["Enter", " "].includes(event.key) && target.matches("button, a, summary, input[type=checkbox]") && target.matches(":focus-visible")) return;
     const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1]; // on some layouts the key's own sign is not the digit
     const letter = /^\p{L}$/u.test(event.key) && !/[a-z]/i.test(event.key) && /^Key(.)$/.exec(event.code)?.[1]; // a layout with no Latin letters

@@ -19,7 +19,9 @@ async function libraryQueuePage(signal) {
     card.inert = card.isLoading = true; // a key that is pressed now was not meant for the next face
     try {
       const next = id ?? (await nextId()), person = next && (await ask(`person/${next}`)), [content, typeName] = await cardFor(person);
-      if (own === turn) (refill(card, ...content).inert = card.isLoading = false), (asked = person), (type = typeName);
+      if (own !== turn) return;
+      refill(card, ...content).inert = card.isLoading = false;
+      [asked, type] = [person, typeName];
     } catch (error) {
       showFault(error);
     }
@@ -59,13 +61,7 @@ async function libraryQueuePage(signal) {
     if (!isOpen) nameBox?.leave();
     show(isOpen ? now.id : undefined);
   }, { signal });
-  // Letters that come while the next face loads are dropped whole, since the rest of a name would be a wrong name.
-  let deafUntil = 0;
-  onQuestionKeys(card, (start) => {
-    if (!card.inert && performance.now() > deafUntil) return type?.(start);
-    deafUntil = performance.now() + 700;
-    toast("The next face was not there yet, so those keys did nothing.", { key: "keys" });
-  }, signal);
+  onQuestionKeys(card, (start) => type?.(start), signal);
   await show();
   return [el("header", {}, el("div", {}, el("h1", {}, "Review"), el("p", { className: "soft" }, "Unnamed people, longest seen first. Each film has its own queue of doubtful names."))), card];
 }

@@ -3,7 +3,7 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
   const [title, where, list] = [el("h2", {}, "In this scene"), el("p", { className: "soft small", id: "now-scene" }), el("div", { id: "now-people" })];
   const nobody = note("No face was found here."), rows = new Map();
   const strangers = () => film.inViewAt(player.now).filter((track) => !track.person && !track.isBody);
-  let shownKey = null, lastPlace = 0;
+  let shownKey = null;
 
   function open(personId) {
     const [only, ...more] = personId ? [film.nearestTrackOf(personId, player.now)] : strangers();
@@ -20,7 +20,7 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
     });
     const who = button(face, () => open(personId), "with-face bare");
     who.append(el("span", {}, name, role, state));
-    const row = el("div", { className: "present", style: `order: ${++lastPlace}` }, who, ...(personId ? steps : []));
+    const row = el("div", { className: "present" }, who, ...(personId ? steps : []));
     list.append(row);
     return rows.set(personId, { row, face, name, role, state, steps }).get(personId);
   }
@@ -42,7 +42,9 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
     const shot = film.shotAt(player.now), scene = film.sceneOf(shot), inView = film.inViewAt(player.now);
     const isHeld = list.matches(":has(:focus-visible)") || (list.matches(":hover") && matchMedia("(hover: hover)").matches) || Boolean(document.querySelector("dialog[open]"));
     for (const step of [...rows.values()].flatMap((each) => each.steps)) step.ariaDisabled = !step.next();
-    if (shownKey === (shownKey = `${shot.id} ${player.video.paused} ${isHeld} ${inView.map((track) => track.id)}`)) return;
+    const key = `${shot.id} ${player.video.paused} ${isHeld} ${inView.map((track) => track.id)}`;
+    if (key === shownKey) return;
+    shownKey = key;
     where.textContent = joined(`Scene ${scene.id}`, spanText(scene), shot.scale && `${shot.scale} shot`);
     const listed = wanted(shot, inView);
     for (const [id, { row, state }] of rows) {
@@ -59,12 +61,12 @@ function nowPanel(film, player, { openTrack, openPerson }, signal) {
       parts.row.classList.toggle("away", !isHere);
       parts.row.classList.toggle("doubtful", Boolean(doubt));
       parts.row.style.setProperty("--colour", film.colourOf(id));
-      if (!isHeld) parts.row.style.order = ++lastPlace;
       for (const step of id ? parts.steps : []) {
         step.show(step.icon, `${step.icon === "on" ? "Next" : "Previous"} appearance of ${film.nameOf(film.people.get(id))}`);
         step.ariaDisabled = !step.next();
       }
     }
+    if (!isHeld && listed.some(({ id }, place) => list.children[place] !== rows.get(id).row)) list.append(...listed.map(({ id }) => rows.get(id).row));
     if (!isHeld) list.parentElement?.scrollTo(0, 0);
     nobody.hidden = listed.length > 0;
   }

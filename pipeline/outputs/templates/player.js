@@ -114,7 +114,7 @@ class Player extends EventTarget {
   }
 
   toggle() {
-    Object.assign(this, { isWanted: !this.isReady, stopAt: Infinity, marked: null, hasMoved: true });
+    Object.assign(this, { isWanted: !this.isReady, marked: null, hasMoved: true });
     if (!this.isReady) return;
     if (this.video.paused) this.video.play().catch(() => {}); // refused if it is paused again first
     else this.video.pause();

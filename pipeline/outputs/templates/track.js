@@ -18,7 +18,7 @@ function showTrack(film, track, showFace, corrections) {
   openDetail(
     track.isBody ? `${film.labelOf(track)}, ${NO_FACE}` : film.hedged(track),
     el("div", { className: "row spread" }, note(joined(spanText(track), `shot ${track.shot}`, `track ${track.id}`)), watch),
-    el("div", { className: "row views" }, ...facesOf(track).slice(0, 4).map((id) => film.picture(id, "face large")),
+    el("div", { className: "row views" }, ...facesOf(track).slice(0, photo ? 3 : 4).map((id) => film.picture(id, "face large")),
       photo && el("figure", { className: "photo" }, picture(photo, "face large"), el("figcaption", { className: "soft small" }, `Photo of ${compared}`))),
     ...(track.isBody ? aboutBody(film, track) : aboutFace(track)),
     corrections,
