@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import brier_score_loss
 
 from calibration import diagnostics
 from calibration.curves import Curve
@@ -71,6 +69,8 @@ def fit_curve(pairs: Pairs) -> Curve:
     low, high = np.quantile(pairs.quality, [0.005, 0.995])
     quality = pairs.quality.clip(low, high)
     terms = np.column_stack([pairs.cosine, pairs.cosine * quality, quality, quality**2]).astype(float)
+    from sklearn.linear_model import LogisticRegression  # slow to import
+
     model = LogisticRegression(class_weight="balanced", solver="newton-cholesky")
     # A hundredth of the usual penalty. scikit-learn is renaming its own option for that from C to alpha.
     model.fit(terms, pairs.is_same, sample_weight=np.full(len(terms), 100.0))
@@ -88,6 +88,8 @@ def _fit_signature(faces: Faces, rng: np.random.Generator) -> SignatureModel:
     terms = _terms(faces)
     # Each person counts once, and the fit is shrunk, lest the mean of a few people take their identity with it.
     weights = 1 / np.bincount(faces.person)[faces.person]
+    from sklearn.linear_model import Ridge  # slow to import
+
     drift = Ridge(_DRIFT_SHRINKAGE_PEOPLE, fit_intercept=False).fit(terms, faces.embeddings, weights).coef_.T
     directions = unit(faces.embeddings - terms @ drift)
     a, b = same_person_rows(faces, rng)
@@ -96,6 +98,8 @@ def _fit_signature(faces: Faces, rng: np.random.Generator) -> SignatureModel:
 
 def fit_quality(faces: Faces, drift: np.ndarray, a: np.ndarray, b: np.ndarray, cosines: np.ndarray) -> SignatureModel:
     """`cosines` are those of rows `a` and `b`, which show one person."""
+    from sklearn.linear_model import Ridge
+
     terms, typical = _terms(faces), max(float(cosines.mean()), 0.01)
     # Each cosine is about the product of two qualities: fit one side against the other's estimate, in turn.
     quality = np.full(len(faces), np.sqrt(typical))
@@ -127,6 +131,8 @@ def _measure(
     log_ratios = curve.log_ratio(pairs.cosine, pairs.quality)
     stated, weights = expit(log_ratios), diagnostics.balancing_weights(pairs.is_same)
     bins = diagnostics.reliability(stated, pairs.is_same, weights)
+    from sklearn.metrics import brier_score_loss  # slow to import
+
     report = HeldOutReport(
         people=len(np.unique(faces.person)),
         same_pairs=int(pairs.is_same.sum()),

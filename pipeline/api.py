@@ -1,9 +1,10 @@
 """The public Python API: a function for each command, and the core in memory. See docs/api.md."""
 
+from typing import TYPE_CHECKING
+
 from calibration.curves import Curve
 from calibration.model import Calibration, EmbedderIdentity, HeldOutReport, Preprocessing
 from calibration.signatures import SignatureModel
-from pipeline.app.server import serve
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import Progress, TerminalProgress
 from pipeline.batch.command import BatchOutcome, batch
@@ -51,6 +52,19 @@ from pipeline.records.results import (
 from pipeline.records.scan import Face, Traits
 from pipeline.records.scores import BoundaryScore, Counts, Evaluation, InFrameScore, ShotScore, Sweep, SweepRow
 from pipeline.records.verdicts import Corrected, Difference, Sample
+
+if TYPE_CHECKING:
+    from pipeline.app.server import serve
+else:
+
+    def __getattr__(name: str) -> object:
+        """The web app is slow to import, and few programs need it."""
+        if name != "serve":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from pipeline.app.server import serve
+
+        return serve
+
 
 __all__ = [
     "Actor",

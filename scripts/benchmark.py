@@ -1,6 +1,6 @@
 """Time whole processes side by side with the shared peer.py, and print the speed tables in docs/figures.md.
 
-python scripts/benchmark.py ../shared [--long LONG] [--work DIR] [--repeats 3] [--part films ...]
+python scripts/benchmark.py ../shared [--long LONG] [--work DIR] [--repeats 3] [--part films ...] [--before DIR]
 
 Needs ffmpeg on PATH, and Linux. Each time is the median of the repeats, taken in turn.
 """
@@ -14,6 +14,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +24,7 @@ from tabulate import tabulate
 
 Command = list[object]
 OURS: Command = [sys.executable, "-m", "pipeline"]
+FACES_ALONE = ["--body-detector", "none"]
 LOOPS = 6
 LIBRARY_FILMS = 6
 
@@ -41,6 +45,12 @@ class Bench:
     long: Path | None
     work: Path
     repeats: int
+    earlier: Path | None = None
+
+    @property
+    def long_films(self) -> list[Path]:
+        recipes = sorted((self.shared / "data" / "long").glob("*.json"))
+        return [self.long / recipe.stem for recipe in recipes] if self.long else []
 
     @property
     def out(self) -> Path:
@@ -78,7 +88,8 @@ class Bench:
         runs: dict[str, list[tuple[float, float]]] = {label: [] for label in commands}
         for _ in range(repeats or self.repeats):
             for label, command in commands.items():
-                shutil.rmtree(self.out, ignore_errors=True)
+                for out in (self.out, self.work / label) if label else [self.out]:
+                    shutil.rmtree(out, ignore_errors=True)
                 runs[label].append(run(command))
         return {
             label: [statistics.median(column) for column in zip(*each, strict=True)] for label, each in runs.items()
@@ -114,7 +125,7 @@ def films(bench: Bench) -> None:
         commands = {
             "loop": [*peer, "opencv", film, cast, bench.work / "peer.json"],
             "decode": [*peer, "decode", film],
-            "ours": bench.process(film, cast),
+            "ours": [*bench.process(film, cast), *FACES_ALONE],
         }
         (loop_s, _), (decode_s, _), (seconds, megabytes) = bench.medians(commands).values()
         ratios = [f"{loop_s / seconds:.2f}x", f"{seconds / decode_s:.2f}x"]
@@ -129,6 +140,82 @@ def presets(bench: Bench) -> None:
     timed = bench.medians({preset: bench.process(film, cast, preset) for preset in ("default", "fast", "thorough")})
     for preset, (seconds, megabytes) in timed.items():
         print(f"poker at 1080p, {preset}: {seconds:.1f} s, peak {megabytes:.0f} MB", flush=True)
+
+
+def quick(bench: Bench) -> None:
+    """With faces alone, on the long films. A scene is a default run's, and its people are those of its labels."""
+    rows: list[tuple[str, float, float, Counter[str], Counter[str]]] = []
+    if not bench.long:
+        return
+    for film in bench.long_films:
+        commands = {preset: bench.process(film / "film.mp4", film / "cast", preset) for preset in ("default", "quick")}
+        commands = {name: [*each, *FACES_ALONE, "--out", bench.work / name] for name, each in commands.items()}
+        (default_s, _), (quick_s, _) = bench.medians(commands).values()
+        result = json.loads((bench.work / "default" / "actors.json").read_text())
+        print(f"{film.name}, by default: F1 {_rates(_counts(bench.work / 'default', film))[1]:.3f}", file=sys.stderr)
+        by_scene = _counts(bench.work / "quick", film, [scene["start"] for scene in result["scenes"]])
+        rows.append((film.name, default_s, quick_s, _counts(bench.work / "quick", film), by_scene))
+    _, default_times_s, quick_times_s, shots, scenes = zip(*rows, strict=True)
+    rows.append(("All", sum(default_times_s), sum(quick_times_s), sum(shots, Counter()), sum(scenes, Counter())))
+    table = [[name, a_s, b_s, a_s / b_s, *_rates(shot), _rates(scene)[1]] for name, a_s, b_s, shot, scene in rows]
+    header = ["", "Default", "Quick", "Speed", "Precision", "F1 by shot", "F1 by scene"]
+    print(tabulate(table, header, "github", floatfmt=["", ".1f", ".1f", ".1f", ".3f", ".3f", ".3f"]), flush=True)
+
+
+def _counts(out: Path, film: Path, scene_starts_s: Sequence[float] = ()) -> Counter[str]:
+    """Of the names in each labelled shot, or else in each scene."""
+    from pipeline import api
+
+    there, optional, found = (defaultdict[int, set[str]](set) for _ in range(3))
+    for index, shot in enumerate(api.evaluate(out, film / "labels.csv").shots):
+        unit = bisect(scene_starts_s, (shot.label.start_s + shot.label.end_s) / 2) if scene_starts_s else index
+        there[unit] |= shot.hit | shot.missed
+        optional[unit] |= shot.label.optional
+        found[unit] |= shot.hit | shot.false
+    return Counter(
+        hit=sum(len(found[unit] & there[unit]) for unit in there),
+        false=sum(len(found[unit] - there[unit] - optional[unit]) for unit in there),
+        missed=sum(len(there[unit] - found[unit]) for unit in there),
+    )
+
+
+def _rates(counts: Counter[str]) -> tuple[float, float]:
+    """Precision and F1."""
+    hit, false, missed = counts["hit"], counts["false"], counts["missed"]
+    return hit / max(1, hit + false), 2 * hit / max(1, 2 * hit + false + missed)
+
+
+def before(bench: Bench) -> None:
+    """Against the copy of an earlier release in --before."""
+    rows, bodies = dict[str, list[float]](), ["--body-detector", bench.shared / "models" / "yolox_nano_copy.onnx"]
+    for film in bench.long_films if bench.earlier else []:
+        ours = bench.process(film / "film.mp4", film / "cast")
+        theirs = ["env", f"PYTHONPATH={bench.earlier}", sys.executable, "-P", *ours[1:]]
+        timed = bench.medians({"before": theirs, "faces": [*ours, *FACES_ALONE], "bodies": [*ours, *bodies]})
+        rows[film.name] = [seconds for seconds, _ in timed.values()]
+    rows["All"] = list(map(sum, zip(*rows.values(), strict=True)))
+    print(
+        tabulate(
+            [[name, *row] for name, row in rows.items()],
+            ["", "Before", "Faces alone", "With bodies"],
+            "github",
+            floatfmt=".1f",
+        ),
+        flush=True,
+    )
+
+
+def cuda(bench: Bench) -> None:
+    """It fails if the two name any shot differently."""
+    for film in bench.long_films or [bench.film("apartment"), bench.film("poker")]:
+        command = bench.process(film / "film.mp4", film / "cast")
+        commands = {device: [*command, "--device", device, "--out", bench.work / device] for device in ("cpu", "cuda")}
+        (cpu_s, _), (cuda_s, _) = bench.medians(commands).values()
+        first, second = (json.loads((bench.work / device / "actors.json").read_text())["shots"] for device in commands)
+        print(f"{film.name}: {cpu_s:.1f} s on the CPU, {cuda_s:.1f} s with CUDA", flush=True)
+        if [set(shot["actors"]) for shot in first] != [set(shot["actors"]) for shot in second]:
+            sys.exit(f"The names differ. Compare {bench.work / 'cpu'} with {bench.work / 'cuda'}, kept by --work.")
+    print("The names agree.")
 
 
 def hdr(bench: Bench) -> None:
@@ -176,7 +263,12 @@ def resolve(bench: Bench) -> None:
 
 
 def start_up(bench: Bench) -> None:
-    print(f"--help: {bench.medians({'': [*OURS, '--help']}, 9)[''][0]:.2f} s")
+    commands: dict[str, Command] = {
+        "--help": [*OURS, "--help"],
+        "import pipeline.api": [sys.executable, "-c", "import pipeline.api"],
+    }
+    for label, (seconds, _) in bench.medians(commands, 9).items():
+        print(f"{label}: {seconds:.2f} s")
 
 
 def library(bench: Bench) -> None:
@@ -258,9 +350,9 @@ def _name_the_busiest(bench: Bench, folder: Path) -> dict[str, list[float]]:
     return timed
 
 
-PARTS = {part.__name__: part for part in (films, presets, hdr, disk, memory, resolve, library, people)} | {
-    "help": start_up
-}
+PARTS = {
+    part.__name__: part for part in (films, presets, quick, before, cuda, hdr, disk, memory, resolve, library, people)
+} | {"help": start_up}
 
 
 def main() -> None:
@@ -269,10 +361,12 @@ def main() -> None:
     parser.add_argument("--long", type=Path, help="the long films, from assemble.py")
     parser.add_argument("--work", type=Path, help="keep the generated films here between runs")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--part", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--part", nargs="+", choices=PARTS, default=[part for part in PARTS if part != "cuda"])
+    parser.add_argument("--before", type=Path, help="an earlier release, from git archive")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.shared.resolve(), arguments.long, arguments.work or Path(scratch), arguments.repeats)
+        work = arguments.work or Path(scratch)
+        bench = Bench(arguments.shared.resolve(), arguments.long, work, arguments.repeats, arguments.before)
         bench.work.mkdir(parents=True, exist_ok=True)
         for part in arguments.part:
             PARTS[part](bench)

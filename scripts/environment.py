@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
+GPU_PACKAGES = VENV / "gpu-packages.txt"
 PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
 if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
     PYTHONS.remove("3.14")  # ONNX Runtime stopped building for Intel Macs before it
@@ -46,8 +47,20 @@ def _install(*extras: str) -> None:
         if is_new:  # so that the next try can be with another Python
             shutil.rmtree(VENV)
         sys.exit("Error: the set-up failed. Check the network, the free space, and the systems in docs/install.md.")
+    if GPU_PACKAGES.exists():  # the project's own requirements have just brought the CPU's runtime back
+        install_gpu_runtime()
     if sys.platform == "linux" and not _works(python, "import cv2"):
         system_packages("libgl1", "libglib2.0-0")
+
+
+def install_gpu_runtime() -> None:
+    """The two runtimes share one folder, so both go before the GPU's comes."""
+    pip = [str(PROGRAMS / "python"), "-m", "pip"]
+    subprocess.call([*pip, "uninstall", "--quiet", "--yes", "onnxruntime", "onnxruntime-gpu"])
+    if subprocess.call([*pip, "install", "--only-binary=:all:", *GPU_PACKAGES.read_text().split()]):
+        GPU_PACKAGES.unlink()
+        subprocess.call([*pip, "install", "--quiet", "--constraint", str(ROOT / "constraints.txt"), "onnxruntime"])
+        sys.exit("Error: the GPU runtime could not be installed, so the CPU's was put back. See docs/models.md.")
 
 
 def _supported_python() -> str:

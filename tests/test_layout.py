@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 import tomllib
 from graphlib import TopologicalSorter
 
@@ -69,6 +71,20 @@ def test_every_folder_is_installed():
     assert {".".join(path.parent.relative_to(ROOT).parts) for path in PACKAGE.rglob("*.py")} <= set(listed)
 
 
+def test_every_link_in_the_manual_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert not broken
+
+
 def test_every_setting_is_in_the_manual():
     documented = set(re.findall(r"^\| `(\w+)`", (ROOT / "docs" / "settings.md").read_text(), re.MULTILINE))
     assert set(Settings.model_fields) <= documented
@@ -80,3 +96,8 @@ def test_no_module_imports_itself_through_others():
         own: {each for name in imports(path) for each in (name, name.rpartition(".")[0])} for own, path in paths.items()
     }
     assert set(TopologicalSorter({own: used[own] & paths.keys() for own in paths}).static_order()) == set(paths)
+
+
+def test_the_api_loads_no_slow_library_until_it_is_needed():
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, pipeline.api; print(*sys.modules)"], text=True)
+    assert not {"sklearn", "matplotlib", "flask", "scipy.optimize", "scipy.spatial", "onnx"} & set(loaded.split())

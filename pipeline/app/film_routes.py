@@ -142,6 +142,7 @@ def _add_playing(routes: Blueprint, worker: Worker) -> None:
 
     @routes.get("/ways")
     def ways(film: ServedFilm) -> Response:
+        film.out.note_watching()
         return json_reply(ways_to_play(*checked_film(film.out, worker.open(film).shown().result.film)))
 
     @routes.get("/poster")

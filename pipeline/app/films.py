@@ -30,6 +30,7 @@ class ServedFilm:
     out: OutFolder
     path: str
     row: int = 0  # in the library's database
+    is_quick: bool = False
 
 
 class ServedFilms:
@@ -83,6 +84,7 @@ class ServedFilms:
             {
                 "id": film.id,
                 "title": self.title(film),
+                "is_estimate": film.is_quick,
                 "is_missing": not os.access(as_path(film.path), os.F_OK),
                 **facts[film.row],
             }
@@ -124,7 +126,8 @@ class ServedFilms:
         with self.database() as database:
             listed = films_under(library, database, self.folder).values()
         ids = {film.key or f"row{film.id}": film for film in listed}  # a key outlasts a rename
-        return {id: ServedFilm(id, library.out(film.folder), film.path, film.id) for id, film in ids.items()}
+        outs = {id: library.out(film.folder) for id, film in ids.items()}
+        return {id: ServedFilm(id, outs[id], film.path, film.id, outs[id].is_quick) for id, film in ids.items()}
 
     def _read_titles(self) -> None:
         with self._titling:

@@ -73,6 +73,7 @@ def library_routes(served: ServedFilms, worker: Worker) -> Blueprint:
             films: dict[str, dict] = {}
             for film, number, _, time_s, _ in people.seen(who.id):
                 blank: Card = {"id": film.id, "title": served.title(film), "numbers": [], "screen_time": 0}
+                blank["is_estimate"] = film.is_quick
                 blank |= {"role": people.role(film, who.id), "scenes": people.scenes(film, who.id)}
                 films.setdefault(film.id, blank)["numbers"].append(number)
                 films[film.id]["screen_time"] += time_s

@@ -93,6 +93,7 @@ def now_playing_routes(served: ServedFilms, worker: Worker, link: JellyfinLink) 
     @collecting_rarely()
     def shots(film_id: str) -> Response:
         film = served.all().get(film_id) or abort(404, "This film is no longer here.")
+        film.out.note_watching()
         with reading_film:  # every phone asks at the same moment
             return Response(shots_json(film, worker.result_stamp(film)), mimetype="application/json")
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from pipeline.base.errors import SceneActorsError
+from pipeline.base.machine import one_blas_thread
 from pipeline.film.folder import OutFolder
 from pipeline.film.publishing import applied_change, own_result, own_stamp, with_library_names
 from pipeline.film.resolving import LoadedFilm
@@ -67,5 +68,5 @@ class OpenFilm:
         return hashlib.sha256(ascii(about).encode()).hexdigest()[:12]
 
     def warm(self) -> None:
-        with suppress(SceneActorsError, OSError), self.resolving:  # a change will say what is wrong
+        with suppress(SceneActorsError, OSError), self.resolving, one_blas_thread():  # a change says what is wrong
             self.loaded().resolver.prepare()

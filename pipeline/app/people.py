@@ -41,6 +41,7 @@ class People:
                         "id": person,
                         "name": name,
                         "screen_time": sum(each[3] for each in seen),
+                        "is_estimate": any(each[0].is_quick for each in seen),
                         "films": len({each[0].id for each in seen}),
                         "face": f"api/films/{film.id}/pictures/{picture}",
                         "suggestions": json.loads(suggested[0][0]) if suggested and not name else [],

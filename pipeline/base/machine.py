@@ -2,12 +2,14 @@
 
 import math
 import os
+import subprocess
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import chain
 from pathlib import Path
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 _MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
@@ -24,11 +26,25 @@ def allowed_cores() -> int:
     return min(cores)
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Our matrices are small and films run side by side, so more threads only spin, and change the last digits."""
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
+
+
 def free_memory_bytes() -> int:
     limits = [*_limits("memory.max"), *_limits("memory.limit_in_bytes", "memory")]
     return min(
         [psutil.virtual_memory().available, *(int(word) for words in limits for word in words if word.isdigit())]
     )
+
+
+def free_gpu_memory_bytes() -> int | None:
+    """Of the fullest card, or None if NVIDIA's tool does not say."""
+    with suppress(OSError, subprocess.SubprocessError, ValueError):
+        query = ["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]
+        return 2**20 * min(map(int, subprocess.run(query, capture_output=True, timeout=30).stdout.split()))
+    return None
 
 
 def _limits(name: str, controller: str = "") -> Iterator[list[str]]:

@@ -26,7 +26,7 @@ from pipeline.faces.runtime import choose_device
 from pipeline.files.writing import read_versioned, write_all
 from pipeline.records.options import RunOptions
 from pipeline.records.scan import Film
-from pipeline.records.settings import Settings
+from pipeline.records.settings import NO_BODY_DETECTOR, Settings
 from pipeline.text.names import printable
 from pipeline.video.decode import probe
 
@@ -36,6 +36,7 @@ _CPU_S_PER_S = 0.045  # of film, whatever is sampled
 _CPU_S_PER_SAMPLE = 0.016
 _NAMING_S, _NAMING_S_PER_S = 0.3, 0.002  # all that a film with a stored scan costs
 _BYTES, _BYTES_PER_SAMPLE, _BYTES_PER_EMBEDDING = 160_000, 450, 1_800
+_QUICK_SHARE = 1 / 7
 _MAX_BUSY_CORES = 8  # for each film. A guess: more than two have not been measured
 
 
@@ -117,9 +118,10 @@ class Estimator:
         embeddings_per_s = 1 / max(settings.embed_interval_s, 1 / samples_per_s)
         decoding = _CPU_S_PER_MEGAPIXEL * frames_per_s * pixels / 1e6
         cpu_s = duration_s * (decoding + _CPU_S_PER_S + _CPU_S_PER_SAMPLE * samples_per_s)
+        share = _QUICK_SHARE if settings.quick else 1
         return Cost(
-            _NAMING_S + cpu_s / self._cores,
-            _BYTES + duration_s * (_BYTES_PER_SAMPLE * samples_per_s + _BYTES_PER_EMBEDDING * embeddings_per_s),
+            _NAMING_S + share * cpu_s / self._cores,
+            _BYTES + share * duration_s * (_BYTES_PER_SAMPLE * samples_per_s + _BYTES_PER_EMBEDDING * embeddings_per_s),
         )
 
     def _has_scan(self, job: Job) -> bool:
@@ -157,7 +159,7 @@ def dry_setup(options: RunOptions, out: Path, jobs: int | None, outcome: BatchOu
         outcome.notes.append(f"{' and '.join(missing)} would be downloaded. Until then, no film counts as finished.")
     if lacks_body_detector(options):
         outcome.notes.append("The body detector is not here. A run downloads it if it can.")
-        options = options.with_faces_alone()
+        options = options.with_settings(body_detector=NO_BODY_DETECTOR)
     if not missing:
         return replace(checked_setup(options, out, jobs, progress, "This is a dry run."), sharing=sharing)
     return Setup(options.portable(), out / ".photos", key="", sharing=sharing)

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from pipeline.base.errors import SceneActorsError, plain_errors
-from pipeline.base.machine import allowed_cores, free_memory_bytes
+from pipeline.base.machine import allowed_cores, free_gpu_memory_bytes, free_memory_bytes
 from pipeline.base.progress import SILENT, Progress
 from pipeline.batch.threads import Sharing
 from pipeline.faces.models import DEFAULTS, PACKS, YOLOX_FILE, Role
@@ -21,6 +21,7 @@ from pipeline.film.repair import damaged_files, repair
 from pipeline.film.scan_history import RescanReasons
 from pipeline.records.cast import CastEntry
 from pipeline.records.options import RunOptions
+from pipeline.records.settings import NO_BODY_DETECTOR
 from pipeline.text.names import printable
 from pipeline.video.decode import probe
 
@@ -49,9 +50,14 @@ class Job:
 
     def is_finished(self) -> bool:
         """Whether the results are there and whole, and nothing that they depend on has changed."""
+        if self.out.is_quick and not self.setup.options.settings.quick:
+            return False
         with suppress(OSError, SceneActorsError):  # `run` will say what is wrong
             return self.out.finished_file.read_bytes() == self.fingerprint() and not damaged_files(self.out)
         return False
+
+    def as_quick_pass(self) -> "Job":
+        return replace(self, setup=replace(self.setup, options=self.setup.options.with_settings(quick=True)))
 
     def rescan_reasons(self) -> RescanReasons:
         return RescanReasons.of(self.out, self.setup.body_detector)
@@ -168,21 +174,23 @@ def checked_setup(
     progress.note(device_note or f"Device: {engine.device}.")
     if processor.why_no_bodies:
         progress.note(processor.why_no_bodies)
-        options = options.with_faces_alone()  # so that no worker tries the download again
+        options = options.with_settings(body_detector=NO_BODY_DETECTOR)  # so that no worker tries the download again
     calibration = processor.calibration.model_dump() if processor.calibration else None
-    settings = options.settings.model_dump(exclude={"threads", "body_detector"})
+    settings = options.settings.model_dump(exclude={"threads", "body_detector", "quick"})
     key = engine.key(settings, calibration, version("scene-actors"))
     sharing = sharing_here(options, jobs, engine.device.name)
     return Setup(options.portable(), out / PHOTO_CACHE, key, sharing, engine.body_sha256)
 
 
 def sharing_here(options: RunOptions, jobs: int | None, device: str) -> Sharing:
-    return Sharing.choose(jobs, options.settings.threads, device, allowed_cores(), free_memory_bytes())
+    card_bytes = free_gpu_memory_bytes() if device == "cuda" else None
+    return Sharing.choose(jobs, options.settings.threads, card_bytes, allowed_cores(), free_memory_bytes())
 
 
 def lacks_body_detector(options: RunOptions) -> bool:
     folder = options.models_folder or cache_folder() / "models"
-    return options.settings.body_detector.lower() == "yolox" and not (folder / YOLOX_FILE).exists()
+    is_wanted = options.settings.body_detector.lower() == "yolox" and not options.settings.quick
+    return is_wanted and not (folder / YOLOX_FILE).exists()
 
 
 def models_to_download(options: RunOptions) -> list[str]:

@@ -11,6 +11,7 @@ from pipeline.base.errors import SceneActorsError
 
 _CORES_PER_FILM = 2
 _BYTES_PER_FILM = 2e9  # a 1080p film takes 0.7 GB, or 1.5 GB with `thorough`
+_CARD_BYTES_PER_FILM = 1.5e9  # a guess at a CUDA context, the models and NVDEC's frames
 _MAX_AUTOMATIC = 16  # they all read from one disk or share
 _MAX_THREADS = 32  # as for `process`
 _MAX_SHARES_AT_THE_END = 4  # each thread holds a segment in memory
@@ -24,15 +25,15 @@ class Sharing:
     asked: int | None  # --jobs
 
     @staticmethod
-    def choose(asked: int | None, threads: int, device: str, cores: int, memory_bytes: int) -> "Sharing":
-        """`threads` is the setting."""
+    def choose(asked: int | None, threads: int, card_bytes: int | None, cores: int, memory_bytes: int) -> "Sharing":
+        """`threads` is the setting, and `card_bytes` the free memory of a GPU that is in use."""
         if asked:
             at_once = min(asked, threads or asked)
-        elif device == "cuda":  # each film would hold its own copy of the models on the one card
-            at_once = 1
         else:
             by_cores = min(threads or cores, cores) // _CORES_PER_FILM
             at_once = max(1, min(by_cores, int(memory_bytes / _BYTES_PER_FILM), _MAX_AUTOMATIC))
+            if card_bytes is not None:
+                at_once = max(1, min(at_once, int(card_bytes / _CARD_BYTES_PER_FILM)))
         return Sharing(at_once, threads or cores, bool(threads), asked)
 
     def threads_for(self, running: Sequence[int], waiting: int, size_mb: float, others_mb: float) -> int:

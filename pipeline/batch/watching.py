@@ -55,7 +55,14 @@ class Pass(Progress):
         if works:
             title = works[0][1].title if len(works) == 1 else printable(self._folder.name)
             outputs = Outputs(self._folder, title, outcome, self)
-            self._run(sorted(due, key=lambda job: -_stamp(job.film).written_ns), outputs)
+            due.sort(key=lambda job: (-job.out.watched_at_s(), -_stamp(job.film).written_ns))
+            new = [
+                job.as_quick_pass()
+                for job in due
+                if not job.out.result_file.exists() and job.out.suits_the_quick_pass()
+            ]
+            self._report.is_quick_pass = self._report.was_cut_short = bool(new)  # the next pass has their full scans
+            self._run(new or due, outputs)
             outputs.finish([(work.with_results(outcome), chosen.subtitles_as) for chosen, work in works])
         self._report.notes += outcome.notes
         if outcome.gone:
@@ -77,7 +84,7 @@ class Pass(Progress):
                 ):  # the time alone would not do, as a share has its own clock
                     self._report.growing.append(title)
                     del catalogue.places[film]
-        setup = checked_setup(recalled.run_options("auto"), self._folder, None, self)
+        setup = checked_setup(recalled.run_options("auto").with_settings(quick=False), self._folder, None, self)
         return plan_work(chosen, catalogue, setup, self._outcome, self)
 
     def _worth_trying(self, due: list[Job]) -> list[Job]:
@@ -93,6 +100,7 @@ class Pass(Progress):
         if not due:
             return
         left, began_s, looked_s = {job.title: job for job in due}, time.monotonic(), time.monotonic()
+        began_at_s = time.time()
         sizes_mb = {job.title: job.size_mb() for job in due}
         fingerprints = {job.title: _fingerprint(job) for job in due}
         at_once, work_mb = due[0].setup.sharing.at_once, sum(job.size_mb() * (1 - job.share_done()) for job in due)
@@ -119,7 +127,9 @@ class Pass(Progress):
                 outputs.update()
                 if left and time.monotonic() - looked_s > self._interval_s:
                     looked_s = time.monotonic()
-                    if self._report.growing or self._has_new_films():  # they must not wait for a backlog of weeks
+                    is_wanted = any(job.out.watched_at_s() > began_at_s for job in left.values())
+                    # None of these must wait for a backlog of weeks.
+                    if is_wanted or self._report.growing or self._has_new_films():
                         self._report.was_cut_short = True
                         return
 

@@ -33,7 +33,7 @@ BodyDetector = Annotated[
 Calibration = Annotated[
     str | None, Option(metavar="FILE", help="From `calibrate`; or 'film' to fit a rough one from the film.")
 ]
-Config = Annotated[str | None, Option(metavar="NAME|FILE", help="fast, default, thorough or a TOML file.")]
+Config = Annotated[str | None, Option(metavar="NAME|FILE", help="quick, fast, default, thorough or a TOML file.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the models run.")]
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override one setting. May be repeated.")]
 Rescan = Annotated[

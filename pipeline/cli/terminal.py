@@ -42,7 +42,7 @@ def summary(result: Result, out: Path) -> str:
         (
             person.id,
             person.label_with_role,
-            *(f"{getattr(person, field):.1f} s" for field in times.values()),
+            *(f"{'~' * result.times_are_estimates}{getattr(person, field):.1f} s" for field in times.values()),
             person.shots,
             "-" if person.confidence is None else f"{min(person.confidence, 0.99 if person.confidence < 1 else 1):.0%}",
         )

@@ -11,7 +11,7 @@ from pipeline.base.progress import SILENT, Progress
 from pipeline.exports.footage import SourceClock
 from pipeline.film.folder import OutFolder
 from pipeline.people.database import Database, open_database
-from pipeline.people.gathering import GatheredFilm, in_library, read_each, shown_numbers
+from pipeline.people.gathering import GatheredFilm, in_library, read_each, shown_numbers, warn_of_estimates
 from pipeline.people.library import Library, no_results
 from pipeline.people.outlines import put_summary
 from pipeline.people.queries import counted_once, films_under
@@ -165,6 +165,7 @@ def _hits(
             scenes = list(scenes_with(database, film.id, needed))
             out = OutFolder(folder / os.path.relpath(library.out(film.folder).path, folder.resolve()))
             hits.append(_Hit(film.path, out, film.id, people, scenes))
+    warn_of_estimates((hit.out for hit in hits), progress)
     if gone := [
         film for film in dict.fromkeys(hit.path for hit in hits if hit.scenes) if not os.access(as_path(film), os.F_OK)
     ]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pipeline.base.errors import plain_errors
 from pipeline.base.progress import SILENT, Progress
+from pipeline.people.gathering import warn_of_estimates
 from pipeline.people.library import Library, no_results, title_of
 from pipeline.people.queries import Listing, films_under, hidden_people
 from pipeline.people.updating import asking
@@ -29,4 +30,5 @@ def listing(folder: Path, progress: Progress, *, by_title: bool) -> Iterator[Lis
             raise no_results(folder)
         if hidden := [who.label for who in hidden_people(database)]:
             progress.note(f"Hidden: {some(hidden, _MAX_HIDDEN_LISTED)}.")
+        warn_of_estimates((library.out(film.folder) for film in films), progress)
         yield Listing(database, {film.id: title_of(film.folder) if by_title else film.path for film in films})

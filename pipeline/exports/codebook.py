@@ -29,7 +29,8 @@ COLUMNS = {
     "people": {
         **_FILM,
         **_WHO,
-        "status": "seen; not seen (looked for, so 0); or not measured (no usable photo, so NA).",
+        "status": "seen; not seen (looked for, so 0); or not measured (no usable photo, or only the quick "
+        "pass, so NA).",
         "screen_time_s": "Time in which their face shows. Two faces of one person count once.",
         "screen_time_low_s": "The lower end of the interval, as below.",
         "screen_time_high_s": "The upper end.",

@@ -14,7 +14,7 @@ from pipeline.files.reading import content_hash
 from pipeline.files.writing import check_writable, replacing, write_all
 from pipeline.film.folder import is_one_film
 from pipeline.film.subtitles import FORMATS, displacement_warning
-from pipeline.people.gathering import gather
+from pipeline.people.gathering import gather, warn_of_estimates
 from pipeline.records.query import Query, moments
 from pipeline.scanning.scan_file import open_scan
 from pipeline.text.names import as_path
@@ -79,6 +79,7 @@ def export(
     if start_timecode and format not in _WITH_A_START:
         progress.note(f"--start-timecode is for {', '.join(_WITH_A_START)}, and changes nothing in {format}.")
     films = gather(source, people, progress)
+    warn_of_estimates((film.out for film in films), progress)
     job = ExportJob(
         source,
         is_one,

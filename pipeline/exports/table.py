@@ -10,7 +10,7 @@ from pipeline.exports.footage import SourceClock
 from pipeline.exports.screen_time import Interval, ScreenTimes, covered_s
 from pipeline.film.label_cells import names_cell
 from pipeline.records.query import Query, moments
-from pipeline.records.results import CastMember, Person, Result, Shot
+from pipeline.records.results import CastMember, Person, Result, Shot, Track
 from pipeline.text.names import is_placeholder, name_key
 from pipeline.text.spreadsheet import Cell, data_lines
 
@@ -43,6 +43,10 @@ class Study:
         self._lines, ids_by_name = defaultdict[str, list[str]](list), dict[str, str]()
         for count, film in enumerate(films):
             run = _film_row(film)
+            if film.result.times_are_estimates:
+                self.people += [run | _without_amounts(row) for row in _people_rows(film)]
+                self._lines["films"].append(_lines("films", [run]))
+                continue
             self.people += [run | row for row in _people_rows(film)]
             self.pairs += [run | row for row in _pair_rows(film)]
             if count < MAX_FILMS_DRAWN:
@@ -64,7 +68,7 @@ class Study:
     def texts(self, groups: Iterable[Row] | None) -> dict[str, str]:
         """By each table's key in `COLUMNS`."""
         rows = {"people": self.people, "pairs": self.pairs} | ({} if groups is None else {"groups": groups})
-        bodies = {table: "".join(lines) for table, lines in self._lines.items()}
+        bodies = {table: "".join(self._lines[table]) for table in ("films", "appearances", "shots", "scenes")}
         bodies |= {table: _lines(table, own) for table, own in rows.items()}
         return {table: data_lines([COLUMNS[table]]) + bodies[table] for table in COLUMNS if table in bodies}
 
@@ -79,18 +83,21 @@ def _film_row(film: TabledFilm) -> Row:
     def used(part: str, key: str) -> str | None:
         return (result.provenance.get(part) or {}).get(key)
 
+    def measured_s(tracks: Sequence[Track]) -> float | None:
+        return None if result.times_are_estimates else covered_s(tracks)
+
     return {
         "film": film.title,
         "file": info.path,
         "running_time_s": info.duration,
-        "face_time_s": covered_s(result.tracks),
-        "unattributed_face_time_s": covered_s([track for track in result.tracks if not _is_name(track.actor)]),
-        "unlisted_face_time_s": covered_s([track for track in result.tracks if track.person is None]),
+        "face_time_s": measured_s(result.tracks),
+        "unattributed_face_time_s": measured_s([track for track in result.tracks if not _is_name(track.actor)]),
+        "unlisted_face_time_s": measured_s([track for track in result.tracks if track.person is None]),
         "embedder": used("embedder", "name"),
         "has_corrections": film.has_corrections,
         "has_library_names": result.library_people > 0,
-        "shots": len(result.shots),
-        "scenes": len(result.scenes),
+        "shots": None if result.times_are_estimates else len(result.shots),
+        "scenes": None if result.times_are_estimates else len(result.scenes),
         "frame_rate": round(float(info.exact_rate), 3),
         "first_timecode": frames.timecode(0),
         "has_own_timecode": frames.has_timecode,
@@ -102,6 +109,12 @@ def _film_row(film: TabledFilm) -> Row:
         "film_sha256": info.sha256,
         "warnings": " ".join(result.warnings),
     }
+
+
+def _without_amounts(row: Row) -> Row:
+    """For the quick pass, which measures nothing, and whose "not seen" says little."""
+    kept = ("who", "person", "library_id", "name", "role", "is_named", "confidence", "photos")
+    return {column: cell if column in kept else None for column, cell in row.items()} | {"status": "not measured"}
 
 
 def _people_rows(film: TabledFilm) -> Iterator[Row]:

@@ -7,7 +7,6 @@ from itertools import chain
 from pathlib import Path
 
 import av
-import matplotlib
 import numpy as np
 from av.container import InputContainer, OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
@@ -128,6 +127,8 @@ class _Painter:
         self._waiting = deque(sorted((t for t in result.tracks if t.person is not None), key=lambda track: track.start))
         self._showing: list[Track] = []
         self._line_px = max(1, height_px // 300)
+        import matplotlib  # slow to import
+
         font_file = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
         self._font = ImageFont.truetype(font_file, font_px(height_px))
 

@@ -21,7 +21,7 @@ from pipeline.records.options import FROM_THE_FILM, RunOptions, models_folder
 from pipeline.records.settings import MODEL_ROLES, Settings
 from pipeline.text.names import printable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _MAKE_ONE = "Make one with `calibrate`."
 _SHIPPED = Path(str(resources.files("pipeline.configs")))
 

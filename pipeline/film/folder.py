@@ -60,6 +60,8 @@ class OutFolder:
     checksums_file = _File(".checked", "made")
     finished_file = _File(".finished", "made")
     progress_file = _File(".progress", "made")
+    quick_file = _File(".quick", "made")  # so that a library can tell such a result without opening it
+    watched_file = _File(".watched", "made")  # touched when the film is played
     corrections_file = _File("corrections.csv", "work")
     library_file = _File("library.json", "work")
     shot_labels_file = _File("shot-labels.csv", "work")
@@ -70,6 +72,26 @@ class OutFolder:
     notes_file = _File(".notes", "other")
     lock_file = _File(".lock", "other")
     edit_lock_file = _File(".edit.lock", "other")
+
+    @property
+    def is_quick(self) -> bool:
+        return self.quick_file.exists()
+
+    def suits_the_quick_pass(self) -> bool:
+        """Not if it holds work that refers to a full scan's shots and faces, most of which that pass would miss."""
+        has_work = not self.is_quick and (self.replaced_file.exists() or self.work_files())
+        return not (has_work or self.shot_list_file.exists())
+
+    def note_watching(self) -> None:
+        """A watched library gives such films their full scan first."""
+        with suppress(OSError):
+            if self.is_quick:
+                self.watched_file.touch()
+
+    def watched_at_s(self) -> float:
+        with suppress(OSError):
+            return self.watched_file.stat().st_mtime
+        return 0
 
     def files(self, *kinds: Kind) -> list[Path]:
         """Some may not exist."""

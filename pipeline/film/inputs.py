@@ -13,7 +13,7 @@ from pipeline.records.cast import Actor
 from pipeline.records.scan import Face, Traits
 from pipeline.records.settings import MODEL_ROLES, Settings
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class StoredFace(BaseModel):

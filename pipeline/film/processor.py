@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ import av
 import cv2
 
 from calibration.errors import CalibrationError
+from calibration.from_film import fit_from_film
 from calibration.model import Calibration, EmbedderIdentity
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.progress import SILENT, Progress
@@ -37,6 +40,7 @@ from pipeline.records.cast import CastEntry
 from pipeline.records.options import FROM_THE_FILM, RunOptions
 from pipeline.records.results import Result
 from pipeline.records.scan import Film, Scan
+from pipeline.records.settings import Settings
 from pipeline.scanning.film import scan_film
 from pipeline.scanning.scan_file import open_scan, scan_state
 from pipeline.text.shell import command
@@ -85,6 +89,8 @@ class Processor:
         return Processor(options, replace(engine, preprocessing=fitted_for.preprocessing), calibration)
 
     def with_body_detector(self, progress: Progress) -> "Processor":
+        if self.options.settings.quick:  # it sees too little of a shot to say whose a body is
+            return self
         try:
             model = locate_body_detector(self.options.settings.body_detector, self.options.models_folder, progress)
         except NoBodyDetector as error:
@@ -114,7 +120,7 @@ class Processor:
         `retry_damaged` replaces only the latter. `on_scanned` is told what share of the film has been scanned.
         If `entries` only `were_found` beside the film, a cast that OUT was given stays in their place.
         """
-        described, source, settings = probe(film), SteadyFile.of(film), self.options.settings
+        described, source = probe(film), SteadyFile.of(film)
         if shots:
             read_cuts(shots, described)  # before anything in OUT is touched
         with out.locked(wait_s):
@@ -127,9 +133,11 @@ class Processor:
             remove_damaged_scans(out, progress)
             out.corrections()  # a mistake in these should not wait for the scan to show
             earlier = self._earlier_cast(out, entries, progress) if were_found else None
-            history = ScanHistory.of(out, self.engine, described, record.scanned_as, settings, cuts_s)
+            history_of = partial(ScanHistory.of, out, self.engine, described, record.scanned_as, cuts_s=cuts_s)
+            settings, quick_key = self._settings_for(out, history_of, progress)
+            history = history_of(settings)
             name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
-            self._finish_scan(source, described, out.scan_file(name.key), progress, on_scanned, cuts_s)
+            self._finish_scan(source, described, out.scan_file(name.key), settings, progress, on_scanned, cuts_s)
             name = history.without_repeat(name)
             _offer_rescan(history, name, progress)
             with open_scan(out.scan_file(name.key)) as stored:
@@ -153,7 +161,7 @@ class Processor:
                 outside_ids=ids,
                 cast_was_found=earlier.cast_was_found if earlier else were_found,
                 warnings=warnings + calibration.warnings,
-                provenance=self._provenance(calibration, facts, name.scanner),
+                provenance=self._provenance(calibration, settings, facts, name.scanner),
             )
             loaded = LoadedFilm(out, inputs)
             carry_over(loaded, progress)
@@ -163,7 +171,27 @@ class Processor:
             files[out.inputs_file] = inputs.model_dump_json()
             result = publish(loaded, out.links(), progress, files, with_subtitles=False)[1]
             history.remove_before(name)
+            if quick_key and not settings.quick:
+                out.remove_scan(quick_key)
             return result
+
+    def _settings_for(
+        self, out: OutFolder, history_of: Callable[[Settings], ScanHistory], progress: Progress
+    ) -> tuple[Settings, str | None]:
+        """The quick pass never replaces a full scan. Also returns the key of the result's scan, if that is quick."""
+        asked, quick_key = self.options.settings, None
+        with suppress(DamagedFile):
+            earlier = out.inputs()
+            full = asked.model_copy(update=earlier.settings.scan_values() | {"quick": False})
+            if earlier.settings.quick:
+                quick_key = earlier.scan_key
+            elif asked.quick and history_of(full).has_finished():
+                progress.note("This film has a full scan, which is used in place of the quick pass.")
+                return full, None
+        if asked.quick and not out.suits_the_quick_pass():
+            progress.note("This film has corrections or a list of shots, which need a full scan, so it gets one.")
+            return asked.model_copy(update={"quick": False}), quick_key
+        return asked, quick_key
 
     def _earlier_cast(self, out: OutFolder, found: Sequence[CastEntry], progress: Progress) -> Inputs | None:
         """The last run's inputs, if its cast is to be kept: it was given, or is no longer beside the film."""
@@ -186,6 +214,7 @@ class Processor:
         source: SteadyFile,
         film: Film,
         scan_file: Path,
+        settings: Settings,
         progress: Progress,
         on_scanned: Callable[[float], None],
         cuts_s: Sequence[float],
@@ -197,9 +226,11 @@ class Processor:
             progress.note("Using the stored scan; the film is not decoded again.")
             return
         with open_scan(scan_file, create=True) as stored:
-            scan_film(source, film, stored, self.engine, self.options.settings, progress, on_scanned, cuts_s)
+            scan_film(source, film, stored, self.engine, settings, progress, on_scanned, cuts_s)
 
-    def _provenance(self, calibration: Calibration, scan_facts: dict[str, Any], scanner: int) -> dict[str, Any]:
+    def _provenance(
+        self, calibration: Calibration, settings: Settings, scan_facts: dict[str, Any], scanner: int
+    ) -> dict[str, Any]:
         return {
             "versions": {
                 "scene-actors": version("scene-actors"),
@@ -215,7 +246,7 @@ class Processor:
                 "people": calibration.people,
                 "sha256": hashlib.sha256(calibration.model_dump_json().encode()).hexdigest(),
             },
-            "settings": self.options.settings.model_dump(),
+            "settings": settings.model_dump(exclude=set() if settings.quick else {"quick"}),
             "device": scan_facts["device"],
             # Results of the first scanner do not name it, and people keep their numbers only while this is unchanged.
             **({"scanner": scanner} if scanner > 1 else {}),
@@ -230,8 +261,6 @@ def _offer_rescan(history: ScanHistory, name: ScanName, progress: Progress) -> N
 
 
 def _calibration_from(film: Path, scan: Scan, embedder: EmbedderIdentity) -> Calibration:
-    from calibration.from_film import fit_from_film  # scikit-learn is slow to import
-
     try:
         return fit_from_film(*tracklet_faces(scan), embedder)
     except CalibrationError as error:

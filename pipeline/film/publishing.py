@@ -162,7 +162,9 @@ def _write(
         out.report_file: report,
         out.guide_file: guide.model_dump_json(),
     }
-    write_all({**published, **files})
+    write_all(({out.quick_file: ""} if shown.times_are_estimates else {}) | published | dict(files))
+    if not shown.times_are_estimates:
+        out.quick_file.unlink(missing_ok=True)
     if not shown.library_people:
         out.own_result_file.unlink(missing_ok=True)
     record_checksums(out, out.files("needed"), with_sources=True, corrections=_checksum(applied) if applied else None)

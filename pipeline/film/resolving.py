@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_TRACKLETS
+from pipeline.base.machine import one_blas_thread
 from pipeline.film.carry import carried, on_player_clock, on_present_clock
 from pipeline.film.corrections import CorrectionsFile, Entry
 from pipeline.film.folder import OutFolder
@@ -25,6 +26,10 @@ from pipeline.text.clock import clock
 from pipeline.text.lists import some
 from pipeline.tracking.timeline import Timeline, build_timeline
 
+_QUICK_PASS = (
+    "This is from the quick pass, which sees a few pictures in a hundred. Its times are estimates, and mostly too low, "
+    "and it misses some people. A full scan replaces it, and keeps your corrections."
+)
 _Boxed = TypeVar("_Boxed", Track, BodyTrack)
 
 
@@ -73,15 +78,22 @@ class LoadedFilm:
         corrections, uncovered = carried(table.in_force(), inputs)
         corrections, unused = in_scanned_eye(tracks, corrections, scan.film)
         lent = _lent_names(on_present_clock(links, film.start, inputs).links) if links and corrections else []
-        found = self.resolver.resolve(
-            corrections, before, [in_scanned_eye(tracks, each, scan.film)[0] for each in lent]
-        )
+        from_library = [in_scanned_eye(tracks, each, scan.film)[0] for each in lent]
+        with one_blas_thread():
+            found = self.resolver.resolve(corrections, before, from_library)
         doubts = [*table.warnings(), *uncovered, *unused, *found.warnings]
         doubts += _pictures_notice(found.picture_tracks, scan.film)
         return Result(
             film=film,
+            times_are_estimates=inputs.settings.quick,
             provenance=inputs.provenance,
-            warnings=[*_one_eye_notice(scan.film), *scan.warnings, *inputs.warnings, *doubts],
+            warnings=[
+                *[_QUICK_PASS] * inputs.settings.quick,
+                *_one_eye_notice(scan.film),
+                *scan.warnings,
+                *inputs.warnings,
+                *doubts,
+            ],
             people=found.people,
             cast=found.cast,
             scenes=found.scenes,

@@ -42,7 +42,6 @@ class FilmBodies:
 
     def __init__(self, timeline: Timeline, registry: TrackRegistry) -> None:
         bodies, self._shot_spans = timeline.bodies, timeline.shots
-        assert timeline.picture_box  # bodies come only from a film
         left, top, width, height = timeline.picture_box
         self._shots = np.array([body.shot for body in bodies])
         self._first_s, self._last_s = np.array([body.times_s[[0, -1]] for body in bodies]).T

@@ -80,7 +80,8 @@ class Resolver:
         bodies, lost = self._bodies.named(tracks, shots, [each for each in corrections if each.is_body])
         if of_scenes := [each for each in corrections if each.is_about_scenes]:  # last, so that they change no name
             shots, scenes = describe_shots(self._timeline, tracks, self._scenes, of_scenes)
-        shots = with_framing(shots, tracks, bodies, self._timeline.picture_box)
+        picture_box = None if self._timeline.tracks_are_given else self._timeline.picture_box
+        shots = with_framing(shots, tracks, bodies, picture_box)
         listed = describe_people(tracks, bodies, shots, scenes, cast)
         picture_tracks = list(map(describe_picture, pictures.values()))
         return Resolution(

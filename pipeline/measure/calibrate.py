@@ -24,7 +24,6 @@ from pipeline.files.writing import check_writable, write_all
 from pipeline.measure.embedders import report_on
 from pipeline.measure.given_embeddings import given_identity, read_embeddings, with_held_poses
 from pipeline.measure.labelled import labelled_scans
-from pipeline.measure.plots import reliability_png, trade_off_png
 from pipeline.records.calibration_report import CalibrationReport
 from pipeline.records.options import RunOptions
 from pipeline.records.scan import Face, face_arrays
@@ -69,9 +68,7 @@ def calibrate(
     """
     out = Path(out)
     if out.resolve() in (Path(photos).resolve(), Path(embedder or "").resolve()):
-        raise SceneActorsError(
-            f"{out}: is this command's input, and would be lost. Give another --out."
-        )
+        raise SceneActorsError(f"{out}: is this command's input, and would be lost. Give another --out.")
     if Path(photos).suffix.lower() == ".npz":
         if scans or labels or any(each is not None for each in (mean, std, channels)):
             raise SceneActorsError(f"{photos}: holds embeddings, so it takes no --scan, --mean, --std or --channels.")
@@ -132,6 +129,8 @@ def _written(
     out: Path,
     on_report: Callable[[CalibrationReport], None],
 ) -> Calibration:
+    from pipeline.measure.plots import reliability_png, trade_off_png  # slow to import
+
     calibration = calibration.model_copy(update={"warnings": warnings + calibration.warnings})
     assert calibration.held_out
     plot = reliability_png(calibration.held_out.reliability, f"{calibration.embedder.name}, on held-out people")

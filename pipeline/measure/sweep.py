@@ -16,7 +16,6 @@ from pipeline.film.inputs import Inputs
 from pipeline.identity.resolve import Resolver
 from pipeline.measure.labelled import LabelledScan, Paths, labelled_scans, out_folders
 from pipeline.measure.metrics import score_shots
-from pipeline.measure.plots import sweep_png
 from pipeline.measure.recommending import Trial, summarise
 from pipeline.records.options import models_folder
 from pipeline.records.scores import Point, Sweep, SweepRow
@@ -69,6 +68,8 @@ def sweep(
             trials.append(_trial(point, films, timelines))
             advance_to(len(trials))
     outcome, folder = summarise(trials, settings.model_dump()), sweep_folder(outs, to)
+    from pipeline.measure.plots import sweep_png  # slow to import
+
     files: dict[Path, str | bytes] = {
         folder / "sweep.csv": sweep_csv(outcome),
         folder / "sweep.png": sweep_png(outcome),

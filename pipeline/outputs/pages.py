@@ -51,6 +51,7 @@ class IndexRow:
     unnamed: int
     without_photo: list[str]
     warnings: int
+    is_quick: bool
 
 
 @dataclass(frozen=True)

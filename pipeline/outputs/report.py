@@ -69,7 +69,13 @@ def film_data(result: Result) -> dict[str, object]:
         name: getattr(result, name)
         for name in ("film", "warnings", "people", "cast", "scenes", "shots", "tracks", "body_tracks")
     }
-    return {**parts, "colours": COLOURS, "eyes": [across, down], "models": models}
+    return {
+        **parts,
+        "colours": COLOURS,
+        "eyes": [across, down],
+        "is_estimate": result.times_are_estimates,
+        "models": models,
+    }
 
 
 def _landmarks(result: Result, scan: ScanFile) -> list[tuple[int, float]]:

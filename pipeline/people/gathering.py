@@ -5,7 +5,7 @@ since making it a library would carry names between results that may be meant to
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -22,7 +22,7 @@ from pipeline.people.searching import NotChosen, choose
 from pipeline.people.updating import WAIT_FOR_FILM_S, apply_corrections, asking, make_current, write_queue
 from pipeline.records.query import Query
 from pipeline.records.results import Person, Result, Summary
-from pipeline.text.lists import some
+from pipeline.text.lists import counted, some
 from pipeline.text.names import as_path, is_placeholder, printable
 
 Read = TypeVar("Read")
@@ -62,6 +62,12 @@ class GatheredFilm:
         if person.name and not is_placeholder(person.name):
             return self.labels.get(person.id, person.label)
         return f"Person {self.ids[person.id]}" if person.id in self.ids else None
+
+
+def warn_of_estimates(outs: Iterable[OutFolder], progress: Progress) -> None:
+    if count := sum(out.is_quick for out in outs):
+        films = counted(count, "film")
+        progress.note(f"Warning: for {films} there is only a quick pass, which misses shots and estimates its times.")
 
 
 def gather(source: Path, people: Sequence[str], progress: Progress) -> list[GatheredFilm]:

@@ -47,7 +47,7 @@ def _rows(library: Library, database: Database, films: Mapping[int, Film], folde
         if film.id in facts:
             out = OutFolder(Path(os.path.relpath(library.out(film.folder).path, folder)))
             title, link = title_of(str(out.path)), relative_link(str(out.report_file))
-            rows.append(IndexRow(title, link, **json.loads(facts[film.id])))
+            rows.append(IndexRow(title, link, **json.loads(facts[film.id]), is_quick=library.out(film.folder).is_quick))
     return rows
 
 

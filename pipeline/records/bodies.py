@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from pipeline.records.boxes import overlap_ratio
 from pipeline.records.colours import outfits
@@ -60,5 +59,7 @@ def heads_on_bodies(faces: np.ndarray, bodies: np.ndarray, confidences: np.ndarr
 
 def _best_pairs(gains: np.ndarray) -> list[tuple[int, int]]:
     """One to one, and only those that gain something."""
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
     rows, columns = linear_sum_assignment(gains.clip(min=0), maximize=True)
     return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if gains[pair] > 0]

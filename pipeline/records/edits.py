@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.spatial import KDTree
 
 from pipeline.records.results import Result
 
@@ -34,4 +33,6 @@ def share_footage(one: Result, other: Result) -> bool:
 
 def _shared(ours_s: np.ndarray, theirs_s: np.ndarray) -> int:
     """How many of our rows they have too."""
+    from scipy.spatial import KDTree  # slow to import
+
     return int((KDTree(theirs_s).query(ours_s, p=np.inf)[0] <= _SAME_TIME_S).sum())

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pipeline.records.settings import MODEL_ROLES, NO_BODY_DETECTOR, Settings
+from pipeline.records.settings import MODEL_ROLES, Settings
 
 FROM_THE_FILM = "film"  # as a calibration
 
@@ -16,7 +16,7 @@ def models_folder(given: str | Path | None = None) -> Path | None:
 
 @dataclass(frozen=True)
 class RunOptions:
-    """`store.config.load_options` makes one from the user's flags, with the config already read."""
+    """`load_options` makes one from the user's flags, with the config already read."""
 
     settings: Settings  # the models among them
     models: Path | None = None  # None is $SCENE_ACTORS_MODELS, else the cache
@@ -27,8 +27,8 @@ class RunOptions:
     def models_folder(self) -> Path | None:
         return models_folder(self.models)
 
-    def with_faces_alone(self) -> "RunOptions":
-        return replace(self, settings=self.settings.model_copy(update={"body_detector": NO_BODY_DETECTOR}))
+    def with_settings(self, **changes: object) -> "RunOptions":
+        return replace(self, settings=self.settings.model_copy(update=changes))
 
     def portable(self) -> "RunOptions":
         """The same for a worker, which has another working folder and environment."""

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pipeline.records.scan import StereoFlag, StereoLayout
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 NO_FACE = "(no face)"  # after a name, wherever a list has both kinds of appearance
 Scale = Literal["close-up", "medium", "wide"]
 Box = tuple[float, int, int, int, int]  # time, left, top, width, height
@@ -217,6 +217,7 @@ class Summary(_Record):
     people: list[Person]
     cast: list[CastMember]
     scenes: list[Scene]
+    times_are_estimates: bool = False  # it is from the quick pass
 
 
 class Result(Summary):

@@ -30,6 +30,7 @@ class ScanSettings(_Strict):
     detect_width_px: int = Field(default=640, ge=160, le=1920)
     max_zoom: float = Field(default=2.0, ge=1, le=3)
     skip_loop_filter: bool | Literal["auto"] = "auto"
+    quick: bool = False  # decodes only a few pictures, whatever `sample_interval_s` is
 
 
 class ResolveSettings(_Strict):
@@ -60,4 +61,5 @@ class Settings(ScanSettings, ResolveSettings):
     threads: int = Field(default=0, ge=0, le=256)  # 0 uses every core
 
     def scan_values(self) -> dict[str, object]:
-        return self.model_dump(include=set(ScanSettings.model_fields))
+        """For a scan's key. `quick` is there only when it is set, so that earlier scans keep their keys."""
+        return self.model_dump(include=set(ScanSettings.model_fields), exclude=set() if self.quick else {"quick"})

@@ -14,6 +14,7 @@ class Report(BaseModel):
 
     step: str = ""  # what it is doing, if not films
     running: dict[str, float] = {}  # with the share that is done
+    is_quick_pass: bool = False
     waiting: list[str] = []  # the first few
     waiting_count: int = 0
     left_s: float | None = None

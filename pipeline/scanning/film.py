@@ -1,33 +1,40 @@
 """The expensive stage: run the decoder, the workers and the store together, resuming where a run stopped."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
+from itertools import chain
 from typing import Any
 
 from pipeline.base.errors import SceneActorsError
 from pipeline.base.limits import MAX_FACES_IN_FRAME
+from pipeline.base.machine import one_blas_thread
 from pipeline.base.progress import Progress
+from pipeline.faces.cuda_sessions import EMBEDDER_BATCH
+from pipeline.faces.embed import Embedder
 from pipeline.faces.engine import Engine
 from pipeline.faces.parallel import ordered_map
 from pipeline.files.reading import ReadFault, SteadyFile
-from pipeline.records.scan import Film
+from pipeline.records.scan import Face, Film
 from pipeline.records.settings import ScanSettings
 from pipeline.scanning.scan_file import ScanFile
-from pipeline.scanning.segment import ScannedSegment, SegmentScanner
+from pipeline.scanning.segment import Cutout, ScannedSegment, SegmentScanner, faces_of
 from pipeline.text.clock import clock
 from pipeline.video.decode import DecodeOptions, Decoder
 from pipeline.video.packets import DamageLog
 from pipeline.video.render import Renderer
 from pipeline.video.shots import Bookmark, SampledSegment, segments
+from pipeline.video.skimming import skimmed
 
-# Raise this when a release would store other cuts, faces or pictures for the same film, models and settings.
+# Raise this when a release would store better cuts, faces or pictures for the same film, models and settings.
 # Earlier scans then still resolve, are offered a rescan, and are never carried on.
 SCANNER_VERSION = 5
 Facts = dict[str, Any]
 Job = tuple[SampledSegment, Facts]
 _MAX_DECODER_THREADS = 16  # FFmpeg advises no more
 Stretch = tuple[float, float]  # start_s, end_s
+_MAX_WAITING_SEGMENTS = 16
 _MAX_WARNINGS = 20  # of each kind
 
 
@@ -46,16 +53,23 @@ def scan_film(
     resume = Bookmark(**facts["bookmark"]) if facts else None
     if resume:
         progress.note(f"Resuming the scan at {clock(resume.start_s)}.")
-    renderer = Renderer(film)
-    scanner = SegmentScanner(film, renderer, engine.detector, engine.embedder, settings, engine.body_detector)
+    renderer, embedder = Renderer(film), engine.embedder
+    scanner = SegmentScanner(film, renderer, engine.detector, settings, engine.body_detector)
     made_with = {"device": engine.device.name, "body_detector": engine.body_model and engine.body_model.identity}
     # Each decoding thread spends some time waiting for the frame before, so one more than the cores fills them.
-    use_cuda, threads = engine.device.name == "cuda", min(engine.threads + (engine.threads > 1), _MAX_DECODER_THREADS)
-    options = DecodeOptions(settings.sample_interval_s, settings.skip_loop_filter, use_cuda, threads)
+    on_gpu, threads = engine.device.name == "cuda", min(engine.threads + (engine.threads > 1), _MAX_DECODER_THREADS)
+    options = DecodeOptions(
+        settings.sample_interval_s, settings.skip_loop_filter, on_gpu and not settings.quick, threads
+    )
+
+    def sampled(decoder: Decoder) -> Iterator[tuple[SampledSegment, Bookmark | None]]:
+        if settings.quick:
+            return (each for each in skimmed(decoder, renderer) if not resume or each[0].start_s >= resume.start_s)
+        frames = decoder.frames(facts.get("restart_s", -1.0))
+        return segments(frames, renderer, settings.sample_interval_s, resume, cuts_s)
 
     def jobs(decoder: Decoder) -> Iterator[Job]:
-        frames = decoder.frames(facts.get("restart_s", -1.0))
-        for segment, bookmark in segments(frames, renderer, settings.sample_interval_s, resume, cuts_s):
+        for segment, bookmark in sampled(decoder):
             damage = merged(facts.get("damage", []), decoder.damage.stretches)
             if bookmark:
                 state = {"bookmark": asdict(bookmark), "restart_s": decoder.restart_point(bookmark.start_s)}
@@ -67,7 +81,8 @@ def scan_film(
 
     def work(job: Job) -> tuple[ScannedSegment, Facts]:
         try:
-            return scanner(job[0]), job[1]
+            found = scanner(job[0])
+            return found if on_gpu else found.with_faces(faces_of(found.cutouts, embedder)), job[1]
         except SceneActorsError as error:
             raise SceneActorsError(f"{source.path}, at {clock(job[0].start_s)}: {error}") from error
 
@@ -76,8 +91,10 @@ def scan_film(
     with (
         closing(Decoder(source.path, options)) as decoder,
         progress.stage("Scanning", film.duration_s, "s", done=resume.start_s if resume else 0) as advance_to,
+        one_blas_thread(),
     ):
-        for scanned, state in ordered_map(work, _until_a_fault(jobs(decoder), faults), engine.threads):
+        searched = ordered_map(work, _until_a_fault(jobs(decoder), faults), engine.threads)
+        for scanned, state in _embedded_in_full_batches(searched, embedder):
             source.check_unchanged()
             state["crowded"] = crowded = merged(crowded, scanned.crowded)
             if state.get("complete"):
@@ -87,6 +104,25 @@ def scan_film(
             on_scanned(min(1, scanned.segment.end_s / max(film.duration_s, 1)))
     if faults:
         raise faults[0]
+
+
+def _embedded_in_full_batches(
+    searched: Iterable[tuple[ScannedSegment, Facts]], embedder: Embedder
+) -> Iterator[tuple[ScannedSegment, Facts]]:
+    """A GPU takes as long over a batch that is mostly blank, so a segment waits for the faces of the next few."""
+    waiting, cutouts, faces = deque[tuple[ScannedSegment, Facts]](), list[Cutout](), list[Face]()
+    for each in chain(searched, [None]):
+        if each:
+            waiting.append(each)
+            cutouts += each[0].cutouts
+        may_wait = each and len(waiting) < _MAX_WAITING_SEGMENTS
+        count = len(cutouts) - (len(cutouts) % EMBEDDER_BATCH if may_wait else 0)
+        faces += faces_of(cutouts[:count], embedder)
+        del cutouts[:count]
+        while waiting and (count := len(waiting[0][0].cutouts)) <= len(faces):
+            scanned, state = waiting.popleft()
+            yield scanned.with_faces(faces[:count]), state
+            del faces[:count]
 
 
 def _until_a_fault(jobs: Iterator[Job], faults: list[ReadFault]) -> Iterator[Job]:

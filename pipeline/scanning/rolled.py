@@ -1,8 +1,8 @@
 """Add the tilted and lying faces to those that the upright search found in a segment.
 
 Searching every sample at every roll would cost eight times as much. Instead the probes give hints: the weak
-answers of the upright search, and a search of the picture laid on its sides, which is close in the middle probe and
-coarse in the others. Each hint gets a glance. A face that is confirmed is then followed both ways through the
+answers of the upright search, and a search of the middle probe laid on its sides and upside down.
+Each hint gets a glance. A face that is confirmed is then followed both ways through the
 segment in small patches, for as long as it stays rolled.
 """
 
@@ -15,7 +15,7 @@ from pipeline.faces import roll
 from pipeline.faces.detect import Detection, Detector
 from pipeline.scanning.novelty import MIN_CONFIDENCE
 from pipeline.scanning.pictures import Pictures
-from pipeline.scanning.search import COARSE_ZOOM, from_the_middle, probes_among
+from pipeline.scanning.search import from_the_middle, probes_among
 
 _CLOSE_ZOOM = 0.6  # of the standard size
 _MIN_FACE_PX = 24  # at the standard size; mugs and flowers pass for smaller faces, which are seldom named
@@ -44,7 +44,7 @@ class RolledSearch:
         examined: list[Detection] = []
         for index in probes:
             is_middle = index == probes[0]
-            hints = (upright[index] or []) + self._turned_hints(index, is_middle=is_middle)
+            hints = (upright[index] or []) + (self._turned_hints(index) if is_middle else [])
             hints = [hint for hint in hints if is_middle or hint.confidence >= _MIN_OUTER_HINT]
             for hint in self._worth_examining(hints, found[index], examined):
                 if not _is_explained(hint, found[index]) and (face := self._examine(index, hint)):
@@ -54,14 +54,12 @@ class RolledSearch:
                 examined.append(hint)
         return [found.get(index, []) for index in range(len(upright))]
 
-    def _turned_hints(self, index: int, *, is_middle: bool) -> list[Detection]:
-        """Both start from a picture that the upright search has rendered."""
-        rendered, zoom = (1, _CLOSE_ZOOM) if is_middle else (COARSE_ZOOM, 1)
-        rolls_deg = (-90, 90, 180) if is_middle else (-90, 90)  # a large face gives an upright hint when upside down
+    def _turned_hints(self, index: int) -> list[Detection]:
+        """It starts from a picture that the upright search has rendered."""
         return self.pictures.searched(
             index,
-            self.pictures.standard_scale * rendered,
-            lambda image, scale: roll.turned_hints(self.detector, image, scale * zoom, rolls_deg),
+            self.pictures.standard_scale,
+            lambda image, scale: roll.turned_hints(self.detector, image, scale * _CLOSE_ZOOM, (-90, 90, 180)),
         )
 
     def _worth_examining(

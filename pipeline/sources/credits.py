@@ -9,8 +9,6 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from pipeline.files.reading import content_hash
 from pipeline.records.cast import CastEntry
 from pipeline.text.names import is_generic, joined_roles, name_key
@@ -50,6 +48,8 @@ def _joined(credits: Sequence[CastEntry]) -> CastEntry:
 
 def _people_among(entries: Sequence[CastEntry]) -> list[list[CastEntry]]:
     """In order of first credit. One id is one person. So is one name, unless a database has two of that name."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
     people, first_with = DisjointSet(range(len(entries))), dict[Hashable, int]()
     by_name = defaultdict(list)
     for row, entry in enumerate(entries):

@@ -39,7 +39,8 @@ class Timeline:
     shots: list[ShotSpan]
     tracks: list[FaceTrack]  # in order of starting
     bodies: list[Body]  # likewise. They are numbered on from the tracks
-    picture_box: tuple[float, float, float, float] | None  # inside any bars. None if the film was never seen
+    picture_box: tuple[float, float, float, float]  # inside any bars
+    tracks_are_given: bool = False  # so their boxes may be stand-ins
 
 
 def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettings) -> Timeline:
@@ -71,8 +72,8 @@ def build_timeline(scan: Scan, calibration: Calibration, settings: ResolveSettin
             first, last = np.searchsorted(times_s, tracklet.times_s[[0, -1]])
             span_s, sure_span_s = ((float(each[first, 0]), float(each[last, 1])) for each in (spans_s, sure_s))
             tracks.append(FaceTrack(len(tracks) + 1, index, *span_s, tracklet, sure_span_s))
-    box = None if scan.tracks_are_given else picture_box(by_shot, scan.film)
-    return Timeline(shots, tracks, _bodies(by_shot, shots, tracks, scan), box)
+    bodies = _bodies(by_shot, shots, tracks, scan)
+    return Timeline(shots, tracks, bodies, picture_box(by_shot, scan.film), scan.tracks_are_given)
 
 
 def _bodies(by_shot: list[list[Segment]], shots: list[ShotSpan], tracks: list[FaceTrack], scan: Scan) -> list[Body]:

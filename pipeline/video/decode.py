@@ -33,7 +33,7 @@ from pipeline.video.stereo import through_one_eye
 
 # These carry no presentation times, so pictures take the packets' times in sorted order and none may be skipped.
 _FORMATS_IN_DECODE_ORDER = ("avi", "h264", "hevc", "m4v", "mpegvideo", "vc1")
-_FULL_HD_PX = 1800
+_HD_PX = 1280
 _LARGE_PACKET_RATIO = 1.6
 _MIN_FRAMES_PER_SAMPLE_TO_SKIP = 4
 _HARDWARE_THREADS = 1  # each takes one of NVDEC's 32 surfaces, and when they run out it falls back in silence
@@ -73,8 +73,8 @@ class Decoder:
         self._codec = self.stream.codec_context
         self._codec.thread_type = "AUTO"
         self._codec.thread_count = _HARDWARE_THREADS if self._codec.is_hwaccel else options.threads
-        # H.264's deblocking is a fifth of its decoding, and at full HD the blocks are small beside a face.
-        is_fine_grained = self._codec.name == "h264" and max(self._codec.width, self._codec.height) >= _FULL_HD_PX
+        # H.264's deblocking is a fifth of its decoding, and in HD the blocks are small beside a face.
+        is_fine_grained = self._codec.name == "h264" and max(self._codec.width, self._codec.height) >= _HD_PX
         if is_fine_grained if options.skip_loop_filter == "auto" else options.skip_loop_filter:
             self._codec.options = {"skip_loop_filter": "all"}
         self._in_decode_order = self.container.format.name in _FORMATS_IN_DECODE_ORDER
@@ -104,10 +104,13 @@ class Decoder:
         """At least those of each span, which are in order. The rest is sought past, or else read and not decoded."""
         if self._in_decode_order and self._codec.has_b_frames:  # a picture lost at a restart would shift every time
             return self.frames()
-        return self._progressive(self._decoded_with_breaks(self._packets_within(spans_s)))
+        return self.frames_of(self._packets_within(spans_s))
+
+    def frames_of(self, packets: Iterator[av.Packet | None]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """From some of `clock`'s packets. None marks a break, after which comes a keyframe."""
+        return self._progressive(self._decoded_with_breaks(packets))
 
     def _packets_within(self, spans_s: Sequence[tuple[float, float]]) -> Iterator[av.Packet | None]:
-        """None marks a break, after which comes a keyframe."""
         may_seek, packets = has_steady_clock(self.container, self._path), iter(self.clock)
         for start_s, end_s in spans_s:
             start_s -= self.clock.frame_s  # the nearest frame may be the one before
@@ -228,9 +231,14 @@ def _seek(container: InputContainer, stamp: int) -> None:
 
 
 def _open(path: Path, use_cuda: bool, file: FilmFile) -> tuple[InputContainer, VideoStream]:
-    if use_cuda:
-        try:
-            return open_film(path, HWAccel("cuda", allow_software_fallback=True), file)
-        except (SceneActorsError, RuntimeError, ValueError):
-            file.seek(0)  # no hardware decoder raises even with fallback allowed; a bad file raises again below
-    return open_film(path, None, file)
+    is_hardware = use_cuda and _nvdec_takes(path)
+    return open_film(path, HWAccel("cuda", allow_software_fallback=True) if is_hardware else None, file)
+
+
+def _nvdec_takes(path: Path) -> bool:
+    """Only a frame proves it. Left to fall back by itself, FFmpeg would decode in software on one thread."""
+    with suppress(SceneActorsError, av.FFmpegError, RuntimeError, ValueError):  # a bad file raises again when opened
+        container, stream = open_film(path, HWAccel("cuda", allow_software_fallback=False))
+        with container:
+            return stream.codec_context.is_hwaccel and next(container.decode(stream), None) is not None
+    return False

@@ -52,6 +52,7 @@ class PacketClock:
     def __init__(self, container: InputContainer, stream: VideoStream, damage: DamageLog, file: FilmFile) -> None:
         self._container, self._stream, self._damage, self._file = container, stream, damage, file
         self.tick_s = float(stream.time_base or 1 / av.time_base)
+        self._ticks_s = {each.index: float(each.time_base or 0) for each in container.streams}
         self.frame_s = float(1 / frame_rate(stream))
         self.end_s = 0.0  # of the pictures so far
         self.others_end_s = 0.0  # of the sound and subtitles so far
@@ -69,8 +70,8 @@ class PacketClock:
             if packet.stream_index != self._stream.index:
                 bytes_since += packet.size
                 self.on_other(packet, self._offset * self.tick_s)
-                if packet.pts is not None and packet.time_base:
-                    end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                if packet.pts is not None and (tick_s := self._ticks_s.get(packet.stream_index)):
+                    end_s = (packet.pts + (packet.duration or 0)) * tick_s
                     self.others_end_s = max(self.others_end_s, end_s + self._offset * self.tick_s)
                 continue
             time_s = self._restamp(packet)

@@ -42,6 +42,7 @@ class SampledSegment:
     end_s: float = 0.0
     samples: list[Sample] = field(default_factory=list)
     following: np.ndarray | None = None  # the next thumbnail in the same shot
+    is_unseen: bool = False  # the quick pass decoded none of it
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -15,6 +16,8 @@ from pipeline.faces.cuda_sessions import EMBEDDER_BATCH
 from pipeline.faces.engine import Engine
 from pipeline.records.options import RunOptions
 from pipeline.records.settings import Settings
+from pipeline.video.container import open_film
+from pipeline.video.decode import DecodeOptions, Decoder
 from tests.faces.fake_cuda import NO_CUDNN, cuda_failure
 from tests.support import DEMO_NAMES, names_by_shot
 
@@ -145,6 +148,24 @@ def test_a_film_gets_the_cpus_names(cuda, clip, cast, tmp_path):
     result = api.process(clip, cast, tmp_path / "out", device="cuda")
     assert names_by_shot(result) == DEMO_NAMES[:2]
     assert sum(len(session.shapes) for session in cuda.sessions) > 3 * sum(session.plans for session in cuda.sessions)
+
+
+def test_the_embedders_batches_are_filled_from_several_segments(cuda, film, tmp_path):
+    faces = sum(track.observations for track in api.process(film, out=tmp_path / "out", device="cuda").tracks)
+    batches = [shape for session in cuda.sessions for shape in session.shapes if shape[0] == EMBEDDER_BATCH]
+    assert len(batches) == -(-faces // EMBEDDER_BATCH)
+
+
+def test_a_stream_that_nvdec_refuses_is_opened_again_with_all_its_threads(clip, monkeypatch):
+    asked = []
+
+    def opening(path, hardware=None, file=None):
+        asked.append(hardware and hardware.allow_software_fallback)
+        return open_film(path, None, file)
+
+    monkeypatch.setattr("pipeline.video.decode.open_film", opening)
+    with closing(Decoder(clip, DecodeOptions(use_cuda=True, threads=5))) as decoder:
+        assert (asked, decoder.stream.codec_context.thread_count) == ([False, None], 5)
 
 
 @pytest.mark.parametrize("when", ["conv_error", "open_error"])

@@ -6,7 +6,7 @@ import pytest
 from pipeline.commands.demo import portraits
 from pipeline.records.scan import Film
 from pipeline.records.settings import ScanSettings
-from pipeline.scanning.segment import SegmentScanner
+from pipeline.scanning.segment import SegmentScanner, faces_of
 from pipeline.video.render import Renderer
 from pipeline.video.shots import Sample, SampledSegment
 
@@ -37,9 +37,10 @@ def scan(engine):
     renderer = Renderer(FILM)
 
     def scanned(pictures, max_zoom=1):
-        scanner = SegmentScanner(FILM, renderer, engine.detector, engine.embedder, ScanSettings(max_zoom=max_zoom))
+        scanner = SegmentScanner(FILM, renderer, engine.detector, ScanSettings(max_zoom=max_zoom))
         frames = [av.VideoFrame.from_ndarray(picture, "bgr24") for picture in pictures]
         samples = [Sample(index / 4, frame, 0, renderer.thumbnail(frame)) for index, frame in enumerate(frames)]
-        return scanner(SampledSegment(0, True, end_s=len(samples) / 4, samples=samples))
+        found = scanner(SampledSegment(0, True, end_s=len(samples) / 4, samples=samples))
+        return found.with_faces(faces_of(found.cutouts, engine.embedder))
 
     return scanned

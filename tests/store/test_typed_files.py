@@ -156,7 +156,7 @@ def test_doubtful_corrections_are_not_guessed(text, message, saved):
         ("rho_max = 1", "less than 1"),
         ("rho_max = nan", "rho_max"),
         ("rho_max = 0,4", "not TOML"),
-        ("format_version = 3", "newer"),
+        ("format_version = 99", "newer"),
     ],
 )
 def test_bad_configs_name_the_cause(text, message, saved):

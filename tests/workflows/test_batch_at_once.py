@@ -25,22 +25,23 @@ GB = 10**9
 
 
 @pytest.mark.parametrize(
-    ("asked", "threads", "device", "cores", "memory", "at_once"),
+    ("asked", "threads", "card", "cores", "memory", "at_once"),
     [
-        (None, 0, "cpu", 1, 64 * GB, 1),
-        (None, 0, "cpu", 16, 64 * GB, 8),
-        (None, 0, "cpu", 256, 999 * GB, 16),
-        (None, 0, "cpu", 16, 5 * GB, 2),
-        (None, 0, "cpu", 16, GB, 1),
-        (None, 6, "cpu", 16, 64 * GB, 3),
-        (None, 64, "cpu", 4, 64 * GB, 2),
-        (None, 0, "cuda", 16, 64 * GB, 1),
-        (3, 0, "cuda", 2, GB, 3),
-        (3, 2, "cpu", 16, 64 * GB, 2),
+        (None, 0, None, 1, 64 * GB, 1),
+        (None, 0, None, 16, 64 * GB, 8),
+        (None, 0, None, 256, 999 * GB, 16),
+        (None, 0, None, 16, 5 * GB, 2),
+        (None, 0, None, 16, GB, 1),
+        (None, 6, None, 16, 64 * GB, 3),
+        (None, 64, None, 4, 64 * GB, 2),
+        (None, 0, 24 * GB, 16, 64 * GB, 8),
+        (None, 0, 4 * GB, 16, 64 * GB, 2),
+        (3, 0, GB, 2, GB, 3),
+        (3, 2, None, 16, 64 * GB, 2),
     ],
 )
-def test_how_many_films_run_at_once(asked, threads, device, cores, memory, at_once):
-    assert Sharing.choose(asked, threads, device, cores, memory).at_once == at_once
+def test_how_many_films_run_at_once(asked, threads, card, cores, memory, at_once):
+    assert Sharing.choose(asked, threads, card, cores, memory).at_once == at_once
 
 
 def test_threads_are_split_and_the_last_films_get_more():

@@ -12,12 +12,13 @@ from pipeline import api
 from pipeline.batch import watching
 from pipeline.batch.remembered import recall
 from pipeline.records.watching import Report
+from tests.app.client import App
 
 
 class Watched:
     def __init__(self, root, clip, monkeypatch):
         self.library, self.out, self.clip, self.report = root / "films", root / "out", clip, Report()
-        self.ran, self.meanwhile = [], lambda: None
+        self.ran, self.ran_quick, self.meanwhile = [], [], lambda: None
         self.library.mkdir()
         recall(self.out, {"library": self.library}, ()).remember(self.out)
         monkeypatch.setattr(watching, "run_here", self._run_here)
@@ -26,7 +27,7 @@ class Watched:
     def _run_here(self, jobs, tick):
         for job in jobs:
             tick()
-            self.ran.append(job.title)
+            (self.ran_quick if job.setup.options.settings.quick else self.ran).append(job.title)
             self.meanwhile()
             yield job, job.run()
 
@@ -35,10 +36,17 @@ class Watched:
         os.utime(path, (time.time() - age_s,) * 2)
 
     def look(self, interval_s=300):
-        self.ran, sent = [], []
+        """The titles of the full scans, after any quick passes."""
+        self.ran, self.ran_quick = [], []
+        while self.one_pass(interval_s).is_quick_pass:
+            pass
+        return self.ran
+
+    def one_pass(self, interval_s=300):
+        sent = []
         watching.Pass(self.out, self.report, interval_s, sent.append).run()
         self.report = sent[-1]
-        return self.ran
+        return self.report
 
 
 @pytest.fixture
@@ -57,6 +65,15 @@ def test_the_newest_go_first_and_an_idle_pass_writes_nothing(watched):
     assert (watched.look(), watched.report.finished_count, written()) == ([], 3, before)
 
 
+def test_every_new_film_gets_a_quick_pass_and_then_what_was_watched_goes_first(watched):
+    watched.add("a.mp4", 300), watched.add("b.mp4", 100), watched.add("c.mp4", 200)
+    assert watched.one_pass().was_cut_short and (watched.ran_quick, watched.ran) == (["b.mp4", "c.mp4", "a.mp4"], [])
+    api.name(watched.out, "L1", "Kept")
+    App(watched.out).ask(App(watched.out).tab("a.mp4").path + "/ways")
+    assert (watched.look(), watched.ran_quick) == (["a.mp4", "b.mp4", "c.mp4"], [])
+    assert not [*watched.out.rglob(".quick")] and "Kept" in [person.name for person in api.people(watched.out)]
+
+
 def test_a_file_that_is_growing_waits_and_its_results_stand(watched, monkeypatch):
     watched.add("a.mp4"), watched.look()
     monkeypatch.setattr(watching, "_SETTLED_AFTER_S", 3600)
@@ -69,7 +86,7 @@ def test_a_file_that_is_growing_waits_and_its_results_stand(watched, monkeypatch
 
 def test_a_broken_film_is_tried_again_only_when_it_changes(watched):
     watched.add("bad.mp4", content=b"junk"), watched.add("good.mp4", 100)
-    assert watched.look() == ["bad.mp4", "good.mp4"]
+    assert (watched.look(), watched.ran_quick) == (["good.mp4"], ["bad.mp4", "good.mp4"])
     assert watched.look() == [] and "bad.mp4" in watched.report.failed["bad.mp4"].reason
     watched.add("bad.mp4")
     assert (watched.look(), watched.report.failed) == (["bad.mp4"], {})
@@ -87,9 +104,9 @@ def test_a_share_may_go_in_the_middle_and_come_back(watched):
 
 
 def test_a_new_episode_does_not_wait_for_the_backlog(watched):
-    watched.add("a.mp4", 100), watched.add("b.mp4", 200)
+    watched.add("a.mp4", 100), watched.add("b.mp4", 200), watched.one_pass()
     watched.meanwhile = lambda: watched.add("new.mp4")
-    assert (watched.look(0), watched.report.was_cut_short) == (["a.mp4"], True)
+    assert (watched.one_pass(0).was_cut_short, watched.ran) == (True, ["a.mp4"])
     watched.meanwhile = lambda: None
     assert (watched.look(0), watched.report.was_cut_short) == (["new.mp4", "b.mp4"], False)
 

@@ -22,7 +22,7 @@ export async function activityPage(signal) {
 function headline(now) {
   const running = Object.keys(now.running).length;
   if (now.is_paused) return "Paused";
-  if (running) return joined(`${counted(running + now.waiting_count, "film")} to go`, now.left_s !== null && `${roughly(now.left_s)} left`);
+  if (running) return joined(now.is_quick_pass ? "Quick pass" : "Full scan", `${counted(running + now.waiting_count, "film")} to go`, now.left_s !== null && `${roughly(now.left_s)} left`);
   if (now.is_working || !now.looked_at_s) return `${now.step || "Looking for new films"}…`;
   return now.faults.length ? "Waiting for the fault below to pass" : now.growing.length ? "Waiting for a copy to end" : "Up to date";
 }
@@ -43,7 +43,7 @@ function activityParts(now, order, areNotesOpen) {
       ...more(now.failed_count, now.failed), ...(now.failed_count > 1 ? [act("Retry all", "retry")] : [])]),
     list("photos", "Cast photos", "Your cast lists point to photos on the web. Each host's terms apply, and TMDB's restrict this kind of use.",
       Object.entries(now.photos_at).slice(0, 5).map(([host, count]) => row(`${counted(count, "photo")} at ${host}`, act("Fetch from this host", "fetch", host)))),
-    list("waiting", "Waiting", "The newest go first.", [
+    list("waiting", "Waiting", "New films get a quick pass first. The full scans follow, starting with what was watched lately.", [
       ...now.growing.map((title) => row(title, note("Still being copied"))), ...now.waiting.map((title) => row(title)), ...more(now.waiting_count, now.waiting)]),
     now.notes.length && el("details", { open: areNotesOpen }, el("summary", { "data-key": "notes" }, `Notes (${now.notes.length})`),
       ...now.notes.map(([text, at]) => el("p", { className: "small" }, note(timeOfDay(at)), " ", text))),

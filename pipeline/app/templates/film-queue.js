@@ -13,7 +13,7 @@ function filmQueuePage(film, signal) {
     const tracks = question.tracks.map((id) => film.tracks.get(id)), person = film.people.get(question.person);
     const clearest = [...tracks].sort((a, b) => b.quality - a.quality), [track] = clearest;
     const pictures = person ? clearest.slice(0, 5).map(faceOf) : facesOf(track);
-    const about = person ? `${person.label} is on screen for ${clock(person.screen_time)}, in ${counted(person.shots, "shot")}. One answer covers them all.` : whySentence(track);
+    const about = person ? `${person.label} is on screen for ${timeSeen(person.screen_time, film.data)}, in ${counted(person.shots, "shot")}. One answer covers them all.` : whySentence(track);
     return { ...question, whom: { tracks, person, seen: film.data.applied_change }, track, about, faces: pictures.map(film.pictureUrl) };
   }
 

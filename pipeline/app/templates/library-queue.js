@@ -42,7 +42,7 @@ async function libraryQueuePage(signal) {
     const spread = moments.filter((_, i) => i % Math.ceil(moments.length / 4) === 0).map(([, , face]) => `api/films/${film.id}/pictures/${face}`);
     return [questionCard({
       title: "Who is this?",
-      about: el("span", {}, el("a", { href: `#/person/${id}` }, calledBy(person)), film ? ` is on screen for ${clock(person.screen_time)} in ${counted(person.films, "film")}, longest in ${film.title}.` : ""),
+      about: el("span", {}, el("a", { href: `#/person/${id}` }, calledBy(person)), film ? ` is on screen for ${timeSeen(person.screen_time, person)} in ${counted(person.films, "film")}, longest in ${film.title}.` : ""),
       faces: [person.face ?? BLANK, ...spread],
       choices: person.choices.slice(0, 3).map((choice) => ({ name: choice.name, ...choiceFace(choice), run: () => give({ action: "name", name: choice.name }) })),
       others: [["A–Z", "Type a name…", () => typeName(), "primary"], ["Del", "Hide", () => give({ action: "hide" })], ["→", "Skip", () => (skippedPeople.add(id), show())], ["←", "Undo", () => undoIn(card, null)]],

@@ -5,13 +5,14 @@ const nothing = (text) => el("p", { className: "empty" }, text);
 function personTile(person) {
   const guess = !person.name && person.suggestions.length && el("span", { className: "guess small" }, `Maybe ${person.suggestions.join(" or ")}`);
   return el("a", { className: `tile ${isNamed(person) ? "" : "unnamed"}`, href: `#/person/${person.id}`, "data-key": person.id }, picture(person.face, ""),
-    el("b", {}, calledBy(person)), note(joined(clock(person.screen_time), counted(person.films, "film"))), guess);
+    el("b", {}, calledBy(person)), note(joined(timeSeen(person.screen_time, person), counted(person.films, "film"))), guess);
 }
 
 function filmTile(film) {
   const who = joined(film.named.slice(0, 3).join(", ") + (film.named.length > 3 ? ` and ${film.named.length - 3} more` : ""), film.unnamed && `${film.unnamed} unnamed`);
   return el("a", { className: "scene", href: `#/film/${film.id}`, "data-key": film.id }, picture(`api/films/${film.id}/still?t=${film.duration_s * 0.4}&reach=15`, ""),
-    el("span", {}, el("b", {}, film.title), el("div", {}, note(joined(clock(film.duration_s), who))), film.is_missing && el("span", { className: "badge missing" }, "File not found")));
+    el("span", {}, el("b", {}, film.title), el("div", {}, note(joined(clock(film.duration_s), who))), film.is_missing && el("span", { className: "badge missing" }, "File not found"),
+      film.is_estimate && el("span", { className: "badge" }, "Quick pass")));
 }
 
 // A list that the server gives a page at a time. It is as long after Back, or after a change, as it was before.

@@ -5,7 +5,7 @@ const appearancesIn = (film) => (lastAsked = lastAsked.catch(() => {}).then(() =
 const choiceFace = (choice) => (choice.photo ? { face: photoUrl(choice.photo.film, choice.photo.name), source: "Cast photo" } : { face: choice.face, source: choice.face ? "In your library" : "Listed in the cast" });
 
 function askNameInLibrary(person, isMerge = false, start = undefined) {
-  const card = (other) => ({ name: other.name ?? other.id, face: other.face, hint: joined(other.name && other.id, clock(other.screen_time), counted(other.films, "film")), id: other.id });
+  const card = (other) => ({ name: other.name ?? other.id, face: other.face, hint: joined(other.name && other.id, timeSeen(other.screen_time, other), counted(other.films, "film")), id: other.id });
   async function suggest(text) {
     const offered = person.choices.map((choice) => ({ name: choice.name, hint: "suggested", ...choiceFace(choice) })).filter((each) => fits(text, each.name));
     const others = text.trim() ? (await ask(`search?q=${encodeURIComponent(text)}`)).people : (await ask(`people/${isMerge ? "all" : "named"}`)).items;
@@ -24,7 +24,7 @@ async function personPage(id, signal) {
     const grid = paged(el("div", { className: "grid dense" }), clips, 10, (clip) => player.tile(clip, `Scene ${clip.scene}`, [spanText(clip)]));
     const split = person.seen_in.length > 1 && button("Somebody else", () => changeLibrary(person, { action: "split", film: film.id }), "", { title: "Split this film's person off from the others" });
     return el("div", { className: "in-film" }, el("div", { className: "row spread" },
-      el("h2", {}, el("a", { href: `#/film/${film.id}?t=0` }, film.title), " ", note(joined(film.role && `as ${film.role}`, clock(film.screen_time)))),
+      el("h2", {}, el("a", { href: `#/film/${film.id}?t=0` }, film.title), " ", note(joined(film.role && `as ${film.role}`, timeSeen(film.screen_time, film)))),
       el("div", { className: "row" }, el("a", { className: "button", href: `#/film/${film.id}/person/${film.numbers[0]}` }, "Correct"), split)), grid);
   }
 
@@ -47,7 +47,7 @@ async function personPage(id, signal) {
       person.name && button("Take the name away", change("unname")),
       button("Hide", change("hide"), "", { title: "In every film: for a poster, a presenter or a passer-by" }),
     ];
-    const about = person.is_hidden ? "Hidden in every film" : person.films ? `${clock(person.screen_time)} on screen, in ${counted(person.films, "film")}` : "In none of these films";
+    const about = person.is_hidden ? "Hidden in every film" : person.films ? `${timeSeen(person.screen_time, person)} on screen, in ${counted(person.films, "film")}` : "In none of these films";
     refill(top, person.face && picture(person.face, "face"), el("div", {}, title, el("p", { className: "soft" }, about), el("div", { className: "row" }, ...buttons)));
     const clips = person.seen_in.map((film) => film.scenes.map(([scene, start, end]) => ({ film: film.id, title: film.title, scene, start, end })));
     player.list(clips.flat());

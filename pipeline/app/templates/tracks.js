@@ -52,7 +52,7 @@ function tracksPage(film, which, signal) {
       button("Hide in this film", () => answer(film, wholePerson(film, person), "reject"), "", { title: "For a poster, or something that is not a face" }),
     ] : [];
     const title = person ? film.nameOf(person) : id ? "This person is no longer in the film" : "Tracks that belong to nobody yet";
-    const about = joined(person?.role && `as ${person.role}`, counted(tracks.length, "track"), person && `${clock(person.screen_time)} on screen`);
+    const about = joined(person?.role && `as ${person.role}`, counted(tracks.length, "track"), person && `${timeSeen(person.screen_time, film.data)} on screen`);
     refill(top, person && film.picture(person.picture, "face"), el("div", {}, el("h2", {}, title), el("p", { className: "soft" }, about), el("div", { className: "row" }, ...buttons)));
     paged(grid, tracks, 120, tile);
     showPicked();

@@ -17,6 +17,7 @@ function clock(seconds) {
   return `${Math.floor(whole / 3600)}:${two(Math.floor(whole / 60) % 60)}:${two(whole % 60)}`;
 }
 
+const timeSeen = (seconds, { is_estimate: isEstimate }) => (isEstimate ? "~" : "") + clock(seconds);
 const spanText = ({ start, end }) => `${clock(start)}–${clock(end)}`;
 const percent = (p) => (p === 1 ? "100%" : p > 0.99 ? ">99%" : p < 0.01 ? "<1%" : `${Math.round(100 * p)}%`);
 const counted = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;

@@ -11,7 +11,7 @@ function personCard(film, person, actions) {
     "article",
     { className: "card person", style: `--colour: ${film.colourOf(person.id)}` },
     el("div", { className: "with-face" }, film.picture(person.picture, "face large"), about),
-    figures([["Face visible", clock(person.screen_time)], ...(film.data.body_tracks.length ? [["In frame", clock(person.time_in_frame)]] : []), ["In shot", clock(person.time_in_shot)], ["In scene", clock(person.time_in_scene)]]),
+    figures([["Face visible", timeSeen(person.screen_time, film.data)], ...(film.data.body_tracks.length ? [["In frame", timeSeen(person.time_in_frame, film.data)]] : []), ["In shot", timeSeen(person.time_in_shot, film.data)], ["In scene", timeSeen(person.time_in_scene, film.data)]]),
     el("div", { className: "row" }, ...actions.personButtons(person)),
   );
 }
