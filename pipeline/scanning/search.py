@@ -1,9 +1,8 @@
 """Find the faces in a segment's samples, spending pixels only where the faces are small, and only where they are.
 
-A few samples are probes. The first of each view is searched at the standard size, and again closer if it shows small
-faces, or none in a view that is new. While the view stays still, the other probes are searched at the smallest size
-that shows its faces. Between probes, the faces on either side are sought in small patches, and the whole picture is
-searched only when a face is small or lost, or something else has come into it.
+A few samples are probes, searched at the standard size and again closer if they show small faces, or none in a view
+that is new. Between probes, the faces on either side are sought in small patches. The whole picture is searched only
+when a face is small or lost, or something else has come into it, and then at the smallest size that shows those faces.
 
 A picture with too many faces is given up. So are the samples between two such probes, unseen.
 """
@@ -27,7 +26,6 @@ _MIN_STEERING_CONFIDENCE = 0.45
 _MAX_NEW_SHARE = 0.05  # of the picture, unlike the samples on both sides; lower finds more passers-by, and costs time
 _MAX_NEW_SHARE_HALFWAY = 0.02  # less, since the samples beside that one go by it
 _SAME_VIEW = 0.3  # a picture of which less has changed shows the same place from as far
-_STILL_VIEW = 0.15  # and one of which less has changed holds faces of the same sizes
 COARSE_ZOOM = 0.25
 _ZOOMS = (COARSE_ZOOM, 0.5, 0.75, 1.0, 1.5, 2.0)  # of the standard size
 
@@ -56,20 +54,11 @@ class Search:
 
     def _search_probes(self, probes: list[int]) -> None:
         empty: list[int] = []  # even when looked at closely
-        thorough: dict[int, list[Detection]] = {}
         for index in from_the_middle(probes, self.pictures.count):
-            same = (
-                faces for other, faces in thorough.items() if self.pictures.share_unlike(index, other) < _STILL_VIEW
-            )
-            if (known := next(same, None)) is not None:
-                self._found[index] = self._whole(index, self._zooms_for(known), [], hints=True)
-                continue
             is_known_empty = any(self.pictures.share_unlike(index, other) < _SAME_VIEW for other in empty)
             self._found[index] = faces = self._probe(index, hints=True, is_known_empty=is_known_empty)
             if faces is not None and not _steering(faces) and not is_known_empty:
                 empty.append(index)
-            if faces is not None:
-                thorough[index] = faces
 
     def _probe(self, index: int, *, hints: bool, is_known_empty: bool = False) -> Found:
         faces = self._whole(index, [1, COARSE_ZOOM], [], hints=hints)

@@ -25,7 +25,7 @@ def samples_seen(scanned):
 
 def test_a_held_close_up_is_followed_in_patches(draw, scan, searched):
     assert samples_seen(scan([draw(LEAD)] * 16)) == [list(range(16))]
-    assert searched.count((SIDE_PX, SIDE_PX)) == 12  # all but four probes and a sample between each two
+    assert searched.count((SIDE_PX, SIDE_PX)) == 12  # all but four probes
 
 
 @pytest.mark.parametrize(("views", "close_searches"), [(1, 1), (2, 2)])
