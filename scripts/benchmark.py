@@ -167,11 +167,13 @@ def _counts(out: Path, film: Path, scene_starts_s: Sequence[float] = ()) -> Coun
     from pipeline import api
 
     there, optional, found = (defaultdict[int, set[str]](set) for _ in range(3))
+    named = [track for track in json.loads((out / "actors.json").read_text())["tracks"] if track["actor"]]
     for index, shot in enumerate(api.evaluate(out, film / "labels.csv").shots):
         unit = bisect(scene_starts_s, (shot.label.start_s + shot.label.end_s) / 2) if scene_starts_s else index
         there[unit] |= shot.hit | shot.missed
         optional[unit] |= shot.label.optional
-        found[unit] |= shot.hit | shot.false
+        start_s, end_s = shot.label.start_s, shot.label.end_s
+        found[unit] |= {each["actor"] for each in named if min(each["end"], end_s) - max(each["start"], start_s) >= 0.1}
     return Counter(
         hit=sum(len(found[unit] & there[unit]) for unit in there),
         false=sum(len(found[unit] - there[unit] - optional[unit]) for unit in there),
