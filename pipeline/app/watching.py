@@ -113,7 +113,7 @@ class Watcher:
                 self._take(Report(faults=[str(error)]))
             wait_s = min(self.interval_s, _GROWING_INTERVAL_S) if self.report.growing else self.interval_s
             if not self._is_closed:
-                self._wake.wait(0 if self.report.was_cut_short else wait_s)
+                self._wake.wait(0 if self.report.has_more_to_do else wait_s)
 
     def _run_pass(self) -> None:
         with self._lock:
@@ -145,7 +145,7 @@ class Watcher:
                 Report(faults=[f"The last pass ended early, with status {running.returncode}. It is tried again."])
             )
         self.report.running, self.report.step, self.looked_at_s = {}, "", time.time()
-        self.report.was_cut_short &= not self._wake.is_set()
+        self.report.has_more_to_do &= not self._wake.is_set()
 
     def _take(self, report: Report) -> None:
         """What is new goes to the log as well."""

@@ -30,7 +30,7 @@ _TIMED_AFTER_S = 15  # until then, the pace is mostly that of starting
 class Pass(Progress):
     def __init__(self, folder: Path, before: Report, interval_s: float, send: Callable[[Report], None]) -> None:
         self._folder, self._before, self._interval_s, self._send = folder, before, interval_s, send
-        self._report, self._sent_s = before.model_copy(update={"notes": [], "was_cut_short": False}), 0.0
+        self._report, self._sent_s = before.model_copy(update={"notes": [], "has_more_to_do": False}), 0.0
         self._outcome, self._films = BatchOutcome(folder / "index.html"), set[Path]()
 
     def note(self, message: str) -> None:
@@ -61,7 +61,7 @@ class Pass(Progress):
                 for job in due
                 if not job.out.result_file.exists() and job.out.suits_the_quick_pass()
             ]
-            self._report.is_quick_pass = self._report.was_cut_short = bool(new)  # the next pass has their full scans
+            self._report.is_quick_pass = self._report.has_more_to_do = bool(new)
             self._run(new or due, outputs)
             outputs.finish([(work.with_results(outcome), chosen.subtitles_as) for chosen, work in works])
         self._report.notes += outcome.notes
@@ -130,7 +130,7 @@ class Pass(Progress):
                     is_wanted = any(job.out.watched_at_s() > began_at_s for job in left.values())
                     # None of these must wait for a backlog of weeks.
                     if is_wanted or self._report.growing or self._has_new_films():
-                        self._report.was_cut_short = True
+                        self._report.has_more_to_do = True
                         return
 
     def _ended(self, job: Job, failure: str | None, fingerprint: str) -> None:

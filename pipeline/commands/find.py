@@ -30,6 +30,7 @@ class SharedScene:
     start: float
     end: float
     actors: list[str]
+    times_are_estimates: bool = False  # the film has had only the quick pass
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class SharedAppearance:
     scale: str | None = None  # of the shot
     head_count: int | None = None
     probability: float = 1  # of the least sure of them
+    times_are_estimates: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,11 @@ def find(
     """
     with _searching(Path(folder), progress) as (library, database):
         hits = _hits(library, database, Path(folder), names, progress, any_of=any_of)
-    return [SharedScene(hit.path, str(hit.out.report_file), *scene) for hit in hits for scene in hit.scenes]
+    return [
+        SharedScene(hit.path, str(hit.out.report_file), *scene, hit.out.is_quick)
+        for hit in hits
+        for scene in hit.scenes
+    ]
 
 
 @plain_errors()
@@ -119,6 +125,7 @@ def appearances_in(film: GatheredFilm, result: Result, query: Query) -> Iterator
             scale=shot.scale,
             head_count=shot.head_count,
             probability=min(each.probability or 0 for each in moment.people),
+            times_are_estimates=result.times_are_estimates,
         )
 
 

@@ -31,4 +31,5 @@ def listing(folder: Path, progress: Progress, *, by_title: bool) -> Iterator[Lis
         if hidden := [who.label for who in hidden_people(database)]:
             progress.note(f"Hidden: {some(hidden, _MAX_HIDDEN_LISTED)}.")
         warn_of_estimates((library.out(film.folder) for film in films), progress)
-        yield Listing(database, {film.id: title_of(film.folder) if by_title else film.path for film in films})
+        names = {film.id: title_of(film.folder) if by_title else film.path for film in films}
+        yield Listing(database, names, [film.id for film in films if library.out(film.folder).is_quick])

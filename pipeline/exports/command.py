@@ -79,6 +79,8 @@ def export(
     if start_timecode and format not in _WITH_A_START:
         progress.note(f"--start-timecode is for {', '.join(_WITH_A_START)}, and changes nothing in {format}.")
     films = gather(source, people, progress)
+    if format in ("labels", "eaf") and films[0].out.is_quick:
+        raise SceneActorsError(f"{source}: the quick pass does not find real shots. Process it with --config default.")
     warn_of_estimates((film.out for film in films), progress)
     job = ExportJob(
         source,

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -133,9 +132,11 @@ class Processor:
             remove_damaged_scans(out, progress)
             out.corrections()  # a mistake in these should not wait for the scan to show
             earlier = self._earlier_cast(out, entries, progress) if were_found else None
-            history_of = partial(ScanHistory.of, out, self.engine, described, record.scanned_as, cuts_s=cuts_s)
-            settings, quick_key = self._settings_for(out, history_of, progress)
-            history = history_of(settings)
+            last = None
+            with suppress(DamagedFile):
+                last = out.inputs()
+            settings = self._settings_for(out, last, progress)
+            history = ScanHistory.of(out, self.engine, described, record.scanned_as, settings, cuts_s)
             name = history.choose(progress, replace_older=rescan, retry_damaged=rescan or retry_damaged)
             self._finish_scan(source, described, out.scan_file(name.key), settings, progress, on_scanned, cuts_s)
             name = history.without_repeat(name)
@@ -171,27 +172,20 @@ class Processor:
             files[out.inputs_file] = inputs.model_dump_json()
             result = publish(loaded, out.links(), progress, files, with_subtitles=False)[1]
             history.remove_before(name)
-            if quick_key and not settings.quick:
-                out.remove_scan(quick_key)
+            if last and last.settings.quick and not settings.quick:
+                out.remove_scan(last.scan_key)
             return result
 
-    def _settings_for(
-        self, out: OutFolder, history_of: Callable[[Settings], ScanHistory], progress: Progress
-    ) -> tuple[Settings, str | None]:
-        """The quick pass never replaces a full scan. Also returns the key of the result's scan, if that is quick."""
-        asked, quick_key = self.options.settings, None
-        with suppress(DamagedFile):
-            earlier = out.inputs()
-            full = asked.model_copy(update=earlier.settings.scan_values() | {"quick": False})
-            if earlier.settings.quick:
-                quick_key = earlier.scan_key
-            elif asked.quick and history_of(full).has_finished():
-                progress.note("This film has a full scan, which is used in place of the quick pass.")
-                return full, None
+    def _settings_for(self, out: OutFolder, last: Inputs | None, progress: Progress) -> Settings:
+        """The quick pass never replaces a full scan."""
+        asked = self.options.settings
+        if asked.quick and last and not last.settings.quick:
+            progress.note("This film has had a full scan, so that takes the place of the quick pass.")
+            return asked.model_copy(update=last.settings.scan_values() | {"quick": False})
         if asked.quick and not out.suits_the_quick_pass():
             progress.note("This film has corrections or a list of shots, which need a full scan, so it gets one.")
-            return asked.model_copy(update={"quick": False}), quick_key
-        return asked, quick_key
+            return asked.model_copy(update={"quick": False})
+        return asked
 
     def _earlier_cast(self, out: OutFolder, found: Sequence[CastEntry], progress: Progress) -> Inputs | None:
         """The last run's inputs, if its cast is to be kept: it was given, or is no longer beside the film."""

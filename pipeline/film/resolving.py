@@ -27,8 +27,8 @@ from pipeline.text.lists import some
 from pipeline.tracking.timeline import Timeline, build_timeline
 
 _QUICK_PASS = (
-    "This is from the quick pass, which sees a few pictures in a hundred. Its times are estimates, and mostly too low, "
-    "and it misses some people. A full scan replaces it, and keeps your corrections."
+    "This is from the quick pass, which sees a few pictures in a hundred. Its times are estimates, and often far too "
+    "low. It misses some people, and counts too many shots. A full scan replaces it, and keeps your corrections."
 )
 _Boxed = TypeVar("_Boxed", Track, BodyTrack)
 

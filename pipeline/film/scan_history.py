@@ -66,9 +66,6 @@ class ScanHistory:
         attempts = [name.attempt for name in stored if not name.is_older]
         return ScanName(SCANNER_VERSION, max(attempts, default=0) + 1, self.stems[SCANNER_VERSION])
 
-    def has_finished(self) -> bool:
-        return any(self._state(name).is_finished for name in self._stored())
-
     def is_outdated(self, name: ScanName) -> bool:
         return name.is_older or self.body_detector not in (None, self._state(name).body_detector)
 

@@ -113,7 +113,7 @@ def _unlike(
     outs: tuple[OutFolder, OutFolder], results: tuple[Result, Result], shift_s: float, only: Collection[str] | None
 ) -> list[str]:
     """What, besides their settings and models, bears on the difference."""
-    warnings = []
+    warnings = [f"{out.path}: has had only the quick pass, which misses most shots." for out in outs if out.is_quick]
     casts = [_by_key(each.name for each in result.cast if each.status != "not measured") for result in results]
     extras = [
         f"only {out.path} has {some(names)}"

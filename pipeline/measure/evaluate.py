@@ -40,6 +40,8 @@ def evaluate(outs: Paths, labels: Paths, *, only: Collection[str] | None = None,
             warnings.append(
                 f"{out.path}: its scan has no bodies, so hidden people are missed. Process it with --rescan."
             )
+        if result.times_are_estimates:
+            warnings.append(f"{out.path}: has had only the quick pass, which misses most shots.")
         corrected += corrected_in(out, result)
         warnings += unknown_names
     for out, label_file in paired(outs, scene_files, "--scenes") if scene_files else []:

@@ -59,6 +59,8 @@ def sweep(
     films = labelled_scans(outs, labels, progress)
     if not any(actor.faces for film in films for actor in film.inputs.cast):
         raise SceneActorsError(f"{films[0].path}: was processed with no cast photos. Process it again with --cast.")
+    if quick := next((film for film in films if film.inputs.settings.quick), None):
+        raise SceneActorsError(f"{quick.path}: has had only the quick pass. Process it with --config default first.")
     settings = films[0].inputs.settings
     points = _grid(axes, settings)
     timelines = [build_timeline(film.scan, film.inputs.calibration, film.inputs.settings) for film in films]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -60,7 +60,8 @@ def counted_once(database: Database, films: Mapping[int, Value]) -> dict[int, Va
 class Listing:
     """The people of some films, longest seen first. `films` says what to call each film."""
 
-    def __init__(self, database: Database, films: Mapping[int, str]) -> None:
+    def __init__(self, database: Database, films: Mapping[int, str], quick_films: Iterable[int] = ()) -> None:
+        self._quick_films = set(quick_films)
         self._database, self._films, self._table = database, counted_once(database, films), "people"
         if len(films) < database.value("SELECT count(*) FROM films WHERE path IS NOT NULL"):
             self._table = f"({SUMMED.format('film IN (' + ', '.join(map(str, self._films)) + ')')})"
@@ -83,16 +84,18 @@ class Listing:
         database, films = self._database, {film: json.dumps(name) for film, name in self._films.items()}
         suggested = dict(database.rows("SELECT person, json FROM suggestions"))
 
-        def films_of(person: str) -> str:
-            return ", ".join([films[film] for (film,) in database.cursor(_FILMS_OF, person) if film in films])
+        def films_of(person: str) -> list[int]:
+            return [film for (film,) in database.cursor(_FILMS_OF, person) if film in films]
 
         query = f"SELECT id, name, screen_time, only_film FROM {self._table} ORDER BY screen_time DESC, id LIMIT ?"
         rows = database.cursor(query, limit)
         while part := [
             f'{{"id": "{person}", "name": {json.dumps(name) if name else "null"}, "screen_time": {time_s}, '
-            f'"films": [{films[only_film] if only_film else films_of(person)}], '
-            f'"suggestions": {"[]" if name else suggested.get(person, "[]")}}}'
+            f'"films": [{", ".join([films[film] for film in own])}], '
+            f'"suggestions": {"[]" if name else suggested.get(person, "[]")}, '
+            f'"times_are_estimates": {"false" if self._quick_films.isdisjoint(own) else "true"}}}'
             for person, name, time_s, only_film in rows.fetchmany(_PEOPLE_AT_ONCE)
+            for own in [[only_film] if only_film else films_of(person)]
         ]:
             yield ", ".join(part)
 

@@ -99,6 +99,7 @@ class LibraryPerson:
     screen_time: float
     films: list[str]
     suggestions: list[str]  # names or ids of whom this may be
+    times_are_estimates: bool = False  # one of their films has had only the quick pass
 
 
 @dataclass(frozen=True)

@@ -25,4 +25,4 @@ class Report(BaseModel):
     faults: list[str] = []  # which stop a whole library
     notes: list[str] = []
     photos_at: dict[str, int] = {}
-    was_cut_short: bool = False  # for a film that has just come, so the next pass should not wait
+    has_more_to_do: bool = False  # a film has just come, or full scans are due, so the next pass should not wait

@@ -89,7 +89,7 @@ class SegmentScanner:
         max_zoom = min(self.settings.max_zoom, max(1.0, 2.5 / pictures.standard_scale))  # no detail lies beyond this
         upright = Search(detector, pictures, 1 if self.settings.quick else max_zoom, MAX_FACES_IN_FRAME).run()
         if self.settings.quick:  # one picture of a tiny or rolled face seldom gives a name
-            detections = [[face for face in faces or () if face.confidence >= 0] for faces in upright]
+            detections = [[face for face in faces or () if face.confidence >= 0] for faces in upright]  # no hints
         else:
             detections = RolledSearch(detector, pictures, camera_motion_px / to_display).added_to(upright)
         followed = [

@@ -89,6 +89,14 @@ class Decoder:
         self._file.close()
         self.container.close()
 
+    @property
+    def needs_every_packet(self) -> bool:
+        """To give pictures their times: a picture that is lost at a restart would shift those after it."""
+        return self._in_decode_order and bool(self._codec.has_b_frames)
+
+    def stamp_of(self, packet: av.Packet) -> int:
+        return packet.dts if self._in_decode_order and packet.dts is not None else packet.pts or 0
+
     def frames(self, from_keyframe_s: float = -1.0) -> Iterator[tuple[float, av.VideoFrame]]:
         """Progressive frames with strictly rising times, from a point that `restart_point` gave."""
         return self._progressive(self._decoded(iter(self.clock), from_keyframe_s))
@@ -102,7 +110,7 @@ class Decoder:
 
     def frames_within(self, spans_s: Sequence[tuple[float, float]]) -> Iterator[tuple[float, av.VideoFrame]]:
         """At least those of each span, which are in order. The rest is sought past, or else read and not decoded."""
-        if self._in_decode_order and self._codec.has_b_frames:  # a picture lost at a restart would shift every time
+        if self.needs_every_packet:
             return self.frames()
         return self.frames_of(self._packets_within(spans_s))
 
@@ -205,7 +213,7 @@ class Decoder:
             self.damage.add(time_s, time_s + self.clock.frame_s)
             return
         if packet is not None and self._in_decode_order:
-            heapq.heappush(self._pending_pts, packet.dts if packet.dts is not None else packet.pts or 0)
+            heapq.heappush(self._pending_pts, self.stamp_of(packet))
         for frame in frames:
             if self._pending_pts:
                 frame.pts = heapq.heappop(self._pending_pts)

@@ -2,12 +2,12 @@
 
 A cut's own packet is mostly new picture, and it is tempting to decode it without those before it. But its few borrowed
 blocks spread their errors, and can give a face another's moustache. So every picture here is decoded from its keyframe.
-Each stands for the time until the next cut, where that is known. The rest is unseen shots, with nobody in them.
+Each stands for the time until a packet that could hold a cut. The rest is unseen shots, with nobody in them.
 """
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -25,16 +25,8 @@ _SIZES_SHOW_CUTS = ("h264", "hevc", "mpeg2video", "mpeg4", "vc1")
 _NEIGHBOURS, _OF_NEIGHBOURS, _OF_KEYFRAME = 12, 1.5, 0.4
 _RUN_ON_S = 1  # the most that is decoded for the sake of one more picture
 _REGULAR_GAP_S = 2  # between the keyframes that are taken, where they come by the clock and not at cuts
-_REACH_S = 0.3  # of a picture where the next cut is not known for sure. Sizes miss one in six
-_LEAST_UNSEEN_S = 0.09
-
-
-class _Cut(NamedTuple):
-    """It lies between these times, since the pictures just before a large one may be stored after it."""
-
-    first_s: float
-    last_s: float
-    is_keyframe: bool
+_MAY_BE_A_CUT = 0.2  # of the last keyframe's size. Far lower than a sure cut's, since a missed one puts a wrong name on
+_LEAST_SEEN_S, _LEAST_UNSEEN_S = 0.11, 0.09
 
 
 class _Packet(NamedTuple):
@@ -43,11 +35,12 @@ class _Packet(NamedTuple):
 
 
 class _Plan:
-    """Which packets to decode. It runs ahead of the pictures, and leaves its findings in `wanted_s` and `cuts`."""
+    """Which packets to decode. It runs ahead of the pictures, and leaves its findings in `wanted_s` and `doubts`."""
 
     def __init__(self, decoder: Decoder) -> None:
-        self._clock, self._sizes_show_cuts = decoder.clock, decoder.stream.codec_context.name in _SIZES_SHOW_CUTS
-        self.wanted_s, self.cuts = deque[float](), deque[_Cut]()
+        self._decoder, self._sizes_show_cuts = decoder, decoder.stream.codec_context.name in _SIZES_SHOW_CUTS
+        self.wanted_s = deque[float]()
+        self.doubts = deque[tuple[float, float]]()  # a cut may lie between the two times
 
     def packets(self) -> Iterator[av.Packet | None]:
         """None ends a run."""
@@ -64,27 +57,34 @@ class _Plan:
                 self.wanted_s.append(taken_s := time_s)
                 yield from [None, *held] if packet.is_keyframe else held
                 held = []
-            if is_last and not is_cut:
+            if (is_last and not is_cut) or self._decoder.needs_every_packet:
                 held = None
 
     def _with_cuts(self) -> Iterator[tuple[av.Packet, float, bool]]:
-        latest_s, keyframe_s, gap_s, longest_gap_s, slack_s = 0.0, 0.0, 0.0, 0.0, 1.5 * self._clock.frame_s
-        keyframe_bytes = 0
-        for window in windows(map(_Packet, count(), self._clock), 0, _NEIGHBOURS):
+        frame_s = self._decoder.clock.frame_s
+        latest_s, keyframe_s, gap_s, longest_gap_s, keyframe_bytes = 0.0, 0.0, 0.0, 0.0, 0
+        for window in windows(map(_Packet, count(), self._decoder.clock), 0, _NEIGHBOURS):
             packet = window.now.packet
-            time_s = (packet.pts or 0) * self._clock.tick_s
+            time_s = self._decoder.stamp_of(packet) * self._decoder.clock.tick_s
             if packet.is_keyframe:  # an encoder puts one early only for a cut
                 before_s, gap_s, keyframe_s = gap_s, time_s - keyframe_s, time_s
-                is_cut = gap_s < longest_gap_s - slack_s and abs(gap_s - before_s) > slack_s
+                is_cut = min(longest_gap_s - gap_s, abs(gap_s - before_s)) > 1.5 * frame_s
                 longest_gap_s, keyframe_bytes = max(longest_gap_s, gap_s), packet.size
             elif is_cut := self._sizes_show_cuts and packet.size > _OF_KEYFRAME * keyframe_bytes:
                 near = window.items[max(0, window.index - _NEIGHBOURS) : window.index + _NEIGHBOURS + 1]
                 sizes = sorted(each.packet.size for each in near if not each.packet.is_keyframe)
                 is_cut = packet.size > _OF_NEIGHBOURS * sizes[-3:][0]
-            if is_cut:
-                self.cuts.append(_Cut(min(time_s, latest_s + self._clock.frame_s), time_s, packet.is_keyframe))
+            if packet.size > _MAY_BE_A_CUT * keyframe_bytes or not self._sizes_show_cuts:
+                # The pictures just before this one may be stored after it.
+                self.doubts.append((min(time_s, latest_s + frame_s), time_s))
             latest_s = max(latest_s, time_s)
             yield packet, time_s, is_cut
+
+    def sure_until_s(self, time_s: float) -> float:
+        """How long the shot at this time surely lasts. Times must be asked in order, once the plan has passed them."""
+        while self.doubts and self.doubts[0][1] <= time_s + 1e-3:
+            self.doubts.popleft()
+        return max(time_s + _LEAST_SEEN_S, self.doubts[0][0] if self.doubts else math.inf)
 
 
 def skimmed(decoder: Decoder, renderer: Renderer) -> Iterator[tuple[SampledSegment, Bookmark | None]]:
@@ -102,26 +102,15 @@ def skimmed(decoder: Decoder, renderer: Renderer) -> Iterator[tuple[SampledSegme
 def _segments(decoder: Decoder, renderer: Renderer) -> Iterator[SampledSegment]:
     plan, before = _Plan(decoder), None
     for sample in _samples(decoder, plan, renderer):
-        cuts = []
-        while plan.cuts and plan.cuts[0].last_s <= sample.time_s + 1e-3:
-            cuts.append(plan.cuts.popleft())
-        if before is None:
-            yield SampledSegment(sample.time_s, opens_shot=True, samples=[sample])
-        elif not cuts and _are_alike(before, sample):
-            yield SampledSegment((before.time_s + sample.time_s) / 2, opens_shot=False, samples=[sample])
-        else:
-            if sample.time_s - (end_s := _end_s(before, cuts)) >= _LEAST_UNSEEN_S:
-                yield _unseen(before, end_s)
-            yield SampledSegment(sample.time_s, opens_shot=True, samples=[sample])
+        goes_on = False
+        if before and (end_s := plan.sure_until_s(before.time_s)) <= sample.time_s - _LEAST_UNSEEN_S:
+            yield _unseen(before, end_s)
+        elif before:
+            goes_on = _are_alike(before, sample)
+        yield SampledSegment(sample.time_s, opens_shot=not goes_on, samples=[sample])
         before = sample
-    if before and (end_s := _end_s(before, plan.cuts)) < decoder.clock.end_s - _LEAST_UNSEEN_S:
+    if before and (end_s := plan.sure_until_s(before.time_s)) <= decoder.clock.end_s - _LEAST_UNSEEN_S:
         yield _unseen(before, end_s)
-
-
-def _end_s(sample: Sample, cuts: Sequence[_Cut]) -> float:
-    """An encoder that gives the next cut a keyframe would have given one to any before it."""
-    reach_s = math.inf if cuts and cuts[0].is_keyframe else _REACH_S
-    return max(sample.time_s + 0.01, min(sample.time_s + reach_s, cuts[0].first_s if cuts else math.inf))
 
 
 def _samples(decoder: Decoder, plan: _Plan, renderer: Renderer) -> Iterator[Sample]:

@@ -12,7 +12,7 @@ from pipeline.video.skimming import skimmed
 from tests.support import ffmpeg
 
 CUTS_S = (2.6, 5.6, 9.2, 10.8)
-SHOTS = ("testsrc2", "mandelbrot", "smptebars", "testsrc", "rgbtestsrc")
+SHOTS = ("testsrc2", "mandelbrot", "testsrc2", "testsrc", "testsrc2")  # as in a dialogue, a view comes back
 ENCODES = {
     "fixed.mp4": "-c:v libx264 -g 125 -sc_threshold 0 -preset fast",
     "adaptive.mkv": "-c:v libx264 -g 75 -keyint_min 5 -preset fast",
@@ -23,6 +23,7 @@ ENCODES = {
     "vp9.webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -g 60",
     "mpeg2.mpg": "-c:v mpeg2video -g 12 -bf 2 -q:v 4",
     "mpeg4.avi": "-c:v mpeg4 -g 60 -q:v 4",
+    "h264.avi": "-c:v libx264 -g 60 -preset fast",
     "intra.mov": "-c:v mjpeg",
 }
 
@@ -49,6 +50,6 @@ def test_on_every_kind_of_stream(name, source, tmp_path):
         [sample] = segment.samples
         assert np.array_equal(sample.frame.to_ndarray(format="gray"), every[round(25 * (sample.time_s - start_s))])
         own_s = np.array([segment.start_s, segment.end_s or 14]) - start_s
-        assert not [cut_s for cut_s in CUTS_S if own_s[0] + 0.3 < cut_s < own_s[1] - 0.3]
+        assert not [cut_s for cut_s in CUTS_S if own_s[0] + 0.05 < cut_s < own_s[1] - 0.12]
     if "adaptive" in name:
-        assert [each.start_s - start_s for each in seen if each.opens_shot][-4:] == pytest.approx(CUTS_S, abs=0.05)
+        assert set(CUTS_S) <= {round(each.start_s - start_s, 2) for each in seen if each.opens_shot}

@@ -67,7 +67,7 @@ def test_the_newest_go_first_and_an_idle_pass_writes_nothing(watched):
 
 def test_every_new_film_gets_a_quick_pass_and_then_what_was_watched_goes_first(watched):
     watched.add("a.mp4", 300), watched.add("b.mp4", 100), watched.add("c.mp4", 200)
-    assert watched.one_pass().was_cut_short and (watched.ran_quick, watched.ran) == (["b.mp4", "c.mp4", "a.mp4"], [])
+    assert watched.one_pass().has_more_to_do and (watched.ran_quick, watched.ran) == (["b.mp4", "c.mp4", "a.mp4"], [])
     api.name(watched.out, "L1", "Kept")
     App(watched.out).ask(App(watched.out).tab("a.mp4").path + "/ways")
     assert (watched.look(), watched.ran_quick) == (["a.mp4", "b.mp4", "c.mp4"], [])
@@ -106,9 +106,9 @@ def test_a_share_may_go_in_the_middle_and_come_back(watched):
 def test_a_new_episode_does_not_wait_for_the_backlog(watched):
     watched.add("a.mp4", 100), watched.add("b.mp4", 200), watched.one_pass()
     watched.meanwhile = lambda: watched.add("new.mp4")
-    assert (watched.one_pass(0).was_cut_short, watched.ran) == (True, ["a.mp4"])
+    assert (watched.one_pass(0).has_more_to_do, watched.ran) == (True, ["a.mp4"])
     watched.meanwhile = lambda: None
-    assert (watched.look(0), watched.report.was_cut_short) == (["new.mp4", "b.mp4"], False)
+    assert (watched.look(0), watched.report.has_more_to_do) == (["new.mp4", "b.mp4"], False)
 
 
 def test_every_library_of_the_dir_is_watched(watched, clip, tmp_path):
