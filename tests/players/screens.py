@@ -10,6 +10,7 @@ import sys
 import time
 import zipfile
 from contextlib import chdir, contextmanager
+from subprocess import PIPE
 
 import psutil
 import pytest
@@ -30,20 +31,21 @@ _QUIET_KODI = {
     "services.webserver": "false",
 }
 _ASK_KODI = """
-import json, socket, sys
-with socket.create_connection(("127.0.0.1", 9090), 30) as link:
-    link.sendall(sys.argv[1].encode())
-    text = ""
-    while True:
-        text += link.recv(65536).decode()
+import json, socket, sys, time
+while (link := socket.socket()).connect_ex(("127.0.0.1", 9090)):
+    time.sleep(0.1)
+link.settimeout(30)
+text = ""
+for request in sys.stdin:
+    link.sendall(request.encode())
+    reply = {}
+    while "id" not in reply:
         try:
-            while True:
-                reply, end = json.JSONDecoder().raw_decode(text)
-                text = text[end:]
-                if "id" in reply:
-                    sys.exit(print(json.dumps(reply)))
+            reply, end = json.JSONDecoder().raw_decode(text := text.lstrip())
+            text = text[end:]
         except ValueError:
-            pass
+            text += (link.recv(65536) or sys.exit("Kodi has gone")).decode(errors="replace")
+    print(json.dumps(reply), flush=True)
 """
 
 
@@ -136,13 +138,15 @@ def mpv(screen, *arguments):
 
 
 class Kodi:
-    def __init__(self, screen):
-        self._screen, self.log = screen, screen.home / ".kodi/temp/kodi.log"
+    """It keeps one connection, since Kodi can crash if a client leaves while it announces something."""
+
+    def __init__(self, screen, link):
+        self._link, self.log = link, screen.home / ".kodi/temp/kodi.log"
 
     def ask(self, method, **parameters):
         request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters})
-        done = subprocess.run([*self._screen.inside, sys.executable, "-Sc", _ASK_KODI, request], capture_output=True)
-        return json.loads(done.stdout).get("result") if done.stdout else None
+        print(request, file=self._link.stdin, flush=True)
+        return json.loads(self._link.stdout.readline()).get("result")
 
     def state(self, *names):
         return self.ask("Player.GetProperties", playerid=1, properties=names)
@@ -184,8 +188,9 @@ def kodi(screen, addon):
     )
     with zipfile.ZipFile(addon) as archive:
         archive.extractall(data / "addons")
-    player = Kodi(screen)
-    with screen.run(program) as launcher:
+    asking, pipes = [*screen.inside, sys.executable, "-Sc", _ASK_KODI], {"stdin": PIPE, "stdout": PIPE, "text": True}
+    with screen.run(program) as launcher, subprocess.Popen(asking, **pipes) as link:
+        player = Kodi(screen, link)
         try:
             until(lambda: player.ask("JSONRPC.Ping"))
             until(lambda: player.holds("Window.IsActive(yesnodialog)"))  # about the add-on that it has found
@@ -194,5 +199,6 @@ def kodi(screen, addon):
             until(lambda: f"keymaps/0-{ADDON_ID}" in player.log.read_text(errors="replace"))
             yield player
         finally:
+            link.kill()
             for child in psutil.Process(launcher.pid).children(recursive=True):
                 child.kill()
