@@ -81,9 +81,8 @@ def check_frame_size(path: Path, width_px: int, height_px: int) -> None:
 def frame_rate(stream: VideoStream) -> Fraction:
     """The nominal rate. A guess far above the average is a time base in disguise."""
     guessed, average = stream.guessed_rate, stream.average_rate
-    if guessed and (guessed <= 120 or not average):
-        return guessed
-    return average or _FALLBACK_RATE
+    rate = guessed if guessed and (guessed <= 120 or not average) else average or _FALLBACK_RATE
+    return Fraction(rate.numerator, rate.denominator)  # from PyAV 19 it is a type of its own, which cannot be rounded
 
 
 def declared_end_s(container: InputContainer, stream: VideoStream) -> float:
