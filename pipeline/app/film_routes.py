@@ -214,10 +214,11 @@ def _add_correcting(routes: Blueprint, worker: Worker) -> None:
         changes, loaded = film_changes(film.out, opened.shown().result), opened.loaded()
         firsts = [change.entries[0] for change in changes if change.entries]
         landed = dict(zip(map(id, firsts), loaded.landings(firsts) if firsts else (), strict=True))
+        tracks = {track.id: track for track in loaded.timeline.tracks} if firsts else {}
 
         def where(entry: Entry) -> dict[str, object]:
             """From the scan, since a face that was rejected is in no result."""
-            track = next((t for t in loaded.timeline.tracks if (at := landed[id(entry)]) and t.id == at.track), None)
+            track = tracks.get(at.track) if (at := landed[id(entry)]) else None
             seen = track and track.tracklet.observations[track.tracklet.best_first[0]]
             time_s = loaded.inputs.on_player_clock(entry.correction.spot)[0] / 1000
             return {"time": time_s, "face": seen and f"api/films/{film.id}/pictures/{seen.picture_id}"}

@@ -36,7 +36,7 @@ _CPU_S_PER_S = 0.045  # of film, whatever is sampled
 _CPU_S_PER_SAMPLE = 0.016
 _NAMING_S, _NAMING_S_PER_S = 0.3, 0.002  # all that a film with a stored scan costs
 _BYTES, _BYTES_PER_SAMPLE, _BYTES_PER_EMBEDDING = 160_000, 450, 1_800
-_QUICK_SHARE = 1 / 7
+_QUICK_SHARE = 1 / 7  # roughly, of a full scan's time
 _MAX_BUSY_CORES = 8  # for each film. A guess: more than two have not been measured
 
 

@@ -72,11 +72,11 @@ def find(
     """
     with _searching(Path(folder), progress) as (library, database):
         hits = _hits(library, database, Path(folder), names, progress, any_of=any_of)
-    return [
-        SharedScene(hit.path, str(hit.out.report_file), *scene, hit.out.is_quick)
-        for hit in hits
-        for scene in hit.scenes
-    ]
+    found: list[SharedScene] = []
+    for hit in hits:
+        report, is_quick = str(hit.out.report_file), hit.out.is_quick
+        found += [SharedScene(hit.path, report, *scene, is_quick) for scene in hit.scenes]
+    return found
 
 
 @plain_errors()

@@ -83,7 +83,7 @@ class OutFolder:
         return not (has_work or self.shot_list_file.exists())
 
     def note_watching(self) -> None:
-        """A watched library gives such films their full scan first."""
+        """Record that the film was played, so that `serve --watch` gives it a full scan before the others."""
         with suppress(OSError):
             if self.is_quick:
                 self.watched_file.touch()

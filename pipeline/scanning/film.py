@@ -94,7 +94,7 @@ def scan_film(
         one_blas_thread(),
     ):
         searched = ordered_map(work, _until_a_fault(jobs(decoder), faults), engine.threads)
-        for scanned, state in _embedded_in_full_batches(searched, embedder):
+        for scanned, state in _embedded_in_full_batches(searched, embedder) if on_gpu else searched:
             source.check_unchanged()
             state["crowded"] = crowded = merged(crowded, scanned.crowded)
             if state.get("complete"):

@@ -91,7 +91,7 @@ class Decoder:
 
     @property
     def needs_every_packet(self) -> bool:
-        """To give pictures their times: a picture that is lost at a restart would shift those after it."""
+        """Whether pictures get their times by counting, so that skipping one would shift the times of the rest."""
         return self._in_decode_order and bool(self._codec.has_b_frames)
 
     def stamp_of(self, packet: av.Packet) -> int:

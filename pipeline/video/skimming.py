@@ -25,7 +25,8 @@ _SIZES_SHOW_CUTS = ("h264", "hevc", "mpeg2video", "mpeg4", "vc1")
 _NEIGHBOURS, _OF_NEIGHBOURS, _OF_KEYFRAME = 12, 1.5, 0.4
 _RUN_ON_S = 1  # the most that is decoded for the sake of one more picture
 _REGULAR_GAP_S = 2  # between the keyframes that are taken, where they come by the clock and not at cuts
-_MAY_BE_A_CUT = 0.2  # of the last keyframe's size. Far lower than a sure cut's, since a missed one puts a wrong name on
+# A packet this large beside the last keyframe may be a cut. It is low, since a name held past a cut is a wrong name.
+_MAY_BE_A_CUT = 0.2
 _LEAST_SEEN_S, _LEAST_UNSEEN_S = 0.11, 0.09
 
 
